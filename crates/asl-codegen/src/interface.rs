@@ -1,0 +1,40 @@
+//! The Rust side of a workflow: what the user declared about its module.
+
+use syn::{Attribute, Ident, LitStr, Path, Type, Visibility};
+
+pub struct Interface {
+    /// Passed through to the module.
+    pub attributes: Vec<Attribute>,
+    pub visibility: Visibility,
+    pub name: Ident,
+    pub input: Option<Type>,
+    pub output: Option<Type>,
+    pub data: Option<Type>,
+    pub declarations: Vec<Declaration>,
+    /// Turns the optimisation passes off, so that tests can compare the two.
+    pub unoptimized: bool,
+}
+
+/// A `fn` or `workflow` line.
+pub struct Declaration {
+    /// Passed through to the method.
+    pub attributes: Vec<Attribute>,
+    pub name: Ident,
+    /// The Tasks that it serves. With none, those whose target has its name.
+    pub selectors: Vec<Selector>,
+    pub binding: Binding,
+}
+
+pub enum Selector {
+    /// `#[state = "..."]`
+    State(LitStr),
+    /// `#[resource = "..."]`
+    Resource(LitStr),
+}
+
+pub enum Binding {
+    /// `fn name(Input) -> Output;`
+    Method { input: Box<Type>, output: Box<Type> },
+    /// `workflow name = path;`, where the path names a generated module or is `self`.
+    Workflow(Path),
+}

@@ -1,0 +1,92 @@
+//! The checked machine: a definition with every name resolved and every string parsed.
+
+mod choice;
+mod expr;
+mod map;
+mod path;
+mod state;
+
+pub use choice::*;
+pub use expr::*;
+pub use map::*;
+pub use path::*;
+pub use state::*;
+
+use std::ops::Index;
+
+use crate::Dialect;
+
+/// A range of bytes in the definition as the user wrote it, before any substitution.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StateId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ScopeId(pub usize);
+
+impl ScopeId {
+    pub const TOP: Self = Self(0);
+}
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub dialect: Dialect,
+    pub timeout_seconds: Option<u64>,
+    /// The states of all scopes.
+    pub states: Vec<State>,
+    /// Each scope comes after the one that encloses it.
+    pub scopes: Vec<Scope>,
+    /// Whether a `${Key}` left in a JSONata string literal is a setting.
+    pub has_placeholders: bool,
+    /// The definition after substitution, as compact JSON with sorted keys and without the
+    /// `Comment` fields of the language. Durable executions are pinned to its hash.
+    pub canonical: String,
+}
+
+/// One `States` object: the machine's, a branch's or a Map body's.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub comment: Option<String>,
+    /// The Parallel or Map state that holds it.
+    pub owner: Option<StateId>,
+    pub start: StateId,
+    /// In the order written.
+    pub states: Vec<StateId>,
+    /// The names that its own states assign, sorted.
+    pub variables: Vec<String>,
+}
+
+impl Index<StateId> for Machine {
+    type Output = State;
+
+    fn index(&self, id: StateId) -> &State {
+        &self.states[id.0]
+    }
+}
+
+impl Index<ScopeId> for Machine {
+    type Output = Scope;
+
+    fn index(&self, id: ScopeId) -> &Scope {
+        &self.scopes[id.0]
+    }
+}
+
+impl Machine {
+    /// The scopes whose variables `scope` can read, itself first. A distributed Map's body is the
+    /// last, since it cannot see outside.
+    pub fn visible_scopes(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| {
+            let owner = &self[self[scope].owner?];
+            match &owner.kind {
+                Kind::Map(map) if map.distributed => None,
+                _ => Some(owner.scope),
+            }
+        })
+    }
+}

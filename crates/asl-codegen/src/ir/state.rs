@@ -1,0 +1,147 @@
+//! States, and the fields that several kinds share.
+
+use super::{Choice, Expr, Map, Path, ScopeId, Span, StateId};
+
+/// A field that a state's kind or language lacks has its default here.
+#[derive(Clone, Debug)]
+pub struct State {
+    pub name: String,
+    /// Of the name.
+    pub span: Span,
+    pub scope: ScopeId,
+    pub comment: Option<String>,
+    pub language: Language,
+    pub input_path: PathField,
+    /// `Parameters` or `Arguments`. A Map's `Parameters` is its `item_selector` instead.
+    pub parameters: Option<Expr>,
+    pub result_selector: Option<Expr>,
+    /// How it ends without an error. A Choice takes this way by its `Default`.
+    pub exit: Exit,
+    pub retry: Vec<Retrier>,
+    pub catch: Vec<Catcher>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    JsonPath,
+    Jsonata,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// Holds `Result`, which has only literals and settings.
+    Pass(Option<Expr>),
+    Task(Box<Task>),
+    Choice(Choice),
+    Wait(Wait),
+    Succeed,
+    Fail {
+        error: Option<Expr>,
+        cause: Option<Expr>,
+    },
+    Parallel(Vec<ScopeId>),
+    Map(Box<Map>),
+}
+
+/// `InputPath`, `ResultPath` or `OutputPath`.
+#[derive(Clone, Debug, Default)]
+pub enum PathField {
+    /// Absent, or `$`.
+    #[default]
+    Whole,
+    Null,
+    Path(Path),
+}
+
+/// One way out of a state: its own, a Choice rule's or a catcher's.
+#[derive(Clone, Debug, Default)]
+pub struct Exit {
+    pub assign: Vec<Assignment>,
+    pub result_path: PathField,
+    /// A rule repeats its Choice's; a catcher has none.
+    pub output_path: PathField,
+    /// JSONata's `Output`.
+    pub output: Option<Expr>,
+    /// `None` ends the scope or, in a Choice, means that there is no `Default`.
+    pub next: Option<StateId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    pub name: String,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Retrier {
+    pub span: Span,
+    pub errors: Vec<String>,
+    pub interval_seconds: u32,
+    pub max_attempts: u32,
+    pub backoff_rate: f64,
+    pub max_delay_seconds: Option<u32>,
+    pub full_jitter: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Catcher {
+    pub span: Span,
+    pub comment: Option<String>,
+    pub errors: Vec<String>,
+    pub exit: Exit,
+}
+
+/// Here and elsewhere, one `Expr` holds a field's literal, its `...Path` twin or its expression.
+#[derive(Clone, Debug)]
+pub enum Wait {
+    Seconds(Expr),
+    Timestamp(Expr),
+}
+
+#[derive(Clone, Debug)]
+pub struct Task {
+    /// After substitution. It may still hold placeholders.
+    pub resource: String,
+    /// As written, before substitution.
+    pub written_resource: String,
+    pub resource_span: Span,
+    pub target: Target,
+    pub timeout_seconds: Option<Expr>,
+    pub heartbeat_seconds: Option<Expr>,
+    pub credentials: Option<Expr>,
+}
+
+/// What a Task calls.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// Equal for Tasks that share a method, and different otherwise.
+    pub identity: String,
+    /// The words of the method's name (`charge`, `dynamodb putItem`, `ChargeArn`), not yet an
+    /// identifier and without `_with_token`.
+    pub name: String,
+    pub service: Service,
+    pub pattern: Pattern,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Service {
+    /// A Lambda function's ARN.
+    Function,
+    Activity,
+    /// `lambda:invoke` with a constant `FunctionName`: the method sees only payloads.
+    LambdaInvoke,
+    /// `states:startExecution`.
+    StartExecution,
+    /// Any other service integration, or any other string.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pattern {
+    Response,
+    Sync,
+    /// `.sync:2`
+    SyncParsed,
+    Token,
+}

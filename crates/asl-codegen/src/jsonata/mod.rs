@@ -1,0 +1,74 @@
+//! JSONata: its parser, and its translation to Rust.
+
+use std::ops::Range;
+
+use proc_macro2::TokenStream;
+
+/// A parsed expression.
+#[derive(Clone, Debug)]
+pub struct Expression {}
+
+/// A mistake in an expression. The range is in bytes of its text.
+#[derive(Clone, Debug)]
+pub struct SyntaxError {
+    /// JSONata's own code, such as `S0201`.
+    pub code: &'static str,
+    pub message: String,
+    pub range: Range<usize>,
+}
+
+/// What an expression takes from its surroundings, for the checker to judge.
+#[derive(Clone, Debug, Default)]
+pub struct Uses {
+    /// Each `$name` that the expression does not bind itself, built-in functions included.
+    pub variables: Vec<FreeVariable>,
+    /// Each `$$`, and each `$` or bare name that reads the input document, which ASL lacks.
+    pub document: Vec<Range<usize>>,
+    pub string_literals: Vec<Range<usize>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FreeVariable {
+    pub name: String,
+    pub range: Range<usize>,
+    pub is_called: bool,
+    /// The name that directly follows it, as `result` does in `$states.result`.
+    pub member: Option<String>,
+}
+
+/// How generated code reaches what lies outside an expression.
+///
+/// That code also has `rt` (`asl_runtime::__private`) and `Value` in scope, and a reference `cx`
+/// that coerces to `&dyn rt::Entropy`.
+pub trait Bindings {
+    /// Code of type `Option<&Value>` for `$name`, or `None` if it is no workflow variable. It may
+    /// borrow from a temporary.
+    fn variable(&mut self, name: &str) -> Option<TokenStream>;
+
+    /// Code of type `Option<&Value>` for a leading part of `$states` followed by `members`, and
+    /// how many of them it covers. It may borrow from a temporary.
+    fn states(&mut self, members: &[&str]) -> (TokenStream, usize);
+
+    /// Code of type `Value` for a string literal, if it holds settings.
+    fn text(&mut self, literal: &str) -> Option<TokenStream>;
+}
+
+pub fn parse(_text: &str) -> Result<Expression, SyntaxError> {
+    Ok(Expression {})
+}
+
+/// The names of the built-in functions, without their `$`.
+pub fn function_names() -> impl Iterator<Item = &'static str> {
+    [].into_iter()
+}
+
+impl Expression {
+    pub fn uses(&self) -> Uses {
+        Uses::default()
+    }
+
+    /// Code of type `Result<Option<Value>, rt::jsonata::Error>`, where `None` is undefined.
+    pub fn emit(&self, _bindings: &mut dyn Bindings) -> TokenStream {
+        quote::quote!(compile_error!("JSONata is not supported yet"))
+    }
+}

@@ -1,0 +1,16 @@
+//! Compiles Amazon States Language definitions to Rust.
+
+mod interface;
+mod ir;
+mod jsonata;
+mod options;
+
+pub use options::Dialect;
+
+/// The compiler's phases, for the macro and the `asl` command. Not a stable API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::interface::*;
+    pub use crate::ir::*;
+    pub use crate::options::*;
+}

@@ -1,0 +1,1 @@
+//! The macros of `asl-runtime`, which re-exports and documents them.

@@ -1,0 +1,12 @@
+//! Amazon States Language workflows, compiled to native Rust.
+
+mod entropy;
+pub mod value;
+
+pub use value::Value;
+
+/// What generated code and the sibling crates need. Not a stable API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::entropy::Entropy;
+}

@@ -1,0 +1,414 @@
+//! The JSON value that flows through a workflow.
+
+mod convert;
+mod de;
+mod error;
+mod number;
+mod object;
+mod read;
+mod ser;
+mod write;
+
+use std::fmt;
+use std::ops::Index;
+
+use ecow::{EcoString, EcoVec};
+
+pub use de::from_value;
+pub use error::Error;
+pub use number::Number;
+pub use object::Object;
+pub use ser::to_value;
+
+pub(crate) use number::Repr as NumberRepr;
+pub(crate) use object::Member;
+
+/// How deeply arrays and objects may nest. It keeps every walk of a value within the stack.
+pub(crate) const MAX_DEPTH: usize = 256;
+
+/// A JSON value that is cheap to clone: its parts are shared, and copied only when written.
+///
+/// Objects keep their members in order, and 64-bit integers are exact. Two values are equal if
+/// their numbers have the same values and their objects the same members, in any order.
+///
+/// ```
+/// use asl_runtime::Value;
+///
+/// let order: Value = r#"{"id": 7, "items": ["lamp"]}"#.parse()?;
+/// assert_eq!(order["items"][0].as_str(), Some("lamp"));
+/// assert_eq!(order.to_string(), r#"{"id":7,"items":["lamp"]}"#);
+/// assert_eq!(order, Value::from(serde_json::json!({"items": ["lamp"], "id": 7})));
+/// # Ok::<(), asl_runtime::value::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Value(Repr);
+
+/// Each variant keeps the length of its JSON text (`size`, saturating) and its `depth` in what
+/// would be padding, so that checking a payload's limits takes two comparisons.
+#[derive(Clone, Default)]
+enum Repr {
+    #[default]
+    Null,
+    Bool(bool),
+    Int {
+        size: u32,
+        value: i64,
+    },
+    /// Above `i64::MAX`.
+    Unsigned(u64),
+    /// Finite.
+    Float {
+        size: u32,
+        value: f64,
+    },
+    String {
+        size: u32,
+        text: EcoString,
+    },
+    Array {
+        depth: u16,
+        size: u32,
+        items: EcoVec<Value>,
+    },
+    /// `plain` says that no key needs an escape.
+    Object {
+        plain: bool,
+        depth: u16,
+        size: u32,
+        members: Object,
+    },
+}
+
+/// A [`Value`], borrowed in a form that can be matched.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum View<'a> {
+    /// `null`
+    Null,
+    /// `true` or `false`
+    Bool(bool),
+    /// A number.
+    Number(Number),
+    /// A string.
+    String(&'a str),
+    /// An array.
+    Array(&'a [Value]),
+    /// An object.
+    Object(&'a Object),
+}
+
+impl Value {
+    /// JSON's `null`.
+    pub const NULL: Self = Self(Repr::Null);
+
+    /// Borrows the value for a `match`.
+    #[inline]
+    pub fn view(&self) -> View<'_> {
+        match &self.0 {
+            Repr::Null => View::Null,
+            Repr::Bool(value) => View::Bool(*value),
+            Repr::Int { value, .. } => View::Number(Number(NumberRepr::Int(*value))),
+            Repr::Unsigned(value) => View::Number(Number(NumberRepr::Unsigned(*value))),
+            Repr::Float { value, .. } => View::Number(Number(NumberRepr::Float(*value))),
+            Repr::String { text, .. } => View::String(text),
+            Repr::Array { items, .. } => View::Array(items),
+            Repr::Object { members, .. } => View::Object(members),
+        }
+    }
+
+    /// Whether this is `null`.
+    #[inline]
+    pub fn is_null(&self) -> bool {
+        matches!(self.0, Repr::Null)
+    }
+
+    /// The Boolean, if this is one.
+    #[inline]
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Repr::Bool(value) = self.0 {
+            Some(value)
+        } else {
+            None
+        }
+    }
+
+    /// The number, if this is one.
+    #[inline]
+    pub fn as_number(&self) -> Option<Number> {
+        if let View::Number(number) = self.view() {
+            Some(number)
+        } else {
+            None
+        }
+    }
+
+    /// The number, if it is whole and fits. `2.0` counts.
+    #[inline]
+    pub fn as_i64(&self) -> Option<i64> {
+        self.as_number()?.as_i64()
+    }
+
+    /// The number, if it is whole and fits. `2.0` counts.
+    #[inline]
+    pub fn as_u64(&self) -> Option<u64> {
+        self.as_number()?.as_u64()
+    }
+
+    /// The nearest float, if this is a number.
+    #[inline]
+    pub fn as_f64(&self) -> Option<f64> {
+        self.as_number().map(Number::as_f64)
+    }
+
+    /// The string, if this is one.
+    #[inline]
+    pub fn as_str(&self) -> Option<&str> {
+        if let Repr::String { text, .. } = &self.0 {
+            Some(text)
+        } else {
+            None
+        }
+    }
+
+    /// The items, if this is an array.
+    #[inline]
+    pub fn as_array(&self) -> Option<&[Self]> {
+        if let Repr::Array { items, .. } = &self.0 {
+            Some(items)
+        } else {
+            None
+        }
+    }
+
+    /// The members, if this is an object.
+    #[inline]
+    pub fn as_object(&self) -> Option<&Object> {
+        if let Repr::Object { members, .. } = &self.0 {
+            Some(members)
+        } else {
+            None
+        }
+    }
+
+    /// The member named `key`, if this is an object that has one.
+    #[inline]
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.as_object()?.get(key)
+    }
+
+    /// The length in bytes of its compact JSON text, up to `u32::MAX`. This takes constant time.
+    #[inline]
+    pub fn json_len(&self) -> usize {
+        match self.0 {
+            Repr::Null | Repr::Bool(true) => 4,
+            Repr::Bool(false) => 5,
+            Repr::Unsigned(value) => value.ilog10() as usize + 1,
+            Repr::Int { size, .. }
+            | Repr::Float { size, .. }
+            | Repr::String { size, .. }
+            | Repr::Array { size, .. }
+            | Repr::Object { size, .. } => size as usize,
+        }
+    }
+
+    /// 0 for a scalar, and one more than its deepest part otherwise.
+    #[inline]
+    pub(crate) fn depth(&self) -> usize {
+        match self.0 {
+            Repr::Array { depth, .. } | Repr::Object { depth, .. } => depth.into(),
+            _ => 0,
+        }
+    }
+
+    /// The number, if it was written without a fraction or an exponent.
+    #[inline]
+    pub(crate) fn as_integer(&self) -> Option<i64> {
+        if let Repr::Int { value, .. } = self.0 {
+            Some(value)
+        } else {
+            None
+        }
+    }
+
+    pub(crate) fn type_name(&self) -> &'static str {
+        match self.view() {
+            View::Null => "null",
+            View::Bool(_) => "boolean",
+            View::Number(_) => "number",
+            View::String(_) => "string",
+            View::Array(_) => "array",
+            View::Object(_) => "object",
+        }
+    }
+
+    #[inline]
+    pub(crate) fn string(text: EcoString) -> Self {
+        Self(Repr::String {
+            size: saturate(write::quoted_len(&text)),
+            text,
+        })
+    }
+
+    pub(crate) fn array(items: EcoVec<Self>) -> Self {
+        let (size, depth) = measure(items.iter());
+        Self(Repr::Array {
+            depth,
+            size: saturate(size),
+            items,
+        })
+    }
+
+    /// Keeps the last of members that share a key, in the place of the first.
+    pub(crate) fn object(members: EcoVec<Member>) -> Self {
+        let members = Object::new(members);
+        let (mut raw, mut quoted) = (0, 0);
+        for (key, _) in members.as_slice() {
+            raw += key.len() + 2;
+            quoted += write::quoted_len(key);
+        }
+        let (size, depth) = measure(members.values());
+        let size = saturate(size.saturating_add(quoted + members.len()));
+        Self(Repr::Object {
+            plain: raw == quoted,
+            depth,
+            size,
+            members,
+        })
+    }
+
+    /// An object whose keys are known to be distinct and to need no escape.
+    #[inline]
+    pub(crate) fn plain_object(members: EcoVec<Member>) -> Self {
+        let keys: usize = members.iter().map(|(key, _)| key.len() + 3).sum();
+        let (size, depth) = measure(members.iter().map(|(_, value)| value));
+        let size = saturate(size.saturating_add(keys));
+        Self(Repr::Object {
+            plain: true,
+            depth,
+            size,
+            members: Object::distinct(members),
+        })
+    }
+
+    /// Adds or replaces a member. Does nothing unless this is an object.
+    pub(crate) fn insert(&mut self, key: &str, value: Self) {
+        let Repr::Object {
+            plain,
+            depth,
+            size,
+            members,
+        } = &mut self.0
+        else {
+            return;
+        };
+        if let Some(position) = members.position(key) {
+            return self.update(position, |old| *old = value);
+        }
+        let quoted = write::quoted_len(key);
+        *plain &= quoted == key.len() + 2;
+        let added = usize::from(!members.is_empty()) + quoted + 1 + value.json_len();
+        *size = size.saturating_add(saturate(added));
+        *depth = (*depth).max(deeper(value.depth()));
+        members.push(key.into(), value);
+    }
+
+    /// Changes the item or member at `position`, which must exist.
+    pub(crate) fn update<R: Default>(
+        &mut self,
+        position: usize,
+        change: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        let (part, size, depth) = match &mut self.0 {
+            Repr::Array { depth, size, items } => (&mut items.make_mut()[position], size, depth),
+            Repr::Object {
+                depth,
+                size,
+                members,
+                ..
+            } => (members.value_mut(position), size, depth),
+            _ => return R::default(),
+        };
+        let (old_size, old_depth) = (saturate(part.json_len()), part.depth());
+        let result = change(part);
+        if *size != u32::MAX {
+            *size = (*size - old_size).saturating_add(saturate(part.json_len()));
+        }
+        if part.depth() >= old_depth || deeper(old_depth) < *depth {
+            *depth = (*depth).max(deeper(part.depth()));
+        } else {
+            self.measure_depth();
+        }
+        result
+    }
+
+    fn measure_depth(&mut self) {
+        match &mut self.0 {
+            Repr::Array { depth, items, .. } => *depth = measure(items.iter()).1,
+            Repr::Object { depth, members, .. } => *depth = measure(members.values()).1,
+            _ => {}
+        }
+    }
+}
+
+/// The size, with brackets and commas, and the depth of a container of `parts`.
+#[inline]
+fn measure<'a>(parts: impl Iterator<Item = &'a Value>) -> (usize, u16) {
+    let (mut size, mut depth) = (1_usize, 0);
+    for part in parts {
+        size = size.saturating_add(part.json_len()).saturating_add(1);
+        depth = depth.max(part.depth());
+    }
+    (size.max(2), deeper(depth))
+}
+
+#[inline]
+fn saturate(size: usize) -> u32 {
+    u32::try_from(size).unwrap_or(u32::MAX)
+}
+
+#[inline]
+fn deeper(depth: usize) -> u16 {
+    u16::try_from(depth + 1).unwrap_or(u16::MAX)
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        self.view() == other.view()
+    }
+}
+
+impl Eq for Value {}
+
+/// Gives `null` where there is no such member.
+impl Index<&str> for Value {
+    type Output = Self;
+
+    fn index(&self, key: &str) -> &Self {
+        self.get(key).unwrap_or(&NULL)
+    }
+}
+
+/// Gives `null` where there is no such item.
+impl Index<usize> for Value {
+    type Output = Self;
+
+    fn index(&self, index: usize) -> &Self {
+        self.as_array()
+            .and_then(|items| items.get(index))
+            .unwrap_or(&NULL)
+    }
+}
+
+static NULL: Value = Value::NULL;
+
+/// Compact JSON.
+impl fmt::Display for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.to_json())
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}

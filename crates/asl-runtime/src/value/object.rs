@@ -1,0 +1,180 @@
+//! JSON objects: a short list, or a long one with an index.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::fmt;
+use std::sync::Arc;
+
+use ecow::{EcoString, EcoVec};
+
+use super::Value;
+
+pub(crate) type Member = (EcoString, Value);
+
+/// Up to this many members, a scan is cheaper than building an index.
+pub(super) const NARROW: usize = 48;
+
+/// The members of an object, in order.
+#[derive(Clone)]
+pub struct Object(Repr);
+
+#[derive(Clone)]
+enum Repr {
+    Narrow(EcoVec<Member>),
+    Wide(Arc<Wide>),
+}
+
+#[derive(Clone)]
+struct Wide {
+    members: Vec<Member>,
+    /// Shared apart from the members, since replacing one leaves it as it is.
+    positions: Arc<HashMap<EcoString, usize>>,
+}
+
+impl Object {
+    /// The member named `key`.
+    #[inline]
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        match &self.0 {
+            Repr::Narrow(members) => members
+                .iter()
+                .find(|(name, _)| name == key)
+                .map(|(_, value)| value),
+            Repr::Wide(wide) => wide.get(key),
+        }
+    }
+
+    /// The number of members.
+    pub fn len(&self) -> usize {
+        self.as_slice().len()
+    }
+
+    /// Whether it has no members.
+    pub fn is_empty(&self) -> bool {
+        self.as_slice().is_empty()
+    }
+
+    /// The keys with their values.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Value)> + DoubleEndedIterator {
+        self.as_slice()
+            .iter()
+            .map(|(key, value)| (key.as_str(), value))
+    }
+
+    /// The values alone.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = &Value> + DoubleEndedIterator {
+        self.as_slice().iter().map(|(_, value)| value)
+    }
+
+    pub(super) fn new(members: EcoVec<Member>) -> Self {
+        if members.len() <= NARROW && !has_repeats(&members) {
+            return Self(Repr::Narrow(members));
+        }
+        Self(Repr::Wide(Arc::new(Wide::new(members))))
+    }
+
+    #[inline]
+    pub(super) fn distinct(members: EcoVec<Member>) -> Self {
+        if members.len() <= NARROW {
+            Self(Repr::Narrow(members))
+        } else {
+            Self::new(members)
+        }
+    }
+
+    #[inline]
+    pub(crate) fn as_slice(&self) -> &[Member] {
+        match &self.0 {
+            Repr::Narrow(members) => members,
+            Repr::Wide(wide) => &wide.members,
+        }
+    }
+
+    pub(crate) fn position(&self, key: &str) -> Option<usize> {
+        match &self.0 {
+            Repr::Narrow(members) => members.iter().position(|(name, _)| name == key),
+            Repr::Wide(wide) => wide.positions.get(key).copied(),
+        }
+    }
+
+    pub(super) fn value_mut(&mut self, position: usize) -> &mut Value {
+        match &mut self.0 {
+            Repr::Narrow(members) => &mut members.make_mut()[position].1,
+            Repr::Wide(wide) => &mut Arc::make_mut(wide).members[position].1,
+        }
+    }
+
+    /// `key` must be new.
+    pub(super) fn push(&mut self, key: EcoString, value: Value) {
+        match &mut self.0 {
+            Repr::Narrow(members) => {
+                members.push((key, value));
+                if members.len() > NARROW {
+                    *self = Self::new(std::mem::take(members));
+                }
+            }
+            Repr::Wide(wide) => {
+                let wide = Arc::make_mut(wide);
+                Arc::make_mut(&mut wide.positions).insert(key.clone(), wide.members.len());
+                wide.members.push((key, value));
+            }
+        }
+    }
+}
+
+#[inline]
+pub(super) fn has_repeats(members: &[Member]) -> bool {
+    // Keys that differ in length or in their last byte, as most do, are never compared.
+    let mut seen = 0_u64;
+    members.iter().enumerate().any(|(position, (key, _))| {
+        let last = key.as_bytes().last().map_or(0, |&byte| usize::from(byte));
+        let bit = 1 << ((key.len() * 11 + last) % 64);
+        let suspect = seen & bit != 0;
+        seen |= bit;
+        suspect
+            && members[..position]
+                .iter()
+                .any(|(earlier, _)| earlier == key)
+    })
+}
+
+impl Wide {
+    fn new(given: EcoVec<Member>) -> Self {
+        let mut members: Vec<Member> = Vec::with_capacity(given.len());
+        let mut positions: HashMap<EcoString, usize> = HashMap::with_capacity(given.len());
+        for (key, value) in given {
+            match positions.entry(key) {
+                Entry::Occupied(entry) => members[*entry.get()].1 = value,
+                Entry::Vacant(entry) => {
+                    members.push((entry.key().clone(), value));
+                    entry.insert(members.len() - 1);
+                }
+            }
+        }
+        Self {
+            members,
+            positions: Arc::new(positions),
+        }
+    }
+
+    fn get(&self, key: &str) -> Option<&Value> {
+        self.positions
+            .get(key)
+            .map(|&position| &self.members[position].1)
+    }
+}
+
+impl PartialEq for Object {
+    fn eq(&self, other: &Self) -> bool {
+        self.len() == other.len()
+            && self
+                .iter()
+                .all(|(key, value)| other.get(key) == Some(value))
+    }
+}
+
+impl fmt::Debug for Object {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_map().entries(self.iter()).finish()
+    }
+}

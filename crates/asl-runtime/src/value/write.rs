@@ -1,0 +1,100 @@
+//! Writing JSON text.
+//!
+//! A value knows the length of its text, so the output is allocated once, and a string whose
+//! length shows that it needs no escape is copied without being looked at.
+
+use std::fmt::Write;
+
+use super::{Repr, Value};
+
+impl Value {
+    pub(crate) fn to_json(&self) -> String {
+        let mut text = String::with_capacity(self.json_len());
+        self.write_json(&mut text);
+        text
+    }
+
+    pub(crate) fn write_json(&self, out: &mut String) {
+        match &self.0 {
+            Repr::Null => out.push_str("null"),
+            Repr::Bool(true) => out.push_str("true"),
+            Repr::Bool(false) => out.push_str("false"),
+            Repr::Int { value, .. } => out.push_str(itoa::Buffer::new().format(*value)),
+            Repr::Unsigned(value) => out.push_str(itoa::Buffer::new().format(*value)),
+            Repr::Float { value, .. } => out.push_str(zmij::Buffer::new().format_finite(*value)),
+            Repr::String { size, text } => quote(text, *size as usize == text.len() + 2, out),
+            Repr::Array { items, .. } => {
+                out.push('[');
+                for (index, item) in items.iter().enumerate() {
+                    if index > 0 {
+                        out.push(',');
+                    }
+                    item.write_json(out);
+                }
+                out.push(']');
+            }
+            Repr::Object { plain, members, .. } => {
+                out.push('{');
+                for (index, (key, value)) in members.iter().enumerate() {
+                    if index > 0 {
+                        out.push(',');
+                    }
+                    quote(key, *plain, out);
+                    out.push(':');
+                    value.write_json(out);
+                }
+                out.push('}');
+            }
+        }
+    }
+}
+
+#[inline]
+fn quote(text: &str, plain: bool, out: &mut String) {
+    out.push('"');
+    if plain {
+        out.push_str(text);
+    } else {
+        escape(text, out);
+    }
+    out.push('"');
+}
+
+fn escape(text: &str, out: &mut String) {
+    for character in text.chars() {
+        match character {
+            '"' => out.push_str("\\\""),
+            '\\' => out.push_str("\\\\"),
+            '\u{8}' => out.push_str("\\b"),
+            '\t' => out.push_str("\\t"),
+            '\n' => out.push_str("\\n"),
+            '\u{c}' => out.push_str("\\f"),
+            '\r' => out.push_str("\\r"),
+            '\0'..'\u{20}' => _ = write!(out, "\\u{:04x}", u32::from(character)),
+            _ => out.push(character),
+        }
+    }
+}
+
+/// The bytes that escaping adds to each byte.
+pub(super) static ESCAPE_COST: [u8; 256] = {
+    let mut costs = [0; 256];
+    let mut byte = 0;
+    while byte < costs.len() {
+        costs[byte] = match byte {
+            0x8..=0xa | 0xc | 0xd | 0x22 | 0x5c => 1,
+            0..0x20 => 5,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    costs
+};
+
+/// The length of `text` as a JSON string.
+#[inline]
+pub(super) fn quoted_len(text: &str) -> usize {
+    text.bytes().fold(text.len() + 2, |length, byte| {
+        length + usize::from(ESCAPE_COST[usize::from(byte)])
+    })
+}
