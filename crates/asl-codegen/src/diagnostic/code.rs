@@ -1,0 +1,153 @@
+//! The table of every diagnostic.
+
+use crate::check::dialect;
+use crate::options::{Dialect, Level};
+
+/// What a code is when the user says nothing about it.
+enum Class {
+    /// Cannot be allowed: no code could be generated.
+    Error,
+    /// A lint whose level depends on the dialect.
+    Dialectal,
+    Lint(Level),
+}
+
+/// Each row is `Variant "name" class "explanation"`.
+macro_rules! codes {
+    ($($variant:ident $name:literal $class:ident $(($level:ident))? $explanation:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Code {
+            $($variant,)*
+        }
+
+        /// In the order of `Code`.
+        const TABLE: &[(Code, &str, Class, &str)] =
+            &[$((Code::$variant, $name, Class::$class$((Level::$level))?, $explanation),)*];
+    };
+}
+
+codes! {
+    Syntax "syntax" Error
+    "The file is not JSON or YAML 1.2 in UTF-8 (or in UTF-16 with a byte-order mark). JSON is read strictly, as AWS reads it: no comments, trailing commas or single quotes. Files named `.yaml` or `.yml` are YAML, and all others JSON."
+
+    NotADefinition "not-a-definition" Error
+    "The file holds something that contains a definition, such as a CloudFormation template or the reply of `describe-state-machine`. Save the definition itself, the object with `StartAt` and `States`, in a file of its own."
+
+    LimitExceeded "limit-exceeded" Error
+    "The definition is larger, or nests deeper, than the compiler accepts. The message gives the limit."
+
+    DuplicateKey "duplicate-key" Error
+    "An object has the same key twice. In a payload template, `x` and `x.$` are the same key."
+
+    UnfilledPlaceholder "unfilled-placeholder" Error
+    "A `${Key}` stands where its value is needed at compile time. Give it one with `substitute`. A placeholder may stay unfilled only in a `Resource`, a `FunctionName` or a string literal."
+
+    UnknownField "unknown-field" Error
+    "The object does not take this field. Names are case-sensitive, and each type of state has its own fields."
+
+    WrongQueryLanguage "wrong-query-language" Error
+    "The field belongs to the other query language. A state uses its own `QueryLanguage`, else the machine's, and never that of a Map or Parallel around it. A JSONata machine cannot hold a JSONPath state."
+
+    MissingField "missing-field" Error
+    "A required field is absent."
+
+    ConflictingFields "conflicting-fields" Error
+    "Two fields exclude each other, as do `Next` and `End`, or a field and its `...Path` twin. Keep one."
+
+    WrongType "wrong-type" Error
+    "The field holds the wrong kind of JSON value."
+
+    InvalidValue "invalid-value" Error
+    "The value has the right type but is not one that the field takes: a number out of range, an empty list, a bad timestamp or an unknown keyword."
+
+    UnknownState "unknown-state" Error
+    "`StartAt`, `Next` or `Default` names no state of the same `States` object. A transition cannot enter or leave a Parallel branch or a Map body."
+
+    DuplicateName "duplicate-name" Error
+    "State names, and Map labels, are unique over the whole definition, branches and Map bodies included."
+
+    InvalidName "invalid-name" Error
+    "A state name has 1 to 128 characters. A Map label has 1 to 40, without white space or most punctuation. A variable name is a Unicode identifier of at most 80 characters that does not start with `_` and is not `states`."
+
+    NoTerminalState "no-terminal-state" Error
+    "Each `States` object needs a state that ends it: a Succeed, a Fail, or one with `\"End\": true`."
+
+    MisplacedWildcard "misplaced-wildcard" Error
+    "`States.ALL` matches every error, so it stands alone in its `ErrorEquals`, in the last retrier or catcher."
+
+    InvalidPath "invalid-path" Error
+    "The string is not a JSONPath, or not the kind that the field takes. A reference path names one value, so it has no wildcard, slice, list, filter or descent. `ResultPath` takes a reference path into the state's input."
+
+    InvalidIntrinsic "invalid-intrinsic" Error
+    "The value of a `.$` field is neither a path nor a well-formed call of one of the 18 intrinsic functions, with the right number of arguments."
+
+    InvalidJsonata "invalid-jsonata" Error
+    "The expression is not JSONata 2.0.6, or the string has only one of `{%` and `%}`. An expression fills its whole string, with nothing outside the delimiters."
+
+    UnavailableData "unavailable-data" Error
+    "The expression reads something that does not exist there. There is no input document, so `$`, `$$` and bare names give way to `$states.input`. `$states.result` exists in the `Output` and `Assign` of a Task, Parallel or Map, and `$states.errorOutput` in those of a catcher."
+
+    ShadowedVariable "shadowed-variable" Error
+    "A state in a branch or a Map body assigns a variable that an enclosing scope also assigns. Inner scopes only read outer variables: pass the value out in the result, or use another name."
+
+    UnreachableState "unreachable-state" Dialectal
+    "No chain of transitions leads from `StartAt` to this state. AWS refuses such a definition."
+
+    LongStateName "long-state-name" Dialectal
+    "The state's name has 81 to 128 characters. Earlier specifications allow that; the current one and AWS do not."
+
+    UnassignedVariable "unassigned-variable" Dialectal
+    "A path reads a variable that no visible scope assigns, so it fails when run. AWS refuses such a definition. The body of a distributed Map cannot see the variables outside it."
+
+    MissingRoleArn "missing-role-arn" Dialectal
+    "`Credentials` has no `RoleArn`. The specification leaves the contents of `Credentials` open; AWS requires that field."
+
+    ZeroInterval "zero-interval" Dialectal
+    "A retrier's `IntervalSeconds` is 0. The specification wants a positive number; AWS accepts 0, and retries at once."
+
+    UndefinedVariable "undefined-variable" Lint(Warn)
+    "A JSONata expression reads a variable that no visible scope assigns, or a member that `$states` lacks, so its value is always undefined."
+
+    UnknownFunction "unknown-function" Lint(Warn)
+    "A JSONata expression calls a function that is neither built in nor bound in the expression, so the call fails when run."
+
+    ReservedErrorName "reserved-error-name" Lint(Warn)
+    "Error names that start with `States.` are reserved for the language, and this is none of those that it defines."
+
+    UnevaluatedExpression "unevaluated-expression" Lint(Warn)
+    "A string looks like a path, an intrinsic call or a JSONata expression, but stands where it is plain text. In a JSONPath template, only the value of a key that ends in `.$` is evaluated; in a JSONata state, only a string within `{% %}`."
+}
+
+impl Code {
+    pub fn all() -> impl Iterator<Item = Self> {
+        TABLE.iter().map(|row| row.0)
+    }
+
+    /// Takes `unknown-state` and `unknown_state` alike.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let name = name.replace('_', "-");
+        Self::all().find(|code| code.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        TABLE[self as usize].1
+    }
+
+    pub fn explanation(self) -> &'static str {
+        TABLE[self as usize].3
+    }
+
+    /// Whether the user can choose its level.
+    pub fn is_lint(self) -> bool {
+        !matches!(TABLE[self as usize].2, Class::Error)
+    }
+
+    /// `None` unless it is a lint.
+    pub fn default_level(self, dialect: Dialect) -> Option<Level> {
+        match TABLE[self as usize].2 {
+            Class::Error => None,
+            Class::Dialectal => Some(dialect::level(self, dialect)),
+            Class::Lint(level) => Some(level),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Collects diagnostics, applying lint levels and a cap on their number.
+
+use super::{Code, Diagnostic, Severity};
+use crate::ir::Span;
+use crate::options::{Level, Options};
+
+/// The most errors, and the most warnings, that one definition gets.
+const MAX_DIAGNOSTICS: usize = 100;
+
+pub(crate) struct Report<'a> {
+    options: &'a Options,
+    diagnostics: Vec<Diagnostic>,
+    errors: usize,
+    warnings: usize,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self {
+            options,
+            diagnostics: Vec::new(),
+            errors: 0,
+            warnings: 0,
+        }
+    }
+
+    pub fn add(&mut self, code: Code, span: Span, message: impl Into<String>) {
+        self.add_with(code, span, message, |diagnostic| diagnostic);
+    }
+
+    /// `decorate` runs only if the diagnostic will be shown, so the search for a suggestion is made
+    /// a bounded number of times.
+    pub fn add_with(
+        &mut self,
+        code: Code,
+        span: Span,
+        message: impl Into<String>,
+        decorate: impl FnOnce(&mut Diagnostic) -> &mut Diagnostic,
+    ) {
+        let (severity, count) = match self.level(code) {
+            Level::Allow => return,
+            Level::Warn => (Severity::Warning, &mut self.warnings),
+            Level::Deny => (Severity::Error, &mut self.errors),
+        };
+        *count += 1;
+        if *count <= MAX_DIAGNOSTICS {
+            let mut diagnostic = Diagnostic::new(code, span, message);
+            diagnostic.severity = severity;
+            decorate(&mut diagnostic);
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    pub fn level(&self, code: Code) -> Level {
+        let Some(default) = code.default_level(self.options.dialect) else {
+            return Level::Deny;
+        };
+        let chosen = self.options.levels.iter().rfind(|(it, _)| *it == code);
+        match chosen.map_or(default, |&(_, level)| level) {
+            Level::Warn => self.options.warnings.unwrap_or(Level::Warn),
+            level => level,
+        }
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.errors
+    }
+
+    /// The diagnostics, in the order of their places.
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        self.diagnostics.sort_by_key(|it| it.span.start);
+        // A YAML alias repeats its anchor's mistakes, at the same place.
+        self.diagnostics.dedup();
+        let hidden = self.errors.saturating_sub(MAX_DIAGNOSTICS)
+            + self.warnings.saturating_sub(MAX_DIAGNOSTICS);
+        if let Some(last) = self.diagnostics.last().filter(|_| hidden > 0) {
+            let message = format!("{hidden} more diagnostics are not shown");
+            let mut notice = Diagnostic::new(Code::LimitExceeded, last.span, message);
+            if self.errors == 0 {
+                notice.severity = Severity::Warning;
+            }
+            self.diagnostics.push(notice);
+        }
+        self.diagnostics
+    }
+}
+
+/// The candidate that `name` is most likely a misspelling of.
+pub(crate) fn suggest<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    // Edit distance is quadratic in the length of the names, so both they and the search are bounded.
+    const MAX_NAME_BYTES: usize = 128;
+    const MAX_COMPARED_PAIRS_OF_BYTES: usize = 200_000;
+    if name.len() > MAX_NAME_BYTES {
+        return None;
+    }
+    let name = name.to_lowercase();
+    let tolerance = name.chars().count().max(3) / 3;
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance + 1)
+        .take(MAX_COMPARED_PAIRS_OF_BYTES / (name.len() + 1).pow(2))
+        .map(|it| (strsim::osa_distance(&name, &it.to_lowercase()), it))
+        .filter(|&(distance, _)| distance <= tolerance && distance < name.len())
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
+}

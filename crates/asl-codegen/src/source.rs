@@ -1,0 +1,102 @@
+//! The text of a definition, and places in it.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+/// The most bytes that a definition may have, as UTF-8 and after substitution. AWS allows 1 MB.
+pub const MAX_DEFINITION_BYTES: usize = 8 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    text: String,
+    format: Format,
+    /// Where decoding first met bytes that are not text.
+    undecodable: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Json,
+    Yaml,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: impl Into<String>, format: Format) -> Self {
+        Self {
+            name: name.into(),
+            text: text.into(),
+            format,
+            undecodable: None,
+        }
+    }
+
+    /// Decodes UTF-8, or what a byte-order mark names. The format follows from `name`.
+    pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Self {
+        let name = name.into();
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        Self {
+            format: Format::of(&name),
+            undecodable: malformed.then(|| text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0)),
+            name,
+            text: text.into_owned(),
+        }
+    }
+
+    /// Reads the file at `path`, which diagnostics call `name`.
+    pub fn read(path: impl AsRef<Path>, name: impl Into<String>) -> io::Result<Self> {
+        Self::from_reader(File::open(path)?, name)
+    }
+
+    /// Reads `reader` to its end, or refuses it as soon as it passes the size limit.
+    pub fn from_reader(reader: impl Read, name: impl Into<String>) -> io::Result<Self> {
+        let mut bytes = Vec::new();
+        let enough_to_refuse = MAX_DEFINITION_BYTES as u64 + 1;
+        reader.take(enough_to_refuse).read_to_end(&mut bytes)?;
+        if bytes.len() > MAX_DEFINITION_BYTES {
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, too_large()));
+        }
+        Ok(Self::from_bytes(name, &bytes))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The line and the column, in characters, of a byte offset. Both count from 1.
+    pub fn line_column(&self, offset: usize) -> (usize, usize) {
+        let before = &self.text[..self.text.floor_char_boundary(offset)];
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        let line = before.matches('\n').count() + 1;
+        (line, before[line_start..].chars().count() + 1)
+    }
+
+    pub(crate) fn undecodable(&self) -> Option<usize> {
+        self.undecodable
+    }
+}
+
+impl Format {
+    fn of(name: &str) -> Self {
+        let extension = Path::new(name).extension().unwrap_or_default();
+        if extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml") {
+            Self::Yaml
+        } else {
+            Self::Json
+        }
+    }
+}
+
+pub(crate) fn too_large() -> String {
+    let mebibytes = MAX_DEFINITION_BYTES >> 20;
+    format!("the definition is larger than the limit of {mebibytes} MiB")
+}
