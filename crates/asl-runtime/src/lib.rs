@@ -1,6 +1,8 @@
 //! Amazon States Language workflows, compiled to native Rust.
 
 mod entropy;
+#[cfg(feature = "jsonata")]
+mod jsonata;
 pub mod value;
 
 pub use value::Value;
@@ -9,4 +11,10 @@ pub use value::Value;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::entropy::Entropy;
+
+    /// JSONata's operators and functions.
+    #[cfg(feature = "jsonata")]
+    pub mod jsonata {
+        pub use crate::jsonata::*;
+    }
 }

@@ -1,12 +1,24 @@
 //! JSONata: its parser, and its translation to Rust.
 
+pub(crate) mod ast;
+mod built_ins;
+mod lexer;
+mod parents;
+mod parser;
+mod regex;
+mod signature;
+mod steps;
+mod uses;
+
 use std::ops::Range;
 
 use proc_macro2::TokenStream;
 
 /// A parsed expression.
 #[derive(Clone, Debug)]
-pub struct Expression {}
+pub struct Expression {
+    pub(crate) root: ast::Node,
+}
 
 /// A mistake in an expression. The range is in bytes of its text.
 #[derive(Clone, Debug)]
@@ -53,22 +65,32 @@ pub trait Bindings {
     fn text(&mut self, literal: &str) -> Option<TokenStream>;
 }
 
-pub fn parse(_text: &str) -> Result<Expression, SyntaxError> {
-    Ok(Expression {})
+pub fn parse(text: &str) -> Result<Expression, SyntaxError> {
+    parser::parse(text).map(|root| Expression { root })
 }
 
 /// The names of the built-in functions, without their `$`.
 pub fn function_names() -> impl Iterator<Item = &'static str> {
-    [].into_iter()
+    built_ins::BUILT_INS.iter().map(|&(name, _)| name)
 }
 
 impl Expression {
     pub fn uses(&self) -> Uses {
-        Uses::default()
+        uses::find(&self.root)
     }
 
     /// Code of type `Result<Option<Value>, rt::jsonata::Error>`, where `None` is undefined.
     pub fn emit(&self, _bindings: &mut dyn Bindings) -> TokenStream {
         quote::quote!(compile_error!("JSONata is not supported yet"))
+    }
+}
+
+impl SyntaxError {
+    fn new(code: &'static str, message: impl Into<String>, range: Range<usize>) -> Self {
+        Self {
+            code,
+            message: message.into(),
+            range,
+        }
     }
 }

@@ -1,0 +1,5 @@
+//! What compiled JSONata expressions call.
+
+mod error;
+
+pub use error::{Error, Result};
