@@ -81,7 +81,7 @@ impl Parquet {
         row.map_err(|fault| format!("row {}: {fault}", self.position))
     }
 
-    async fn open_group(&self, index: usize) -> Result<Option<ReaderIter>> {
+    async fn open_group(&mut self, index: usize) -> Result<Option<ReaderIter>> {
         if self.file.metadata().row_group(index).num_rows() <= 0 {
             return Ok(None);
         }

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use futures_util::future::BoxFuture;
+
 use super::config::Config;
 use super::items::Item;
 use super::reading::Reading;
@@ -37,9 +39,13 @@ impl Readers {
     /// | `Keys` | The items' keys, only if they are the members of an object |
     /// | `Source` | The `s3://` address that all these items come from |
     /// | `Cursor` | `null` at the end |
-    pub async fn read(&self, objects: &Objects, request: &Value) -> Result<Value> {
-        // The state is large, and would otherwise be part of every workflow's future.
-        Box::pin(self.serve(objects, request)).await
+    pub fn read<'a>(
+        &'a self,
+        objects: &'a Objects,
+        request: &'a Value,
+    ) -> BoxFuture<'a, Result<Value>> {
+        // Boxed, so that it neither enlarges every workflow's future nor is compiled with each.
+        Box::pin(self.serve(objects, request))
     }
 
     async fn serve(&self, objects: &Objects, request: &Value) -> Result<Value> {

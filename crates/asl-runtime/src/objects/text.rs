@@ -16,8 +16,7 @@ const BLOCK_BYTES: u64 = 2 << 20;
 const STEP_BYTES: usize = 64 << 10;
 
 pub(super) struct Text {
-    blob: Blob,
-    fetched: u64,
+    blocks: Blocks,
     bytes: Decompressor,
     scratch: Vec<u8>,
     decoder: Decoder,
@@ -37,8 +36,16 @@ enum End {
 
 impl Text {
     pub async fn open(blob: Blob) -> Result<Self> {
-        let mut fetched = 0;
-        let block = fetch(&blob, &mut fetched).await?;
+        Self::in_pieces(blob, BLOCK_BYTES, STEP_BYTES).await
+    }
+
+    pub async fn in_pieces(blob: Blob, block_bytes: u64, step_bytes: usize) -> Result<Self> {
+        let mut blocks = Blocks {
+            blob,
+            block_bytes,
+            fetched: 0,
+        };
+        let block = blocks.next().await?;
         // Neither signature can start valid text.
         let bytes = match block.bytes[..] {
             [0x1f, 0x8b, ..] => Decompressor::Gzip(Box::new(MultiGzDecoder::new(block))),
@@ -48,10 +55,9 @@ impl Text {
             _ => Decompressor::Plain(block),
         };
         Ok(Self {
-            blob,
-            fetched,
+            blocks,
             bytes,
-            scratch: vec![0; STEP_BYTES],
+            scratch: vec![0; step_bytes],
             decoder: UTF_8.new_decoder(),
             window: String::new(),
             at: 0,
@@ -151,7 +157,7 @@ impl Text {
             match self.bytes.read(&mut self.scratch) {
                 Ok(length) => break length,
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    *self.bytes.block() = fetch(&self.blob, &mut self.fetched).await?;
+                    *self.bytes.block() = self.blocks.next().await?;
                 }
                 Err(error) => return Err(format!("cannot decompress it: {error}")),
             }
@@ -213,24 +219,32 @@ impl Decompressor {
     }
 }
 
+struct Blocks {
+    blob: Blob,
+    block_bytes: u64,
+    fetched: u64,
+}
+
+impl Blocks {
+    async fn next(&mut self) -> Result<Block> {
+        let range = self.fetched..self.blob.size().min(self.fetched + self.block_bytes);
+        self.fetched = range.end;
+        Ok(Block {
+            last: range.end == self.blob.size(),
+            bytes: if range.is_empty() {
+                Bytes::new()
+            } else {
+                self.blob.read(range).await?
+            },
+        })
+    }
+}
+
 /// The part of the object at hand. Once spent it gives `WouldBlock`, from which both
 /// decompressors resume.
 struct Block {
     bytes: Bytes,
     last: bool,
-}
-
-async fn fetch(blob: &Blob, fetched: &mut u64) -> Result<Block> {
-    let range = *fetched..blob.size().min(*fetched + BLOCK_BYTES);
-    *fetched = range.end;
-    Ok(Block {
-        last: range.end == blob.size(),
-        bytes: if range.is_empty() {
-            Bytes::new()
-        } else {
-            blob.read(range).await?
-        },
-    })
 }
 
 impl BufRead for Block {
