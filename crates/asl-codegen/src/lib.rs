@@ -7,6 +7,7 @@ mod ir;
 mod jsonata;
 mod options;
 mod source;
+mod tree;
 
 pub use options::Dialect;
 

@@ -13,3 +13,11 @@ pub(crate) fn level(code: Code, dialect: Dialect) -> Level {
         (_, Dialect::Aws) => Level::Deny,
     }
 }
+
+/// Whether a backslash in the path of `field` escapes the next character.
+///
+/// The service resolves two fields with code of its own, and the rest with an engine that has no
+/// escapes.
+pub(super) fn honours_escapes(field: &str, dialect: Dialect) -> bool {
+    dialect == Dialect::Spec || matches!(field, "ResultPath" | "ItemsPath")
+}

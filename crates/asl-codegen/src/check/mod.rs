@@ -1,11 +1,33 @@
 //! From the text of a definition to a checked machine.
+//!
+//! Checking goes on after a mistake. A function that gives `None` has reported why, unless it was
+//! given nothing to check, and its caller carries on with a stand-in.
 
+mod choice;
 pub(crate) mod dialect;
+mod fields;
+mod graph;
+mod jsonata;
+mod literal;
+mod machine;
+mod map;
+mod path;
+mod retry;
+mod state;
+mod storage;
+mod syntax;
+mod target;
+mod task;
+mod template;
+mod variables;
+
+use std::collections::{HashMap, HashSet};
 
 use crate::diagnostic::{Code, Diagnostic, Report};
-use crate::ir::{Machine, Span};
+use crate::ir::{Language, Machine, ScopeId, Span, StateId};
 use crate::options::Options;
 use crate::source::Source;
+use crate::tree::{self, Node, Substituted};
 
 #[derive(Clone, Debug)]
 pub struct Checked {
@@ -23,15 +45,70 @@ impl Checked {
 }
 
 /// Reads a definition and reports every mistake in it.
-pub fn check(_source: &Source, options: &Options) -> Checked {
+pub fn check(source: &Source, options: &Options) -> Checked {
     let mut report = Report::new(options);
-    report.add(
-        Code::Syntax,
-        Span::default(),
-        "definitions cannot be read yet",
-    );
+    let machine = read(source, options, &mut report);
     Checked {
-        machine: None,
+        machine,
         diagnostics: report.finish(),
     }
+}
+
+fn read<'a>(source: &Source, options: &'a Options, report: &mut Report<'a>) -> Option<Machine> {
+    if let Some(start) = source.undecodable() {
+        let span = Span { start, end: start };
+        report.add_with(Code::Syntax, span, "the file is not valid UTF-8", |it| {
+            it.help("save it as UTF-8")
+        });
+        return None;
+    }
+    let input = Substituted::new(source, options, report)?;
+    let root = tree::parse(&input, report)?;
+    let checker = Checker {
+        input: &input,
+        report,
+        machine: Machine {
+            dialect: options.dialect,
+            timeout_seconds: None,
+            states: Vec::new(),
+            scopes: Vec::new(),
+            has_placeholders: !options.ignore_placeholders,
+            canonical: String::new(),
+        },
+        default_language: Language::JsonPath,
+        language: Language::JsonPath,
+        scope: ScopeId::TOP,
+        graphs: Vec::new(),
+        dangling: Vec::new(),
+        state_names: HashMap::new(),
+        labels: HashMap::new(),
+        variables: variables::Uses::default(),
+        homes: HashMap::new(),
+        comments: HashSet::new(),
+    };
+    checker.definition(&root)
+}
+
+/// The machine so far, and what can be judged only once it is whole.
+struct Checker<'a, 'r> {
+    input: &'a Substituted<'a>,
+    report: &'a mut Report<'r>,
+    machine: Machine,
+    default_language: Language,
+    /// Of the state being checked.
+    language: Language,
+    /// Of the state being checked.
+    scope: ScopeId,
+    /// By scope.
+    graphs: Vec<graph::Graph>,
+    /// The transitions that name no state of their own scope.
+    dangling: Vec<graph::Dangling>,
+    /// The first state of each name, in any scope.
+    state_names: HashMap<String, StateId>,
+    labels: HashMap<String, Span>,
+    variables: variables::Uses,
+    /// The region and account of each Task's target, where it has them.
+    homes: HashMap<StateId, String>,
+    /// The language's own `Comment` fields, by address: a YAML alias repeats spans.
+    comments: HashSet<*const Node>,
 }

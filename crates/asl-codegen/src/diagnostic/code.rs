@@ -114,6 +114,9 @@ codes! {
     ReservedErrorName "reserved-error-name" Lint(Warn)
     "Error names that start with `States.` are reserved for the language, and this is none of those that it defines."
 
+    DoubleQuotedOperand "double-quoted-operand" Lint(Warn)
+    "In the filter of a path, only single quotes delimit a string. Double quotes are part of the text, so the test looks for a value that has them."
+
     UnevaluatedExpression "unevaluated-expression" Lint(Warn)
     "A string looks like a path, an intrinsic call or a JSONata expression, but stands where it is plain text. In a JSONPath template, only the value of a key that ends in `.$` is evaluated; in a JSONata state, only a string within `{% %}`."
 }

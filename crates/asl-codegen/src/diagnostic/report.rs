@@ -62,8 +62,9 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn error_count(&self) -> usize {
-        self.errors
+    /// Whether further errors will only be counted.
+    pub fn is_full(&self) -> bool {
+        self.errors >= MAX_DIAGNOSTICS
     }
 
     /// The diagnostics, in the order of their places.

@@ -1,0 +1,134 @@
+//! Transitions, and what they reach.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Checker;
+use super::fields::Field;
+use crate::diagnostic::{Code, suggest};
+use crate::ir::{Kind, Machine, ScopeId, Span, StateId};
+
+/// What is known of one scope's transitions.
+pub(super) struct Graph {
+    pub names: HashMap<String, StateId>,
+    /// Of its `States` key.
+    pub span: Span,
+    /// Whether a mistake has hidden a transition, so that any verdict on reach would echo it.
+    pub is_broken: bool,
+}
+
+pub(super) struct Dangling {
+    scope: ScopeId,
+    name: String,
+    span: Span,
+}
+
+impl Checker<'_, '_> {
+    /// The state that `StartAt`, `Next` or `Default` names. `field` is absent only by mistake.
+    pub(super) fn transition(&mut self, field: Option<Field>) -> Option<StateId> {
+        let target = field.and_then(|field| {
+            let text = self.string(field)?;
+            let target = self.graphs[self.scope.0].names.get(&text.value).copied();
+            if target.is_none() {
+                let (scope, name, span) = (self.scope, text.value.clone(), text.span);
+                self.dangling.push(Dangling { scope, name, span });
+            }
+            target
+        });
+        if target.is_none() {
+            self.lose_transition();
+        }
+        target
+    }
+
+    pub(super) fn lose_transition(&mut self) {
+        self.graphs[self.scope.0].is_broken = true;
+    }
+
+    /// Judges the transitions, once all states are known.
+    pub(super) fn resolve_transitions(&mut self) {
+        for dangling in std::mem::take(&mut self.dangling) {
+            self.unknown_state(&dangling);
+        }
+        let machine = &self.machine;
+        for (scope, graph) in machine.scopes.iter().zip(&self.graphs) {
+            if graph.is_broken {
+                continue;
+            }
+            let ends = |&id: &StateId| {
+                machine[id].exit.next.is_none() && !matches!(machine[id].kind, Kind::Choice(_))
+            };
+            if !scope.states.iter().any(ends) {
+                let message = "none of these states ends the run";
+                self.report
+                    .add_with(Code::NoTerminalState, graph.span, message, |it| {
+                        it.help("add a Succeed or a Fail, or give a state `\"End\": true`")
+                    });
+            }
+            let mut reached = HashSet::new();
+            flood(machine, scope.start, &mut reached);
+            // One report serves for a whole chain of states, so it goes to the head if there is one.
+            let entered: HashSet<_> = scope
+                .states
+                .iter()
+                .flat_map(|&id| successors(machine, id))
+                .collect();
+            let heads = scope.states.iter().filter(|id| !entered.contains(id));
+            for &id in heads.chain(&scope.states) {
+                let stranded = flood(machine, id, &mut reached);
+                if stranded > 0 {
+                    let message = format!("the state `{}` is unreachable", machine[id].name);
+                    self.report
+                        .add_with(Code::UnreachableState, machine[id].span, message, |it| {
+                            match stranded - 1 {
+                                0 => it,
+                                more => it.label(format!("with {more} more that only it leads to")),
+                            }
+                        });
+                }
+            }
+        }
+    }
+
+    fn unknown_state(&mut self, Dangling { scope, name, span }: &Dangling) {
+        let machine = &self.machine;
+        let Some(&elsewhere) = self.state_names.get(name) else {
+            let message = format!("no state named `{name}`");
+            return self
+                .report
+                .add_with(Code::UnknownState, *span, message, |it| {
+                    let names = machine[*scope].states.iter().map(|&id| &*machine[id].name);
+                    it.did_you_mean(suggest(name, names))
+                });
+        };
+        let message = format!("the state `{name}` is in another scope");
+        self.report
+            .add_with(Code::UnknownState, *span, message, |it| {
+                it.secondary(machine[elsewhere].span, "defined here")
+                    .help("a transition cannot enter or leave a Parallel branch or a Map body")
+            });
+    }
+}
+
+/// Adds all that `start` leads to, itself included, and says how many of those are new.
+fn flood(machine: &Machine, start: StateId, reached: &mut HashSet<StateId>) -> usize {
+    let before = reached.len();
+    let mut pending = vec![start];
+    while let Some(id) = pending.pop() {
+        if reached.insert(id) {
+            pending.extend(successors(machine, id));
+        }
+    }
+    reached.len() - before
+}
+
+fn successors(machine: &Machine, id: StateId) -> impl Iterator<Item = StateId> {
+    let state = &machine[id];
+    let rules = match &state.kind {
+        Kind::Choice(choice) => &choice.rules[..],
+        _ => &[],
+    };
+    (rules.iter().map(|rule| &rule.exit))
+        .chain(state.catch.iter().map(|catcher| &catcher.exit))
+        .chain([&state.exit])
+        .filter_map(|exit| exit.next)
+}

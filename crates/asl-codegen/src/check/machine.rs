@@ -1,0 +1,201 @@
+//! The top level of a definition, and the bodies nested in it.
+
+use super::Checker;
+use super::fields::{Field, Fields};
+use super::graph::Graph;
+use crate::diagnostic::Code;
+use crate::ir::{Exit, Kind, Language, Machine, PathField, Scope, ScopeId, Span, State, StateId};
+use crate::tree::{Node, Text, Value, canonical};
+
+/// The fields of the machine, of a branch and of a Map body.
+pub(super) const BODY: &[&str] = &["StartAt", "States", "Comment"];
+
+/// How deep Parallel and Map states may nest.
+const MAX_NESTING: usize = 32;
+const MAX_NAME_CHARACTERS: usize = 128;
+const MAX_NAME_CHARACTERS_ON_AWS: usize = 80;
+
+impl Checker<'_, '_> {
+    pub(super) fn definition(mut self, root: &Node) -> Option<Machine> {
+        let key = Span {
+            start: root.span.start,
+            end: root.span.start,
+        };
+        if let Some((message, help)) = wrapper(root) {
+            (self.report).add_with(Code::NotADefinition, key, message, |it| it.help(help));
+            return None;
+        }
+        let field = Field {
+            name: "",
+            key,
+            node: root,
+        };
+        let own = &["Version", "TimeoutSeconds", "QueryLanguage"];
+        let fields = self.fields(field, "a state machine", &[BODY, own])?;
+        if let Some(version) = fields.get("Version") {
+            self.keyword(version, &["1.0"]);
+        }
+        let timeout = fields
+            .get("TimeoutSeconds")
+            .and_then(|it| self.integer(it, 1..=u32::MAX));
+        self.machine.timeout_seconds = timeout.map(u64::from);
+        if let Some(language) = fields
+            .get("QueryLanguage")
+            .and_then(|it| self.query_language(it))
+        {
+            self.default_language = language;
+        }
+        self.body(&fields, None)?;
+
+        self.resolve_transitions();
+        self.resolve_variables();
+        self.separate_namesakes();
+        let is_comment = |node: &Node| self.comments.contains(&std::ptr::from_ref(node));
+        self.machine.canonical = canonical(root, &is_comment);
+        Some(self.machine)
+    }
+
+    pub(super) fn query_language(&mut self, field: Field) -> Option<Language> {
+        Some(match self.keyword(field, &["JSONPath", "JSONata"])? {
+            "JSONata" => Language::Jsonata,
+            _ => Language::JsonPath,
+        })
+    }
+
+    /// Checks `StartAt` and `States`. There is a scope only if there is a state to start at.
+    pub(super) fn body(&mut self, fields: &Fields, owner: Option<StateId>) -> Option<ScopeId> {
+        let comment = self.comment(fields);
+        let start_at = self.required(fields, "StartAt");
+        let states = self.required(fields, "States")?;
+        let members = self.members(states, "`States`")?;
+        if members.is_empty() {
+            return self.invalid(states, "cannot be empty");
+        }
+        let machine = &self.machine;
+        if std::iter::successors(owner, |&id| machine[machine[id].scope].owner).count()
+            > MAX_NESTING
+        {
+            let message = format!("Parallel and Map nest deeper than the limit of {MAX_NESTING}");
+            self.report.add(Code::LimitExceeded, states.key, message);
+            return None;
+        }
+
+        let scope = ScopeId(self.machine.scopes.len());
+        let outer = (self.scope, self.language);
+        self.scope = scope;
+        let ids: Vec<StateId> = members
+            .iter()
+            .map(|member| self.declare(&member.key))
+            .collect();
+        let names = members.iter().map(|member| member.key.value.clone());
+        self.graphs.push(Graph {
+            names: names.zip(ids.iter().copied()).collect(),
+            span: states.key,
+            is_broken: false,
+        });
+        let start = self.transition(start_at).unwrap_or(ids[0]);
+        self.machine.scopes.push(Scope {
+            comment,
+            owner,
+            start,
+            states: ids.clone(),
+            variables: Vec::new(),
+        });
+        for (id, member) in ids.into_iter().zip(members) {
+            if self.state(id, Field::of(member)).is_none() {
+                self.lose_transition();
+            }
+        }
+        (self.scope, self.language) = outer;
+        Some(scope)
+    }
+
+    /// Adds an empty Pass state, to be filled in once every name of its scope is known.
+    fn declare(&mut self, name: &Text) -> StateId {
+        let id = StateId(self.machine.states.len());
+        self.state_name(name);
+        let first = *self.state_names.entry(name.value.clone()).or_insert(id);
+        if first != id {
+            let message = format!("two states are named `{}`", name.value);
+            self.report
+                .add_with(Code::DuplicateName, name.span, message, |it| {
+                    it.secondary(self.machine[first].span, "the other one")
+                        .help("names are unique over the whole definition, nested states included")
+                });
+        }
+        self.machine.states.push(State {
+            name: name.value.clone(),
+            span: name.span,
+            scope: self.scope,
+            comment: None,
+            language: self.default_language,
+            input_path: PathField::Whole,
+            parameters: None,
+            result_selector: None,
+            exit: Exit::default(),
+            retry: Vec::new(),
+            catch: Vec::new(),
+            kind: Kind::Pass(None),
+        });
+        id
+    }
+
+    fn state_name(&mut self, name: &Text) {
+        let length = name.value.chars().count();
+        let (code, limit) = match length {
+            _ if self.is_unfilled(name) => return,
+            0 => {
+                return self.report.add(
+                    Code::InvalidName,
+                    name.span,
+                    "a state's name cannot be empty",
+                );
+            }
+            1..=MAX_NAME_CHARACTERS_ON_AWS => return,
+            ..=MAX_NAME_CHARACTERS => (
+                Code::LongStateName,
+                format!("AWS allows {MAX_NAME_CHARACTERS_ON_AWS}"),
+            ),
+            _ => (
+                Code::InvalidName,
+                format!("the limit is {MAX_NAME_CHARACTERS}"),
+            ),
+        };
+        let message = format!("the state's name has {length} characters, and {limit}");
+        self.report.add(code, name.span, message);
+    }
+}
+
+/// What the file is, and how to get a definition out of it, if it is a known wrapper of one.
+fn wrapper(root: &Node) -> Option<(&'static str, &'static str)> {
+    let has = |key| root.get(key).is_some();
+    if has("States") || has("StartAt") {
+        None
+    } else if has("Resources") || has("AWSTemplateFormatVersion") {
+        Some((
+            "this is a CloudFormation template, not a state machine definition",
+            "save the machine's `Definition` or `DefinitionString` in a file of its own",
+        ))
+    } else if root
+        .get("definition")
+        .is_some_and(|it| it.as_text().is_some())
+    {
+        Some((
+            "this is a `describe-state-machine` reply, not a state machine definition",
+            "add `--query definition --output text` to that command",
+        ))
+    } else if has("definition") || has("Definition") || has("DefinitionString") {
+        Some((
+            "this object holds a state machine definition, but is not one",
+            "save the object with `StartAt` and `States` in a file of its own",
+        ))
+    } else if matches!(&root.value, Value::String(text) if text.value.trim_start().starts_with('{'))
+    {
+        Some((
+            "this is a definition encoded as a JSON string",
+            "if it came from `describe-state-machine`, add `--output text` to that command",
+        ))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,140 @@
+//! The Map state.
+
+use super::Checker;
+use super::fields::{Field, Fields};
+use super::jsonata::Extra;
+use super::machine::BODY;
+use crate::diagnostic::Code;
+use crate::ir::{Batcher, Expr, ExprKind, Language, Map, StateId};
+use crate::tree::Value;
+
+pub(super) const FIELDS: &[&str] = &[
+    "ItemProcessor",
+    "Iterator",
+    "Items",
+    "ItemsPath",
+    "ItemSelector",
+    "MaxConcurrency",
+    "MaxConcurrencyPath",
+    "ToleratedFailureCount",
+    "ToleratedFailureCountPath",
+    "ToleratedFailurePercentage",
+    "ToleratedFailurePercentagePath",
+    "ItemReader",
+    "ItemBatcher",
+    "ResultWriter",
+    "Label",
+];
+const BATCH_LIMITS: &[&str] = &[
+    "MaxItemsPerBatch",
+    "MaxItemsPerBatchPath",
+    "MaxInputBytesPerBatch",
+    "MaxInputBytesPerBatchPath",
+];
+
+const MAX_LABEL_CHARACTERS: usize = 40;
+const NOT_IN_LABELS: &str = "<>{}[]?*:;,\\|^~$#%&\"`";
+
+impl Checker<'_, '_> {
+    pub(super) fn map(&mut self, id: StateId, fields: &Fields) -> Option<Box<Map>> {
+        let processor = self.one_of(fields, &["ItemProcessor", "Iterator"]);
+        if processor.is_none() {
+            self.missing(fields, "`ItemProcessor`");
+        }
+        let allowed = [BODY, &["ProcessorConfig"]];
+        let processor = processor.and_then(|it| self.fields(it, "a Map body", &allowed));
+        let body = processor.as_ref().and_then(|it| self.body(it, Some(id)));
+        let config = processor.and_then(|it| it.get("ProcessorConfig"));
+        let distributed = config.and_then(|it| self.is_distributed(it)) == Some(true);
+
+        let selector = self.one_of(fields, &["ItemSelector", "Parameters"]);
+        let percentage = self.twin(fields, "ToleratedFailurePercentage");
+        Some(Box::new(Map {
+            distributed,
+            label: fields.get("Label").and_then(|it| self.label(it)),
+            items: self
+                .twin(fields, "Items")
+                .and_then(|it| self.items(it, distributed)),
+            item_selector: selector.map(|it| self.template(it, Extra::None)),
+            max_concurrency: self.twinned_integer(fields, "MaxConcurrency", 0..=u32::MAX),
+            tolerated_failure_count: self.twinned_integer(
+                fields,
+                "ToleratedFailureCount",
+                0..=u32::MAX,
+            ),
+            tolerated_failure_percentage: percentage.and_then(|it| self.percentage(it)),
+            reader: fields.get("ItemReader").and_then(|it| self.reader(it)),
+            batcher: fields.get("ItemBatcher").and_then(|it| self.batcher(it)),
+            writer: fields.get("ResultWriter").and_then(|it| self.writer(it)),
+            body: body?,
+        }))
+    }
+
+    fn is_distributed(&mut self, field: Field) -> Option<bool> {
+        let config = self.fields(field, "`ProcessorConfig`", &[&["Mode", "ExecutionType"]])?;
+        let mode = config
+            .get("Mode")
+            .and_then(|it| self.keyword(it, &["INLINE", "DISTRIBUTED"]));
+        let distributed = mode == Some("DISTRIBUTED");
+        if let Some(execution_type) = config.get("ExecutionType") {
+            self.keyword(execution_type, &["STANDARD", "EXPRESS"]);
+        } else if distributed {
+            self.missing(&config, "`ExecutionType` when `Mode` is DISTRIBUTED");
+        }
+        Some(distributed)
+    }
+
+    fn items(&mut self, field: Field, distributed: bool) -> Option<Expr> {
+        self.computable(field, |checker, field| {
+            if !(distributed && matches!(field.node.value, Value::Object(_))) {
+                checker.array(field)?;
+            }
+            Some(checker.template(field, Extra::None).kind)
+        })
+    }
+
+    fn percentage(&mut self, field: Field) -> Option<Expr> {
+        self.computable(field, |checker, field| {
+            let fits = |percentage| (0.0..=100.0).contains(&percentage);
+            checker
+                .number_where(field, "from 0 to 100", fits)
+                .map(ExprKind::Number)
+        })
+    }
+
+    fn label(&mut self, field: Field) -> Option<String> {
+        let text = self.string(field)?;
+        let label = &text.value;
+        let is_banned =
+            |it: &char| it.is_whitespace() || it.is_control() || NOT_IN_LABELS.contains(*it);
+        if let Some(banned) = label.chars().find(is_banned) {
+            let message = format!("a label cannot contain {banned:?}");
+            self.report.add(Code::InvalidName, text.span, message);
+        } else if !(1..=MAX_LABEL_CHARACTERS).contains(&label.chars().count()) {
+            let message = format!("a label has 1 to {MAX_LABEL_CHARACTERS} characters");
+            self.report.add(Code::InvalidName, text.span, message);
+        } else if let Some(other) = self.labels.insert(label.clone(), text.span) {
+            let message = format!("two Maps are labelled `{label}`");
+            self.report
+                .add_with(Code::DuplicateName, text.span, message, |it| {
+                    it.secondary(other, "the other one")
+                });
+        }
+        Some(label.clone())
+    }
+
+    fn batcher(&mut self, field: Field) -> Option<Batcher> {
+        let fields = self.fields(field, "`ItemBatcher`", &[BATCH_LIMITS, &["BatchInput"]])?;
+        if !fields.iter().any(|it| BATCH_LIMITS.contains(&it.name)) {
+            self.missing(&fields, "`MaxItemsPerBatch` or `MaxInputBytesPerBatch`");
+        }
+        Some(Batcher {
+            max_items: self.twinned_integer(&fields, "MaxItemsPerBatch", 1..=u32::MAX),
+            max_bytes: self.twinned_integer(&fields, "MaxInputBytesPerBatch", 1..=u32::MAX),
+            batch_input: fields.get("BatchInput").and_then(|it| match self.language {
+                Language::JsonPath => self.object_template(it),
+                Language::Jsonata => Some(self.template(it, Extra::None)),
+            }),
+        })
+    }
+}

@@ -1,0 +1,108 @@
+//! Fields that hold a path or an intrinsic call.
+
+use std::ops::Range;
+
+use super::fields::{Field, Fields};
+use super::syntax::{Demand, Parsed, Parser};
+use super::variables::Reader;
+use super::{Checker, dialect};
+use crate::diagnostic::Code;
+use crate::ir::{Expr, ExprKind, Path, PathField, Root, placeholders};
+use crate::tree::{Value, unfilled};
+
+impl Checker<'_, '_> {
+    pub(super) fn path(&mut self, field: Field, demand: Demand) -> Option<Path> {
+        self.parse(field, |parser| parser.whole_path(demand))
+    }
+
+    pub(super) fn path_or_call(&mut self, field: Field, demand: Demand) -> Option<Expr> {
+        if !self.text(field)?.value.starts_with('$') {
+            #[expect(
+                clippy::redundant_closure_for_method_calls,
+                reason = "it must take any lifetime"
+            )]
+            return self.parse(field, |parser| parser.whole_call());
+        }
+        let kind = ExprKind::Path(Box::new(self.path(field, demand)?));
+        let span = field.node.span;
+        Some(Expr { span, kind })
+    }
+
+    /// `InputPath`, `ResultPath` or `OutputPath`.
+    pub(super) fn path_field(&mut self, fields: &Fields, name: &str) -> PathField {
+        let path = match fields.get(name) {
+            None => None,
+            Some(field) if matches!(field.node.value, Value::Null) => return PathField::Null,
+            Some(field) if name == "ResultPath" => self.result_path(field),
+            Some(field) => self.path(field, Demand::Any),
+        };
+        path.filter(|path| path.root != Root::Input || !path.steps.is_empty())
+            .map_or(PathField::Whole, PathField::Path)
+    }
+
+    fn result_path(&mut self, field: Field) -> Option<Path> {
+        let path = self.parse(field, |parser| {
+            let path = parser.whole_path(Demand::Reference);
+            // Whether the variable exists is beside the point.
+            parser.variables.clear();
+            path
+        })?;
+        let (place, help) = match path.root {
+            Root::Variable(_) => ("a variable", "set variables with `Assign`"),
+            Root::Context => ("the context object", "start the path with a single `$`"),
+            Root::Input | Root::Current => return Some(path),
+        };
+        let message = format!("`ResultPath` cannot write to {place}");
+        (self.report).add_with(Code::InvalidPath, path.span, message, |it| it.help(help));
+        None
+    }
+
+    fn parse<T>(&mut self, field: Field, rule: impl FnOnce(&mut Parser) -> Parsed<T>) -> Option<T> {
+        let text = self.text(field)?;
+        let input = self.input;
+        let offsets = input.offsets(text);
+        let locate = |range: Range<usize>| input.span(offsets[range.start]..offsets[range.end]);
+        let escapes = dialect::honours_escapes(field.name, self.machine.dialect);
+        let mut parser = Parser::new(&text.value, &locate, escapes);
+        if self.machine.has_placeholders {
+            let found =
+                placeholders(&text.value).map(|(range, key)| (range.start, (range.end, key)));
+            parser.placeholders.extend(found);
+        }
+        let parsed = rule(&mut parser);
+
+        // A placeholder that the parser met outside a string literal is the cause of any mistake.
+        let reached = parsed.as_ref().err().map_or(usize::MAX, |it| it.range.end);
+        let mut met = parser.placeholders.range(..=reached).peekable();
+        if met.peek().is_some() {
+            for (&start, &(end, key)) in met {
+                unfilled(key, locate(start..end), input.options, self.report);
+            }
+            return None;
+        }
+        match parsed {
+            Ok(parsed) => {
+                for (name, span) in parser.variables {
+                    self.variables.read(self.scope, name, span, Reader::Path);
+                }
+                for span in parser.double_quoted {
+                    let message =
+                        "these double quotes are part of the text that the filter looks for";
+                    self.report
+                        .add_with(Code::DoubleQuotedOperand, span, message, |it| {
+                            it.label("use single quotes")
+                        });
+                }
+                Some(parsed)
+            }
+            Err(mistake) => {
+                self.report
+                    .add_with(mistake.code, locate(mistake.range), mistake.message, |it| {
+                        it.label = mistake.label;
+                        it
+                    });
+                None
+            }
+        }
+    }
+}

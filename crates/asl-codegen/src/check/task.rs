@@ -1,0 +1,123 @@
+//! The Task state.
+
+use super::Checker;
+use super::fields::{Field, Fields};
+use super::jsonata::is_delimited;
+use super::literal::MAX_SECONDS;
+use super::target::{Resource, target};
+use crate::diagnostic::Code;
+use crate::ir::{Expr, ExprKind, Service, StateId, Task};
+use crate::tree::Text;
+
+pub(super) const FIELDS: &[&str] = &[
+    "Resource",
+    "Arguments",
+    "TimeoutSeconds",
+    "TimeoutSecondsPath",
+    "HeartbeatSeconds",
+    "HeartbeatSecondsPath",
+    "Credentials",
+];
+
+impl Checker<'_, '_> {
+    pub(super) fn task(&mut self, id: StateId, fields: &Fields) -> Option<Task> {
+        let timeout_seconds = self.twinned_integer(fields, "TimeoutSeconds", 1..=MAX_SECONDS);
+        let heartbeat_seconds = self.twinned_integer(fields, "HeartbeatSeconds", 1..=MAX_SECONDS);
+        if let (Some(timeout), Some(heartbeat)) = (&timeout_seconds, &heartbeat_seconds) {
+            self.heartbeat_within_timeout(heartbeat, timeout);
+        }
+        let credentials = fields
+            .get("Credentials")
+            .and_then(|it| self.credentials(it));
+
+        let field = self.required(fields, "Resource")?;
+        let text = self.resource(field)?;
+        let written_resource = self.input.as_written(text);
+        let resource = Resource {
+            written: &written_resource,
+            filled: &text.value,
+        };
+        let (target, home) = target(resource, |parameter| {
+            self.written_parameter(id, fields, parameter)
+        });
+        self.homes.extend(home.map(|home| (id, home)));
+        if target.service == Service::LambdaInvoke {
+            self.keep_function_name_as_text(id, fields);
+        }
+        Some(Task {
+            resource: text.value.clone(),
+            written_resource,
+            resource_span: text.span,
+            target,
+            timeout_seconds,
+            heartbeat_seconds,
+            credentials,
+        })
+    }
+
+    pub(super) fn resource<'t>(&mut self, field: Field<'t>) -> Option<&'t Text> {
+        let text = self.text(field)?;
+        if text.value.trim().is_empty() {
+            return self.invalid(field, "cannot be empty");
+        }
+        if is_delimited(&text.value) {
+            return self.invalid(field, "cannot be an expression");
+        }
+        Some(text)
+    }
+
+    fn heartbeat_within_timeout(&mut self, heartbeat: &Expr, timeout: &Expr) {
+        if let (ExprKind::Number(beat), ExprKind::Number(limit)) = (&heartbeat.kind, &timeout.kind)
+            && beat.as_u64() >= limit.as_u64()
+        {
+            let message = "`HeartbeatSeconds` must be less than `TimeoutSeconds`";
+            self.report
+                .add_with(Code::InvalidValue, heartbeat.span, message, |it| {
+                    it.secondary(timeout.span, "the timeout")
+                });
+        }
+    }
+
+    fn credentials(&mut self, field: Field) -> Option<Expr> {
+        let credentials = self.object_template(field)?;
+        if let ExprKind::Object(members) = &credentials.kind
+            && !members.iter().any(|(key, _)| key == "RoleArn")
+        {
+            self.report.add(
+                Code::MissingRoleArn,
+                field.key,
+                "on AWS, `Credentials` needs `RoleArn`",
+            );
+        }
+        Some(credentials)
+    }
+
+    /// A parameter before substitution, if it is a constant string.
+    fn written_parameter(&self, id: StateId, fields: &Fields, parameter: &str) -> Option<String> {
+        let ExprKind::Object(members) = &self.machine[id].parameters.as_ref()?.kind else {
+            return None;
+        };
+        let (_, value) = members.iter().find(|(key, _)| key == parameter)?;
+        let text = parameter_text(fields, parameter)?;
+        matches!(value.kind, ExprKind::String(_) | ExprKind::Text(_))
+            .then(|| self.input.as_written(text))
+    }
+
+    /// A placeholder there names the method, and needs no value.
+    fn keep_function_name_as_text(&mut self, id: StateId, fields: &Fields) {
+        if let Some(Expr {
+            kind: ExprKind::Object(members),
+            ..
+        }) = &mut self.machine.states[id.0].parameters
+            && let Some((_, value)) = members.iter_mut().find(|(key, _)| key == "FunctionName")
+            && let Some(text) = parameter_text(fields, "FunctionName")
+        {
+            value.kind = ExprKind::String(text.value.clone());
+        }
+    }
+}
+
+fn parameter_text<'t>(fields: &Fields<'t>, name: &str) -> Option<&'t Text> {
+    let parameters = fields.get("Parameters").or(fields.get("Arguments"))?;
+    parameters.node.get(name)?.as_text()
+}
