@@ -110,15 +110,18 @@ impl Checker<'_, '_> {
         if let Some(banned) = label.chars().find(is_banned) {
             let message = format!("a label cannot contain {banned:?}");
             self.report.add(Code::InvalidName, text.span, message);
-        } else if !(1..=MAX_LABEL_CHARACTERS).contains(&label.chars().count()) {
-            let message = format!("a label has 1 to {MAX_LABEL_CHARACTERS} characters");
-            self.report.add(Code::InvalidName, text.span, message);
+        } else if label.is_empty() {
+            return self.invalid(field, "cannot be empty");
         } else if let Some(other) = self.labels.insert(label.clone(), text.span) {
             let message = format!("two Maps are labelled `{label}`");
             self.report
                 .add_with(Code::DuplicateName, text.span, message, |it| {
                     it.secondary(other, "the other one")
                 });
+        }
+        if label.chars().count() > MAX_LABEL_CHARACTERS {
+            let message = format!("the label has more than {MAX_LABEL_CHARACTERS} characters");
+            self.report.add(Code::LongLabel, text.span, message);
         }
         Some(label.clone())
     }

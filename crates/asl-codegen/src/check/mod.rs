@@ -78,6 +78,7 @@ fn read<'a>(source: &Source, options: &'a Options, report: &mut Report<'a>) -> O
         default_language: Language::JsonPath,
         language: Language::JsonPath,
         scope: ScopeId::TOP,
+        state: StateId(0),
         graphs: Vec::new(),
         dangling: Vec::new(),
         state_names: HashMap::new(),
@@ -99,6 +100,8 @@ struct Checker<'a, 'r> {
     language: Language,
     /// Of the state being checked.
     scope: ScopeId,
+    /// The state entered last.
+    state: StateId,
     /// By scope.
     graphs: Vec<graph::Graph>,
     /// The transitions that name no state of their own scope.

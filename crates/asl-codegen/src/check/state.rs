@@ -76,6 +76,7 @@ pub(super) fn types_with(field: &str) -> Vec<&'static str> {
 impl Checker<'_, '_> {
     /// Fills in the declared state `id`, unless not even its type is known.
     pub(super) fn state(&mut self, id: StateId, field: Field) -> Option<()> {
+        self.state = id;
         let members = self.members(field, "a state")?;
         self.language = self.state_language(members);
         let Some(type_field) = peek(members, "Type") else {

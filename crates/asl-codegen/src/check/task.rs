@@ -6,7 +6,7 @@ use super::jsonata::is_delimited;
 use super::literal::MAX_SECONDS;
 use super::target::{Resource, target};
 use crate::diagnostic::Code;
-use crate::ir::{Expr, ExprKind, Service, StateId, Task};
+use crate::ir::{Expr, ExprKind, Language, Service, StateId, Task};
 use crate::tree::Text;
 
 pub(super) const FIELDS: &[&str] = &[
@@ -38,7 +38,7 @@ impl Checker<'_, '_> {
             filled: &text.value,
         };
         let (target, home) = target(resource, |parameter| {
-            self.written_parameter(id, fields, parameter)
+            self.written_parameter(fields, parameter)
         });
         self.homes.extend(home.map(|home| (id, home)));
         if target.service == Service::LambdaInvoke {
@@ -93,14 +93,10 @@ impl Checker<'_, '_> {
     }
 
     /// A parameter before substitution, if it is a constant string.
-    fn written_parameter(&self, id: StateId, fields: &Fields, parameter: &str) -> Option<String> {
-        let ExprKind::Object(members) = &self.machine[id].parameters.as_ref()?.kind else {
-            return None;
-        };
-        let (_, value) = members.iter().find(|(key, _)| key == parameter)?;
-        let text = parameter_text(fields, parameter)?;
-        matches!(value.kind, ExprKind::String(_) | ExprKind::Text(_))
-            .then(|| self.input.as_written(text))
+    fn written_parameter(&self, fields: &Fields, name: &str) -> Option<String> {
+        let text = parameter_text(fields, name)?;
+        let is_computed = self.language == Language::Jsonata && is_delimited(&text.value);
+        (!is_computed).then(|| self.input.as_written(text))
     }
 
     /// A placeholder there names the method, and needs no value.

@@ -7,16 +7,24 @@ use super::fields::Fields;
 use super::jsonata::Extra;
 use super::syntax::is_variable_name;
 use crate::diagnostic::{Code, Diagnostic, suggest};
-use crate::ir::{Assignment, ExprKind, Language, ScopeId, Span, placeholders};
+use crate::ir::{Assignment, ExprKind, Language, ScopeId, Span, StateId, placeholders};
 use crate::jsonata::function_names;
 
 const MAX_NAME_CHARACTERS: usize = 80;
 
 #[derive(Default)]
 pub(super) struct Uses {
-    /// Where each scope first assigns each name.
-    writes: BTreeMap<(ScopeId, String), Span>,
+    writes: Writes,
     reads: Vec<Read>,
+}
+
+/// Where each scope assigns each name: first, and then first from some other place.
+type Writes = BTreeMap<(ScopeId, String), Vec<Write>>;
+
+struct Write {
+    span: Span,
+    /// The state whose catcher it is in, if it is in one.
+    catcher_of: Option<StateId>,
 }
 
 struct Read {
@@ -56,10 +64,18 @@ impl Checker<'_, '_> {
                 .filter(|_| self.language == Language::JsonPath);
             let name = stripped.unwrap_or(&key.value);
             self.variable_name(name, key.span);
-            self.variables
+            let catcher_of = (extra == Extra::ErrorOutput).then_some(self.state);
+            let writes = self
+                .variables
                 .writes
                 .entry((self.scope, name.to_owned()))
-                .or_insert(key.span);
+                .or_default();
+            if writes.len() < 2 && writes.iter().all(|it| it.catcher_of != catcher_of) {
+                writes.push(Write {
+                    span: key.span,
+                    catcher_of,
+                });
+            }
         }
         let ExprKind::Object(members) = self.template(field, extra).kind else {
             return None;
@@ -78,9 +94,9 @@ impl Checker<'_, '_> {
         for (scope, name) in writes.keys() {
             self.machine.scopes[scope.0].variables.push(name.clone());
         }
-        for ((scope, name), &span) in &writes {
-            let mut outer = self.machine.visible_scopes(*scope).skip(1);
-            if let Some(&first) = outer.find_map(|outer| writes.get(&(outer, name.clone()))) {
+        for ((scope, name), own) in &writes {
+            if let Some(first) = self.outer_write(*scope, name, &writes) {
+                let span = own[0].span;
                 let message = format!("`{name}` is already a variable of an enclosing scope");
                 self.report
                     .add_with(Code::ShadowedVariable, span, message, |it| {
@@ -103,6 +119,21 @@ impl Checker<'_, '_> {
         }
     }
 
+    /// Where a scope around `scope` assigns `name`.
+    ///
+    /// AWS lets a catcher assign what the body whose error it catches does, as that has ended by then.
+    fn outer_write(&self, scope: ScopeId, name: &str, writes: &Writes) -> Option<Span> {
+        let scopes = || self.machine.visible_scopes(scope);
+        scopes().zip(scopes().skip(1)).find_map(|(inner, outer)| {
+            let mut writes = writes.get(&(outer, name.to_owned()))?.iter();
+            Some(
+                writes
+                    .find(|it| it.catcher_of != self.machine[inner].owner)?
+                    .span,
+            )
+        })
+    }
+
     fn variable_name(&mut self, name: &str, span: Span) {
         let complaint = if name == "states" {
             "it is reserved".to_owned()
@@ -121,7 +152,7 @@ impl Checker<'_, '_> {
         self.report.add(Code::InvalidName, span, message);
     }
 
-    fn unknown_variable(&mut self, read: &Read, writes: &BTreeMap<(ScopeId, String), Span>) {
+    fn unknown_variable(&mut self, read: &Read, writes: &Writes) {
         let Read { name, span, .. } = read;
         let with_sigil = |name| format!("${name}");
         let code = match read.reader {
@@ -138,8 +169,8 @@ impl Checker<'_, '_> {
         };
         let machine = &self.machine;
         let explain = |it: &mut Diagnostic| {
-            if let Some((_, &elsewhere)) = writes.iter().find(|((_, other), _)| other == name) {
-                it.secondary(elsewhere, "assigned here, out of its sight")
+            if let Some((_, elsewhere)) = writes.iter().find(|((_, other), _)| other == name) {
+                it.secondary(elsewhere[0].span, "assigned here, out of its sight")
                     .help(
                         "a state sees the variables of its own scope and of those around it, \
                      but never out of a distributed Map",

@@ -67,7 +67,7 @@ codes! {
     "State names, and Map labels, are unique over the whole definition, branches and Map bodies included."
 
     InvalidName "invalid-name" Error
-    "A state name has 1 to 128 characters. A Map label has 1 to 40, without white space or most punctuation. A variable name is a Unicode identifier of at most 80 characters that does not start with `_` and is not `states`."
+    "A state name has 1 to 128 characters. A Map label has no white space and little punctuation. A variable name is a Unicode identifier of at most 80 characters that does not start with `_` and is not `states`."
 
     NoTerminalState "no-terminal-state" Error
     "Each `States` object needs a state that ends it: a Succeed, a Fail, or one with `\"End\": true`."
@@ -113,6 +113,12 @@ codes! {
 
     ReservedErrorName "reserved-error-name" Lint(Warn)
     "Error names that start with `States.` are reserved for the language, and this is none of those that it defines."
+
+    LongLabel "long-label" Lint(Warn)
+    "A Map's `Label` has more than the 40 characters that AWS documents as its limit."
+
+    CollidingKeys "colliding-keys" Lint(Warn)
+    "Substitution made two keys of one object equal, so only the later one's value is kept."
 
     DoubleQuotedOperand "double-quoted-operand" Lint(Warn)
     "In the filter of a path, only single quotes delimit a string. Double quotes are part of the text, so the test looks for a value that has them."

@@ -1,6 +1,8 @@
 //! Diagnostics as text, in the manner of rustc.
 
-use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{
+    AnnotationKind, Element, Group, Level, Origin, Padding, Renderer, Snippet,
+};
 
 use super::{Diagnostic, Severity};
 use crate::ir::Span;
@@ -21,27 +23,33 @@ impl Diagnostic {
         };
         let (line, column) = source.line_column(self.span.start);
         let origin = Origin::path(source.name()).line(line).char_column(column);
-        let label = self.label.as_deref();
-        let primary = excerpt(source, self.span, AnnotationKind::Primary, label);
-        let secondary = self
-            .secondary
-            .iter()
-            .map(|(span, label)| excerpt(source, *span, AnnotationKind::Context, Some(label)));
-        let help = self.help.as_deref().map(printable);
-        let group = level
-            .primary_title(printable(&self.message))
-            .id(self.code.name())
-            .element(origin)
-            .element(primary)
-            .elements(secondary)
-            .elements(help.map(|help| Level::HELP.message(help)));
+        let title = level.clone().primary_title(printable(&self.message));
+        let mut groups = vec![title.id(self.code.name()).element(origin)];
+
+        // A snippet with a path would count its column from the cut. One without needs a group of
+        // its own, or it gets an empty heading.
+        let primary = (self.span, AnnotationKind::Primary, self.label.as_deref());
+        let secondary = (self.secondary.iter())
+            .map(|(span, label)| (*span, AnnotationKind::Context, Some(&**label)));
+        for (span, kind, label) in std::iter::once(primary).chain(secondary) {
+            groups
+                .push(Group::with_level(level.clone()).element(excerpt(source, span, kind, label)));
+        }
+        if let Some(help) = &self.help {
+            let help = Level::HELP.message(printable(help));
+            groups.push(Group::with_level(level).element(Padding).element(help));
+        }
         let renderer = if colour {
             Renderer::styled()
         } else {
             Renderer::plain()
         };
         // The excerpts are already cut to size.
-        renderer.term_width(usize::from(u16::MAX)).render(&[group])
+        let rendered = renderer.term_width(usize::from(u16::MAX)).render(&groups);
+        // The heading ends with the empty gutter line that the first snippet starts with.
+        let mut lines: Vec<&str> = rendered.lines().collect();
+        lines.dedup();
+        lines.join("\n")
     }
 }
 

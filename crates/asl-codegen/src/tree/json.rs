@@ -67,10 +67,10 @@ fn node(value: ast::Value, depth: usize, input: &Substituted, report: &mut Repor
                 let node = node(property.value, depth + 1, input, report)?;
                 members.push(Member { key, node });
             }
-            super::object(members, report)
+            super::object(members, input, report)
         }
     };
-    Some(Node { span, value })
+    Some(Node::new(span, value))
 }
 
 fn string(literal: ast::StringLit, input: &Substituted, report: &mut Report) -> Text {

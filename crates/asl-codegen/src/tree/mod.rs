@@ -23,6 +23,9 @@ const MAX_DEPTH: usize = 200;
 pub(crate) struct Node {
     pub span: Span,
     pub value: Value,
+    /// The text of an unquoted YAML scalar that only substitution made a number or a Boolean. It is
+    /// still a string where a field wants one.
+    spelling: Option<Box<Text>>,
 }
 
 #[derive(Clone, Debug)]
@@ -68,6 +71,14 @@ pub(crate) fn parse(input: &Substituted, report: &mut Report) -> Option<Node> {
 }
 
 impl Node {
+    fn new(span: Span, value: Value) -> Self {
+        Self {
+            span,
+            value,
+            spelling: None,
+        }
+    }
+
     /// The member under `key`, if this is an object that has one.
     pub fn get(&self, key: &str) -> Option<&Node> {
         let Value::Object(members) = &self.value else {
@@ -80,7 +91,7 @@ impl Node {
     pub fn as_text(&self) -> Option<&Text> {
         match &self.value {
             Value::String(text) => Some(text),
-            _ => None,
+            _ => self.spelling.as_deref(),
         }
     }
 
@@ -97,20 +108,33 @@ impl Node {
     }
 }
 
-/// Keeps the first member under each key, and reports the others.
-fn object(mut members: Vec<Member>, report: &mut Report) -> Value {
-    let mut seen = HashMap::new();
-    members.retain(|Member { key, .. }| {
-        let Some(&first) = seen.get(&key.value) else {
-            seen.insert(key.value.clone(), key.span);
-            return true;
+/// Keeps the last member under each key, as JSON readers do, and reports the repeats.
+fn object(written: Vec<Member>, input: &Substituted, report: &mut Report) -> Value {
+    let mut places = HashMap::new();
+    let mut members: Vec<Member> = Vec::with_capacity(written.len());
+    for member in written {
+        let key = &member.key;
+        let place = *places.entry(key.value.clone()).or_insert(members.len());
+        let Some(earlier) = members.get_mut(place) else {
+            members.push(member);
+            continue;
         };
-        let message = format!("the key `{}` appears twice", key.value);
-        report.add_with(Code::DuplicateKey, key.span, message, |it| {
-            it.secondary(first, "first used here")
+        let (code, message) = if input.as_written(key) == input.as_written(&earlier.key) {
+            (
+                Code::DuplicateKey,
+                format!("the key `{}` appears twice", key.value),
+            )
+        } else {
+            (
+                Code::CollidingKeys,
+                format!("after substitution, two keys are `{}`", key.value),
+            )
+        };
+        report.add_with(code, key.span, message, |it| {
+            it.secondary(earlier.key.span, "also used here")
         });
-        false
-    });
+        *earlier = member;
+    }
     Value::Object(members)
 }
 

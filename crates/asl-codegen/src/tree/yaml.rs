@@ -84,17 +84,22 @@ impl<'a> Reader<'a, '_> {
             return self.refuse_tag(tag, raw);
         }
         let anchor = event.anchor_id();
+        let mut spelling = None;
         let value = match event {
             Event::Scalar {
                 value, style, tag, ..
             } => {
                 let is_string = !matches!(style, ScalarStyle::Plain { .. })
                     || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
-                let span = self.input.span(raw.clone());
-                let typed = (!is_string).then(|| plain(&value, span, self.report));
-                typed.flatten().unwrap_or_else(|| {
-                    Value::String(self.input.string(value.into(), raw.clone(), quoting(style)))
-                })
+                let text = self.input.string(value.into(), raw.clone(), quoting(style));
+                match (!is_string).then(|| plain(&text.value, text.span, self.report)) {
+                    Some(Some(value)) => {
+                        let was_filled = self.input.as_written(&text) != text.value;
+                        spelling = was_filled.then(|| Box::new(text));
+                        value
+                    }
+                    _ => Value::String(text),
+                }
             }
             _ if depth == MAX_DEPTH => {
                 super::too_deep(self.input.span(raw), self.report);
@@ -104,7 +109,11 @@ impl<'a> Reader<'a, '_> {
             _ => self.mapping(&mut raw, depth + 1)?,
         };
         let span = self.input.span(raw);
-        let node = Node { span, value };
+        let node = Node {
+            span,
+            value,
+            spelling,
+        };
         if let Some(id) = anchor {
             self.count_copy(&node, span, depth)?;
             self.anchors.insert(id, node.clone());
@@ -148,13 +157,13 @@ impl<'a> Reader<'a, '_> {
             };
             if let Some(id) = anchor {
                 let (span, value) = (key.span, Value::String(key.clone()));
-                self.anchors.insert(id, Node { span, value });
+                self.anchors.insert(id, Node::new(span, value));
             }
             let value = self.next()??;
             let node = self.node(value, depth)?;
             members.push(Member { key, node });
         }
-        Some(super::object(members, self.report))
+        Some(super::object(members, self.input, self.report))
     }
 
     /// As `next`, but stops at the end of the collection at `raw`, which it extends that far.
