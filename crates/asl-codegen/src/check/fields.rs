@@ -204,7 +204,12 @@ impl Checker<'_, '_> {
         let message = format!("{what} has no field `{name}`");
         self.report
             .add_with(Code::UnknownField, key.span, message, |it| {
-                explain(it.did_you_mean(meant), name, meant, &owners)
+                let owners = if what.ends_with(" state") {
+                    &owners[..]
+                } else {
+                    &[]
+                };
+                explain(it.did_you_mean(meant), name, meant, owners)
             });
         meant
     }

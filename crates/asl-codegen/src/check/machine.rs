@@ -152,7 +152,7 @@ impl Checker<'_, '_> {
                 );
             }
             1..=MAX_NAME_CHARACTERS_ON_AWS => return,
-            ..=MAX_NAME_CHARACTERS => (
+            _ if length <= MAX_NAME_CHARACTERS => (
                 Code::LongStateName,
                 format!("AWS allows {MAX_NAME_CHARACTERS_ON_AWS}"),
             ),

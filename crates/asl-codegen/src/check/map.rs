@@ -5,7 +5,9 @@ use super::fields::{Field, Fields};
 use super::jsonata::Extra;
 use super::machine::BODY;
 use crate::diagnostic::Code;
-use crate::ir::{Batcher, Expr, ExprKind, Language, Map, StateId};
+use crate::ir::{
+    Batcher, Expr, ExprKind, Kind, Language, Map, Pattern, ScopeId, Service, Span, StateId,
+};
 use crate::tree::Value;
 
 pub(super) const FIELDS: &[&str] = &[
@@ -45,7 +47,7 @@ impl Checker<'_, '_> {
         let processor = processor.and_then(|it| self.fields(it, "a Map body", &allowed));
         let body = processor.as_ref().and_then(|it| self.body(it, Some(id)));
         let config = processor.and_then(|it| it.get("ProcessorConfig"));
-        let distributed = config.and_then(|it| self.is_distributed(it)) == Some(true);
+        let distributed = config.and_then(|it| self.processor_config(it, body)) == Some(true);
 
         let selector = self.one_of(fields, &["ItemSelector", "Parameters"]);
         let percentage = self.twin(fields, "ToleratedFailurePercentage");
@@ -55,7 +57,10 @@ impl Checker<'_, '_> {
             items: self
                 .twin(fields, "Items")
                 .and_then(|it| self.items(it, distributed)),
-            item_selector: selector.map(|it| self.template(it, Extra::None)),
+            item_selector: selector.and_then(|it| match (self.language, it.name) {
+                (Language::JsonPath, "ItemSelector") => self.object_template(it),
+                _ => Some(self.template(it, Extra::None)),
+            }),
             max_concurrency: self.twinned_integer(fields, "MaxConcurrency", 0..=u32::MAX),
             tolerated_failure_count: self.twinned_integer(
                 fields,
@@ -70,18 +75,44 @@ impl Checker<'_, '_> {
         }))
     }
 
-    fn is_distributed(&mut self, field: Field) -> Option<bool> {
+    /// Says whether the Map is distributed.
+    fn processor_config(&mut self, field: Field, body: Option<ScopeId>) -> Option<bool> {
         let config = self.fields(field, "`ProcessorConfig`", &[&["Mode", "ExecutionType"]])?;
         let mode = config
             .get("Mode")
             .and_then(|it| self.keyword(it, &["INLINE", "DISTRIBUTED"]));
         let distributed = mode == Some("DISTRIBUTED");
         if let Some(execution_type) = config.get("ExecutionType") {
-            self.keyword(execution_type, &["STANDARD", "EXPRESS"]);
+            let is_express =
+                self.keyword(execution_type, &["STANDARD", "EXPRESS"]) == Some("EXPRESS");
+            if let Some(body) = body.filter(|_| distributed && is_express) {
+                self.express_body(body, execution_type.node.span);
+            }
         } else if distributed {
             self.missing(&config, "`ExecutionType` when `Mode` is DISTRIBUTED");
         }
         Some(distributed)
+    }
+
+    /// Reports what an Express execution cannot run in `body`, which has just been checked, so that
+    /// its states and those nested in them are the machine's last.
+    fn express_body(&mut self, body: ScopeId, because: Span) {
+        let first = self.machine[body].states[0];
+        for state in &self.machine.states[first.0..] {
+            let what = match &state.kind {
+                Kind::Task(task) if task.target.service == Service::Activity => "an activity",
+                Kind::Task(task) if task.target.pattern != Pattern::Response => {
+                    "a Task that waits for a job or a token"
+                }
+                Kind::Map(map) if map.distributed => "a distributed Map",
+                _ => continue,
+            };
+            let message = format!("on AWS, an Express execution cannot run {what}");
+            self.report
+                .add_with(Code::UnsupportedInExpress, state.span, message, |it| {
+                    it.secondary(because, "make this STANDARD")
+                });
+        }
     }
 
     fn items(&mut self, field: Field, distributed: bool) -> Option<Expr> {

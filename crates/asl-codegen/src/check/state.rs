@@ -153,7 +153,7 @@ impl Checker<'_, '_> {
         }
         let selector = fields
             .get("ResultSelector")
-            .map(|it| self.template(it, Extra::None));
+            .and_then(|it| self.object_template(it));
         self.machine.states[id.0].result_selector = selector;
         self.machine.states[id.0].exit = self.exit(fields, extra, next);
         self.machine.states[id.0].retry = self.retriers(fields);
@@ -207,11 +207,12 @@ impl Checker<'_, '_> {
 
     fn fail_text(&mut self, field: Field) -> Option<Expr> {
         if !field.name.ends_with("Path") {
-            match self.language {
-                Language::JsonPath => self.string(field)?,
-                Language::Jsonata => self.text(field)?,
+            let kind = match self.language {
+                Language::JsonPath => ExprKind::String(self.string(field)?.value.clone()),
+                Language::Jsonata => self.string_template(field)?,
             };
-            return Some(self.template(field, Extra::None));
+            let span = field.node.span;
+            return Some(Expr { span, kind });
         }
         let expr = self.path_or_call(field, Demand::Reference)?;
         if matches!(&expr.kind, ExprKind::Call(call) if !GIVE_STRINGS.contains(&call.function)) {

@@ -53,7 +53,7 @@ impl Checker<'_, '_> {
         match (fields.get("Resource"), &parameters) {
             (Some(resource), Some(_)) => drop(self.resource(resource)),
             (Some(_), None) => {
-                self.missing(&fields, "`Parameters` or `Arguments`, with the `Bucket`")
+                self.missing(&fields, "`Parameters` or `Arguments`, with the `Bucket`");
             }
             (None, Some(_)) => self.missing(&fields, "`Resource`"),
             (None, None) if fields.get("WriterConfig").is_none() => {

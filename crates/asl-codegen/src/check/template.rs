@@ -41,6 +41,12 @@ impl Checker<'_, '_> {
         })
     }
 
+    /// A string with settings, or an expression.
+    pub(super) fn string_template(&mut self, field: Field) -> Option<ExprKind> {
+        let text = self.text(field)?;
+        self.leaf(text, Mode::Expressions(Extra::None))
+    }
+
     /// JSON that is taken as it is, but for its settings.
     pub(super) fn constant(&mut self, field: Field) -> Expr {
         self.value(field, Mode::Nothing, 0)
@@ -123,6 +129,8 @@ impl Checker<'_, '_> {
         let (name, value) = (field.name, &*text.value);
         let is_wrapped = value.trim().starts_with("{%") && value.trim().ends_with("%}");
         let help = match mode {
+            // Such a key hands the path itself to the Task.
+            Mode::Paths if name.to_lowercase().ends_with("path") => return,
             Mode::Paths if looks_evaluated(value) => {
                 format!("to evaluate it, name the key `{name}.$`")
             }

@@ -102,6 +102,9 @@ codes! {
     MissingRoleArn "missing-role-arn" Dialectal
     "`Credentials` has no `RoleArn`. The specification leaves the contents of `Credentials` open; AWS requires that field."
 
+    UnsupportedInExpress "unsupported-in-express" Dialectal
+    "The body of a distributed Map whose `ExecutionType` is EXPRESS has an activity, a `.sync` or `.waitForTaskToken` Task, or a distributed Map. AWS runs those only in Standard executions."
+
     ZeroInterval "zero-interval" Dialectal
     "A retrier's `IntervalSeconds` is 0. The specification wants a positive number; AWS accepts 0, and retries at once."
 

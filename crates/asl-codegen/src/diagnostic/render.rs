@@ -45,9 +45,9 @@ impl Diagnostic {
             Renderer::plain()
         };
         // The excerpts are already cut to size.
-        let rendered = renderer.term_width(usize::from(u16::MAX)).render(&groups);
+        let text = renderer.term_width(usize::from(u16::MAX)).render(&groups);
         // The heading ends with the empty gutter line that the first snippet starts with.
-        let mut lines: Vec<&str> = rendered.lines().collect();
+        let mut lines: Vec<&str> = text.lines().collect();
         lines.dedup();
         lines.join("\n")
     }

@@ -146,14 +146,14 @@ impl<'a> Reader<'a, '_> {
                 Event::Scalar { value, style, .. } => {
                     self.input.string(value.into(), place, quoting(style))
                 }
-                event => match self.node((event, place.clone()), depth)?.value {
-                    Value::String(text) => text,
-                    _ => {
-                        let message =
-                            "a key must be a string: if this is `{% %}` or `{{ }}`, quote it";
+                event => {
+                    let Value::String(text) = self.node((event, place.clone()), depth)?.value
+                    else {
+                        let message = "a key must be a string: if this is `{{ }}`, quote it";
                         return self.refuse(place, message);
-                    }
-                },
+                    };
+                    text
+                }
             };
             if let Some(id) = anchor {
                 let (span, value) = (key.span, Value::String(key.clone()));
