@@ -1,32 +1,106 @@
 //! Amazon States Language workflows, compiled to native Rust.
 
+mod callbacks;
+#[doc(hidden)]
+mod child;
+#[doc(hidden)]
+mod definition;
+#[doc(hidden)]
+mod dialect;
+#[cfg(feature = "hashes")]
+mod digest;
+#[doc(hidden)]
+mod driver;
+mod embedded;
 mod entropy;
+mod envelope;
+mod error;
+#[doc(hidden)]
+mod eval;
+#[doc(hidden)]
+mod failure;
+mod features;
+mod handler;
+mod history;
+mod identity;
 #[cfg(feature = "jsonata")]
 mod jsonata;
+mod limits;
 #[cfg(feature = "object-store")]
 mod objects;
 pub mod value;
+mod workflow;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use callbacks::{CallbackError, Callbacks};
+pub use error::{ExecutionError, Named, Status, TaskError};
+pub use handler::{Handler, TaskContext, Untyped};
+pub use history::{Event, EventKind, History, MapProgress, Observer};
+pub use limits::Limits;
 #[cfg(feature = "object-store")]
 pub use object_store;
 #[cfg(feature = "object-store")]
 pub use objects::Objects;
 pub use value::Value;
+pub use workflow::{
+    BuildError, Builder, Execution, ExecutionBuilder, Handle, HandledBy, Machine, Run, Workflow,
+};
+
+/// Includes a module that `asl_codegen` generated in the build script, given its name.
+#[macro_export]
+macro_rules! include_asl {
+    ($name:literal) => {
+        ::core::include!(::core::concat!(
+            ::core::env!("OUT_DIR"),
+            "/asl/",
+            $name,
+            ".rs"
+        ));
+    };
+}
 
 /// What generated code and the sibling crates need. Not a stable API.
 #[doc(hidden)]
 pub mod __private {
-    /// Reading and writing for distributed Map.
-    #[cfg(feature = "object-store")]
-    pub mod objects {
-        pub use crate::objects::{Readers, write};
-    }
+    pub use std::cmp::Ordering;
 
+    pub use crate::__constant as constant;
+    pub use crate::definition::*;
+    pub use crate::dialect::Dialect;
+    pub use crate::embedded::Detach;
     pub use crate::entropy::Entropy;
+    pub use crate::eval::*;
+    pub use crate::failure::Failure;
+    pub use crate::handler::{
+        Dispatch, argument, belongs_to, deferred, fits, method, no_method, result, without_data,
+    };
+    pub use crate::workflow::NoSettings;
+
+    /// The seam, for engines.
+    pub mod engine {
+        pub use crate::callbacks::{Answer, TokenSink, attach};
+        pub use crate::child::Child;
+        pub use crate::driver::*;
+        pub use crate::embedded::BoxFuture;
+        pub use crate::error::ended;
+        pub use crate::identity::execution_id;
+    }
 
     /// JSONata's operators and functions.
     #[cfg(feature = "jsonata")]
     pub mod jsonata {
         pub use crate::jsonata::*;
     }
+
+    /// Reading and writing for distributed Map.
+    #[cfg(feature = "object-store")]
+    pub mod objects {
+        pub use crate::objects::{Readers, write};
+    }
+}
+
+/// What this crate keeps under locks stays valid if a holder panics.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -291,6 +291,14 @@ impl Value {
 
     /// Adds or replaces a member. Does nothing unless this is an object.
     pub(crate) fn insert(&mut self, key: &str, value: Self) {
+        match self.as_object().and_then(|members| members.position(key)) {
+            Some(position) => self.update(position, |old| *old = value),
+            None => self.append(key, value),
+        }
+    }
+
+    /// Adds a member whose key is new. Does nothing unless this is an object.
+    pub(crate) fn append(&mut self, key: &str, value: Self) {
         let Repr::Object {
             plain,
             depth,
@@ -300,9 +308,6 @@ impl Value {
         else {
             return;
         };
-        if let Some(position) = members.position(key) {
-            return self.update(position, |old| *old = value);
-        }
         let quoted = write::quoted_len(key);
         *plain &= quoted == key.len() + 2;
         let added = usize::from(!members.is_empty()) + quoted + 1 + value.json_len();

@@ -1,0 +1,217 @@
+//! Answering `.waitForTaskToken` Tasks.
+
+use std::collections::HashMap;
+use std::error::Error;
+use std::fmt;
+use std::sync::{Arc, Mutex, Weak};
+use std::task::{Poll, Waker};
+
+use ecow::EcoString;
+use serde::Serialize;
+use tokio::time::Instant;
+
+use crate::embedded::BoxFuture;
+use crate::failure::Failure;
+use crate::{TaskError, Value, lock, value};
+
+/// Succeeds, fails or heartbeats a `.waitForTaskToken` Task by its token, from anywhere.
+///
+/// Clones share their tokens. Make one first if handlers need it, and give it to any number of
+/// workflows with [`Builder::callbacks`](crate::Builder::callbacks). An answer that arrives before
+/// the Task's handler has returned is kept. The methods are `async` because a durable engine
+/// stores an answer before it acknowledges it.
+#[derive(Clone, Default)]
+pub struct Callbacks(Arc<Registry>);
+
+#[derive(Default)]
+struct Registry {
+    open: Mutex<HashMap<EcoString, Arc<Mutex<Mailbox>>>>,
+    engines: Mutex<Vec<Weak<dyn TokenSink>>>,
+}
+
+/// Why an answer was not taken.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum CallbackError {
+    /// No Task waits with this token: none ever had it, or it was answered, timed out or stopped.
+    UnknownToken,
+    /// The output cannot be written as JSON.
+    InvalidOutput(value::Error),
+    /// The durable engine could not record the answer.
+    Engine(Box<dyn Error + Send + Sync>),
+}
+
+#[derive(Clone)]
+pub enum Answer {
+    Result(Result<Value, Failure>),
+    Heartbeat,
+}
+
+/// A durable engine, which is offered the answers that no embedded execution waits for.
+pub trait TokenSink: Send + Sync {
+    fn answer<'a>(
+        &'a self,
+        token: &'a str,
+        answer: Answer,
+    ) -> BoxFuture<'a, Result<(), CallbackError>>;
+}
+
+impl Callbacks {
+    /// A handle with no tokens yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Gives the Task `output` as its result.
+    pub fn succeed<'a, T: Serialize>(
+        &'a self,
+        token: &'a str,
+        output: T,
+    ) -> impl Future<Output = Result<(), CallbackError>> + Send + use<'a, T> {
+        let output = value::to_value(&output).map_err(CallbackError::InvalidOutput);
+        async move { self.answer(token, Answer::Result(Ok(output?))).await }
+    }
+
+    /// Fails the Task with `error`, which its `Retry` and `Catch` see.
+    pub async fn fail(&self, token: &str, error: TaskError) -> Result<(), CallbackError> {
+        self.answer(token, Answer::Result(Err(error.0))).await
+    }
+
+    /// Restarts the clock of the Task's `HeartbeatSeconds`.
+    pub async fn heartbeat(&self, token: &str) -> Result<(), CallbackError> {
+        self.answer(token, Answer::Heartbeat).await
+    }
+
+    async fn answer(&self, token: &str, answer: Answer) -> Result<(), CallbackError> {
+        let mailbox = lock(&self.0.open).get(token).cloned();
+        if let Some(mailbox) = mailbox {
+            return deliver(&mailbox, answer);
+        }
+        let engines: Vec<_> = lock(&self.0.engines)
+            .iter()
+            .filter_map(Weak::upgrade)
+            .collect();
+        for engine in engines {
+            match engine.answer(token, answer.clone()).await {
+                Err(CallbackError::UnknownToken) => {}
+                result => return result,
+            }
+        }
+        Err(CallbackError::UnknownToken)
+    }
+}
+
+/// Offers `engine` the answers of `callbacks`, for as long as it lives.
+pub fn attach(callbacks: &Callbacks, engine: Weak<dyn TokenSink>) {
+    let mut engines = lock(&callbacks.0.engines);
+    engines.retain(|known| known.strong_count() > 0 && !known.ptr_eq(&engine));
+    engines.push(engine);
+}
+
+#[derive(Default)]
+struct Mailbox {
+    /// Whether it has had its answer, or wants none any more.
+    closed: bool,
+    answer: Option<Result<Value, Failure>>,
+    last_heartbeat: Option<Instant>,
+    waker: Option<Waker>,
+}
+
+fn deliver(mailbox: &Mutex<Mailbox>, answer: Answer) -> Result<(), CallbackError> {
+    let mut mailbox = lock(mailbox);
+    match answer {
+        _ if mailbox.closed => return Err(CallbackError::UnknownToken),
+        Answer::Heartbeat => mailbox.last_heartbeat = Some(Instant::now()),
+        Answer::Result(result) => {
+            mailbox.closed = true;
+            mailbox.answer = Some(result);
+            let waker = mailbox.waker.take();
+            drop(mailbox);
+            waker.into_iter().for_each(Waker::wake);
+        }
+    }
+    Ok(())
+}
+
+/// Where an attempt gets its heartbeats and, while this lives, the answer to its token.
+#[derive(Default)]
+pub(crate) struct Ticket {
+    mailbox: Arc<Mutex<Mailbox>>,
+    entry: Option<(Callbacks, EcoString)>,
+}
+
+impl Ticket {
+    pub fn open(callbacks: &Callbacks, token: EcoString) -> Self {
+        let mailbox = Arc::<Mutex<Mailbox>>::default();
+        lock(&callbacks.0.open).insert(token.clone(), mailbox.clone());
+        Self {
+            mailbox,
+            entry: Some((callbacks.clone(), token)),
+        }
+    }
+
+    pub fn has_token(&self) -> bool {
+        self.entry.is_some()
+    }
+
+    pub fn heartbeat(&self) {
+        _ = deliver(&self.mailbox, Answer::Heartbeat);
+    }
+
+    pub fn last_heartbeat(&self) -> Option<Instant> {
+        lock(&self.mailbox).last_heartbeat
+    }
+
+    pub fn poll_answer(&self, waker: &Waker) -> Poll<Result<Value, Failure>> {
+        let mut mailbox = lock(&self.mailbox);
+        mailbox.waker = Some(waker.clone());
+        mailbox.answer.take().map_or(Poll::Pending, Poll::Ready)
+    }
+
+    /// Refuses answers from now on, and gives one whose sender was told that it was taken.
+    pub fn close(&self) -> Option<Result<Value, Failure>> {
+        let mut mailbox = lock(&self.mailbox);
+        mailbox.closed = true;
+        mailbox.answer.take()
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        if let Some((callbacks, token)) = &self.entry {
+            lock(&callbacks.0.open).remove(token);
+            self.close();
+        }
+    }
+}
+
+impl fmt::Debug for Callbacks {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Callbacks")
+            .field("open", &lock(&self.0.open).len())
+            .finish()
+    }
+}
+
+impl fmt::Display for CallbackError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::UnknownToken => {
+                "no task waits with this token: it is unknown, or the task has ended"
+            }
+            Self::InvalidOutput(_) => "the callback's output cannot be written as JSON",
+            Self::Engine(_) => "the engine could not record the callback",
+        })
+    }
+}
+
+impl Error for CallbackError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        match self {
+            Self::UnknownToken => None,
+            Self::InvalidOutput(error) => Some(error),
+            Self::Engine(error) => Some(&**error),
+        }
+    }
+}

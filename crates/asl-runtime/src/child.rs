@@ -1,0 +1,148 @@
+//! `states:startExecution`: its parameters and its results, for hosts that run a bound workflow.
+
+use crate::definition::{Definition, Pattern};
+use crate::failure::{Failure, TASK_FAILED};
+use crate::{ExecutionError, Status, Value, identity};
+
+/// A child execution to start.
+pub struct Child {
+    pub definition: &'static Definition,
+    pub pattern: Pattern,
+    pub name: String,
+    pub input: Value,
+}
+
+impl Child {
+    /// Reads a Task's effective input. `default_name` serves where it has no `Name`.
+    pub fn new(
+        definition: &'static Definition,
+        pattern: Pattern,
+        parameters: &Value,
+        default_name: impl FnOnce() -> String,
+    ) -> Result<Self, Failure> {
+        let input = match parameters.get("Input") {
+            None => Value::object(ecow::EcoVec::new()),
+            Some(input) => input
+                .as_str()
+                .map_or_else(|| Ok(input.clone()), str::parse)
+                .map_err(|error| {
+                    Failure::named(
+                        "StepFunctions.InvalidExecutionInputException",
+                        format_args!("The Input is text, but not JSON: {error}"),
+                    )
+                })?,
+        };
+        let name = parameters["Name"]
+            .as_str()
+            .map_or_else(default_name, str::to_owned);
+        Ok(Self {
+            definition,
+            pattern,
+            name,
+            input,
+        })
+    }
+
+    /// Whether the Task waits for the child, and stops it if it is itself stopped.
+    pub fn is_awaited(&self) -> bool {
+        matches!(self.pattern, Pattern::Sync | Pattern::SyncParsed)
+    }
+
+    /// The result of a Task that does not wait.
+    pub fn started(&self, millis: i64) -> Value {
+        let id = identity::execution_id(self.definition.name, &self.name);
+        let members = [("ExecutionArn", id.into()), ("StartDate", millis.into())];
+        members
+            .into_iter()
+            .chain(crate::envelope::sdk_metadata())
+            .collect()
+    }
+
+    /// The result of a Task that waited.
+    pub fn ended(
+        &self,
+        started: i64,
+        stopped: i64,
+        outcome: &Result<Value, ExecutionError>,
+    ) -> Result<Value, Failure> {
+        let report = Report {
+            machine_id: identity::machine_id(self.definition.name),
+            execution_id: identity::execution_id(self.definition.name, &self.name),
+            name: &self.name,
+            input: &self.input,
+            started: started.into(),
+            stopped: stopped.into(),
+            outcome: outcome
+                .as_ref()
+                .map_err(|error| (error.status(), &error.failure)),
+        };
+        let report = report.to_value(self.pattern == Pattern::SyncParsed);
+        if outcome.is_ok() {
+            Ok(report)
+        } else {
+            Err(Failure::named(TASK_FAILED, report))
+        }
+    }
+}
+
+/// How AWS describes a finished child, to a `.sync` Task or in a `ResultWriter`'s files.
+pub(crate) struct Report<'a> {
+    pub machine_id: String,
+    pub execution_id: String,
+    pub name: &'a str,
+    pub input: &'a Value,
+    pub started: Value,
+    pub stopped: Value,
+    pub outcome: Result<&'a Value, (Status, &'a Failure)>,
+}
+
+impl Report<'_> {
+    /// Payloads are JSON text unless `parsed`.
+    pub fn to_value(self, parsed: bool) -> Value {
+        let payload = |value: &Value| {
+            if parsed {
+                value.clone()
+            } else {
+                value.to_json().into()
+            }
+        };
+        let included = || Value::from_iter([("Included", true.into())]);
+        let mut members = vec![
+            ("ExecutionArn", self.execution_id.into()),
+            ("Input", payload(self.input)),
+            ("InputDetails", included()),
+            ("Name", self.name.into()),
+            ("RedriveCount", 0.into()),
+            ("StartDate", self.started),
+            ("StateMachineArn", self.machine_id.into()),
+            ("StopDate", self.stopped),
+        ];
+        match self.outcome {
+            Ok(output) => members.extend([
+                ("Output", payload(output)),
+                ("OutputDetails", included()),
+                ("RedriveStatus", "NOT_REDRIVABLE".into()),
+                (
+                    "RedriveStatusReason",
+                    "Execution is SUCCEEDED and cannot be redriven".into(),
+                ),
+                ("Status", "SUCCEEDED".into()),
+            ]),
+            Err((status, failure)) => {
+                members.extend([
+                    ("RedriveStatus", "REDRIVABLE".into()),
+                    ("Status", status.to_string().into()),
+                ]);
+                members.extend(failure.name().map(|name| ("Error", name.into())));
+                members.extend(failure.cause().map(|cause| ("Cause", cause.into())));
+            }
+        }
+        members.sort_unstable_by_key(|&(key, _)| key);
+        Value::plain_object(
+            members
+                .into_iter()
+                .map(|(key, value)| (key.into(), value))
+                .collect(),
+        )
+    }
+}

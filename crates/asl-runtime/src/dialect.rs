@@ -1,0 +1,70 @@
+//! Every difference, at run time, between the specification and the AWS service.
+
+use std::time::Duration;
+
+use crate::Limits;
+use crate::definition::{Amount, Pattern, Task};
+use crate::failure::RUNTIME;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Spec,
+    Aws,
+}
+
+/// A fault in a state's data that the two name differently.
+#[derive(Clone, Copy)]
+pub(crate) enum Fault {
+    TemplatePath,
+    ResultPath,
+    Intrinsic,
+    NoChoiceMatched,
+}
+
+impl Dialect {
+    pub(crate) fn error_name(self, fault: Fault) -> &'static str {
+        match (self, fault) {
+            (Self::Spec, Fault::TemplatePath) => "States.ParameterPathFailure",
+            (Self::Spec, Fault::ResultPath) => "States.ResultPathMatchFailure",
+            (Self::Spec, Fault::Intrinsic) => "States.IntrinsicFailure",
+            (Self::Spec, Fault::NoChoiceMatched) => "States.NoChoiceMatched",
+            (Self::Aws, Fault::ResultPath) => "States.ReferencePathConflict",
+            (Self::Aws, _) => RUNTIME,
+        }
+    }
+
+    pub(crate) fn matches_branch_failed(self) -> bool {
+        self == Self::Spec
+    }
+
+    /// Whether `States.JsonMerge` takes `true`.
+    pub(crate) fn merges_deeply(self) -> bool {
+        self == Self::Spec
+    }
+
+    /// Whether a Choice rule can read an input that is `null`.
+    pub(crate) fn tests_null_input(self) -> bool {
+        self == Self::Spec
+    }
+
+    /// Tasks that are meant to take long are spared the specification's minute.
+    #[inline]
+    pub(crate) fn default_timeout_seconds(self, task: &Task) -> Option<u64> {
+        let prompt = task.pattern == Pattern::Response && matches!(task.heartbeat, Amount::Unset);
+        (self == Self::Spec && prompt).then_some(60)
+    }
+
+    pub(crate) fn retry_delay(self, seconds: f64) -> Duration {
+        Duration::from_secs_f64(match self {
+            Self::Spec => seconds,
+            Self::Aws => seconds.floor(),
+        })
+    }
+
+    pub fn default_limits(self) -> Limits {
+        match self {
+            Self::Spec => Limits::default(),
+            Self::Aws => Limits::aws(),
+        }
+    }
+}

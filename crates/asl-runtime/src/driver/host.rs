@@ -1,0 +1,102 @@
+//! The seam: all calls, time, randomness and events go through a host.
+
+use std::time::Duration;
+
+use ecow::EcoString;
+
+use super::Position;
+use crate::Value;
+use crate::definition::{Definition, State, Task};
+use crate::failure::Failure;
+use crate::history::{Event, MapProgress};
+
+/// The part of a host that state functions see.
+pub trait Environment {
+    /// Milliseconds since the Unix epoch.
+    fn now(&self) -> i64;
+
+    /// The bits of the `draw`th use of randomness at a position.
+    fn random(&self, position: &Position, draw: u32) -> u128;
+
+    fn execution_name(&self) -> &str;
+
+    fn setting(&self, key: &str) -> &str;
+}
+
+/// Performs an execution's effects. Dropping an effect's future cancels it.
+///
+/// A position has at most one timer, one call, and one request of each kind and serial number. So
+/// with those it names an effect, however branches interleave. A future may be polled with
+/// different wakers, and must wake the last.
+pub trait Host: Environment {
+    type Timer: Future<Output = ()> + Unpin;
+    type Pending: Future<Output = Result<Value, Failure>> + Unpin;
+
+    /// A Wait, the pause before a retry or, at the default position, the machine's timeout.
+    fn sleep(&mut self, position: &Position, duration: Duration) -> Self::Timer;
+
+    /// An attempt of a Task, with its timeouts and its wait for a callback.
+    fn call(&mut self, call: Call) -> Self::Pending;
+
+    /// Something that a Map needs done.
+    fn request(&mut self, position: &Position, serial: u64, request: Request) -> Self::Pending;
+
+    /// An unguessable token for the call about to be made at `position`.
+    fn token(&mut self, position: &Position) -> EcoString;
+
+    /// Called only in an observed execution.
+    fn event(&mut self, event: Event);
+
+    /// Called only in an observed execution.
+    fn map_progress(&mut self, progress: &MapProgress);
+
+    fn chunking(&self) -> Chunking;
+}
+
+pub struct Call {
+    pub definition: &'static Definition,
+    pub state: &'static State,
+    pub task: &'static Task,
+    pub position: Position,
+    /// The effective input.
+    pub input: Value,
+    pub timeout_seconds: Option<u32>,
+    pub heartbeat_seconds: Option<u32>,
+    pub credentials: Option<Value>,
+    pub token: Option<EcoString>,
+}
+
+/// Requests and their replies are plain values, so that a host can record them.
+pub enum Request {
+    /// For `objects::Readers::read`. It fails with its cause, under any name.
+    Read(Value),
+    /// For `objects::write`. It fails with its cause, under any name.
+    Write(Value),
+    /// For [`Driver::group`](super::Driver::group), in an execution of its own.
+    Group(Value),
+}
+
+/// How a host wants a Map's work cut up.
+#[derive(Clone, Copy)]
+pub struct Chunking {
+    /// The most items in one read.
+    pub items: usize,
+    /// About the most bytes in one read, write or group.
+    pub bytes: usize,
+    /// If set, a distributed Map with more items than fit one group is handed out in groups.
+    pub groups: Option<Groups>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Groups {
+    /// The most iterations in a group.
+    pub size: usize,
+    /// The most groups of one Map that run at once.
+    pub open: usize,
+}
+
+/// Whether an event lies in a distributed Map's body,
+/// and so outside the execution's history.
+pub fn is_in_map_run(event: &Event) -> bool {
+    event.id == 0
+}

@@ -1,0 +1,51 @@
+//! Retry: which retrier owns an error, and how long it waits.
+
+use std::time::Duration;
+
+use crate::definition::Retrier;
+use crate::dialect::Dialect;
+use crate::failure::Failure;
+
+/// Keeps a delay that has grown without a cap within what timers accept.
+const MAX_DELAY_SECONDS: u32 = 99_999_999;
+
+/// How often each retrier of the current state has been used.
+#[derive(Default)]
+pub(super) struct Retries(Box<[u32]>);
+
+impl Retries {
+    /// The pause before the next attempt, if there is to be one. The first retrier that matches
+    /// decides, even when it is spent.
+    pub fn next_delay(
+        &mut self,
+        retriers: &[Retrier],
+        failure: &Failure,
+        dialect: Dialect,
+        random: impl FnOnce() -> u128,
+    ) -> Option<Duration> {
+        let index = retriers
+            .iter()
+            .position(|retrier| failure.matches(retrier.errors, dialect))?;
+        if self.0.is_empty() {
+            self.0 = vec![0; retriers.len()].into();
+        }
+        let (retrier, used) = (&retriers[index], self.0[index]);
+        if used >= retrier.max_attempts {
+            return None;
+        }
+        self.0[index] += 1;
+        let cap = f64::from(retrier.max_delay_seconds.unwrap_or(MAX_DELAY_SECONDS));
+        let growth = retrier.backoff_rate.powf(used.into()).min(cap);
+        let seconds = (f64::from(retrier.interval_seconds) * growth).min(cap);
+        let share = if retrier.full_jitter {
+            fraction(random())
+        } else {
+            1.0
+        };
+        Some(dialect.retry_delay(seconds * share))
+    }
+}
+
+fn fraction(bits: u128) -> f64 {
+    f64::from(u32::try_from(bits >> 96).unwrap_or(0)) / f64::from(u32::MAX)
+}

@@ -1,0 +1,146 @@
+//! An execution's name, clock and randomness, each made only when first needed.
+
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::SystemTime;
+
+use ecow::EcoString;
+use tokio::time::Instant;
+
+use super::Options;
+use crate::driver::Position;
+use crate::failure::Failure;
+use crate::{Observer, Value, entropy};
+
+/// What an execution shares with its handlers and its handle.
+pub(crate) struct Identity {
+    pub options: Arc<Options>,
+    extras: OnceLock<Box<Extras>>,
+}
+
+/// What most executions never need.
+#[derive(Default)]
+pub(crate) struct Extras {
+    pub name: OnceLock<EcoString>,
+    /// A time in milliseconds since the Unix epoch, and when it was. Counting on from there with
+    /// tokio's clock makes virtual time work.
+    pub clock: OnceLock<(i64, Instant)>,
+    pub seed: Option<u64>,
+    /// An object of members for the context object, or `null`.
+    pub context: Value,
+    pub observers: Vec<Arc<dyn Observer>>,
+    /// Why it was stopped.
+    pub stop: Mutex<Option<Failure>>,
+    #[cfg(feature = "object-store")]
+    pub readers: crate::objects::Readers,
+}
+
+impl Identity {
+    #[inline]
+    pub fn new(options: Arc<Options>, extras: Option<Box<Extras>>) -> Arc<Self> {
+        Arc::new(Self {
+            options,
+            extras: extras.map_or_else(OnceLock::new, OnceLock::from),
+        })
+    }
+
+    /// For a child execution, started at `position`.
+    pub fn child(&self, name: &str, position: &Position) -> Arc<Self> {
+        let seed = self.extras().seed.map(|seed| mix(seed, &(position, name)));
+        let extras = Extras {
+            name: EcoString::from(name).into(),
+            clock: self.clock().into(),
+            seed,
+            ..Extras::default()
+        };
+        Self::new(self.options.clone(), Some(Box::new(extras)))
+    }
+
+    pub fn extras(&self) -> &Extras {
+        self.extras.get_or_init(Box::default)
+    }
+
+    #[inline]
+    pub fn extras_if_any(&self) -> Option<&Extras> {
+        self.extras.get().map(Box::as_ref)
+    }
+
+    #[inline]
+    pub fn observers(&self) -> impl Iterator<Item = &Arc<dyn Observer>> {
+        self.options.observers.iter().chain(
+            self.extras_if_any()
+                .map_or(&[][..], |extras| &extras.observers),
+        )
+    }
+
+    pub fn name(&self) -> &str {
+        self.extras()
+            .name
+            .get_or_init(|| entropy::uuid(self.random(&Position::default(), 0)).into())
+    }
+
+    pub fn now(&self) -> i64 {
+        let (millis, instant) = self.clock();
+        millis.saturating_add(instant.elapsed().as_millis().try_into().unwrap_or(i64::MAX))
+    }
+
+    pub fn random(&self, position: &Position, draw: u32) -> u128 {
+        match self.extras_if_any().and_then(|extras| extras.seed) {
+            Some(seed) => {
+                u128::from(mix(seed, &(position, draw))) << 64
+                    | u128::from(mix(!seed, &(position, draw)))
+            }
+            None => unguessable(),
+        }
+    }
+
+    fn clock(&self) -> (i64, Instant) {
+        *self
+            .extras()
+            .clock
+            .get_or_init(|| Extras::clock_at(SystemTime::now()))
+    }
+}
+
+impl Extras {
+    pub fn clock_at(time: SystemTime) -> (i64, Instant) {
+        let millis =
+            |distance: std::time::Duration| i64::try_from(distance.as_millis()).unwrap_or(i64::MAX);
+        (
+            time.duration_since(SystemTime::UNIX_EPOCH)
+                .map_or_else(|before| -millis(before.duration()), millis),
+            Instant::now(),
+        )
+    }
+}
+
+pub(super) fn unguessable() -> u128 {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
+    u128::from_le_bytes(bytes)
+}
+
+/// `SplitMix64` over `key`. The standard hasher may change between Rust releases, and a seed
+/// should keep its meaning.
+fn mix(seed: u64, key: &impl Hash) -> u64 {
+    struct Mixer(u64);
+
+    impl Hasher for Mixer {
+        fn write(&mut self, bytes: &[u8]) {
+            for &byte in bytes {
+                let mut bits = (self.0 ^ u64::from(byte)).wrapping_add(0x9e37_79b9_7f4a_7c15);
+                bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+                bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+                self.0 = bits ^ (bits >> 31);
+            }
+        }
+
+        fn finish(&self) -> u64 {
+            self.0
+        }
+    }
+
+    let mut mixer = Mixer(0);
+    (seed, key).hash(&mut mixer);
+    mixer.finish()
+}

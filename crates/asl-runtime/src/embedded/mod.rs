@@ -1,0 +1,48 @@
+//! The host that runs an execution in this process, on tokio.
+
+mod attempt;
+mod host;
+mod identity;
+mod running;
+mod session;
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+pub use attempt::Attempt;
+pub(crate) use identity::{Extras, Identity};
+pub(crate) use running::{Running, Spawned};
+pub use session::Detach;
+pub(crate) use session::{Session, Shared};
+
+use crate::{Callbacks, Limits, Observer};
+
+pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+/// What a workflow was built with, which the workflows that it starts inherit.
+#[derive(Clone, Default)]
+pub(crate) struct Options {
+    /// Without them, each machine has its dialect's.
+    pub limits: Option<Limits>,
+    pub callbacks: Callbacks,
+    pub observers: Vec<Arc<dyn Observer>>,
+    pub settings: Vec<(String, String)>,
+    /// Whether the handlers of branches and iterations run as tasks of their own.
+    pub spread: bool,
+    #[cfg(feature = "object-store")]
+    pub objects: crate::Objects,
+}
+
+impl Options {
+    pub fn setting(&self, key: &str) -> &str {
+        self.settings
+            .iter()
+            .find(|(known, _)| known == key)
+            .map_or("", |(_, value)| value)
+    }
+
+    pub fn limits(&self, definition: &crate::definition::Definition) -> Limits {
+        self.limits
+            .unwrap_or_else(|| definition.dialect.default_limits())
+    }
+}

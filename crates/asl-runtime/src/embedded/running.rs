@@ -1,0 +1,143 @@
+//! An embedded execution, polled in place or spawned.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{self, Poll, ready};
+
+use tokio::task::{AbortHandle, JoinHandle};
+
+use super::Identity;
+use super::host::Embedded;
+use super::session::Handlers;
+use crate::definition::Definition;
+use crate::driver::{Driver, Progress, Setup};
+use crate::error::ended;
+use crate::eval::Context;
+use crate::failure::Failure;
+use crate::{ExecutionError, Status, Value, lock};
+
+pub(crate) struct Running<'h>(Driver<Embedded<'h>>);
+
+impl<'h> Running<'h> {
+    pub fn start(
+        definition: &'static Definition,
+        handlers: Arc<dyn Handlers<'h>>,
+        identity: Arc<Identity>,
+        input: Value,
+    ) -> Result<Self, ExecutionError> {
+        let context = definition.reads_context.then(|| {
+            let extra = identity.extras().context.clone();
+            Arc::new(Context {
+                input: input.clone(),
+                started: identity.now(),
+                extra,
+                ..Context::default()
+            })
+        });
+        let observed = identity.observers().next().is_some();
+        let setup = Setup {
+            definition,
+            limits: identity.options.limits(definition),
+            observed,
+            context,
+        };
+        Driver::start(Embedded { handlers, identity }, setup, input).map(Self)
+    }
+
+    pub fn identity(&self) -> &Arc<Identity> {
+        &self.0.host().identity
+    }
+
+    /// The index of the current top-level state of `definition`, and its input.
+    pub fn current(&self, definition: &Definition) -> (usize, Value) {
+        let (state, input) = self.0.current();
+        (
+            definition.states.element_offset(state).unwrap_or_default(),
+            input.clone(),
+        )
+    }
+
+    #[inline(never)]
+    pub fn poll_state(
+        &mut self,
+        cx: &mut task::Context<'_>,
+    ) -> Poll<Result<Progress, ExecutionError>> {
+        self.0.poll_state(cx)
+    }
+}
+
+impl Running<'static> {
+    pub fn spawn(self) -> Spawned {
+        Spawned {
+            identity: self.identity().clone(),
+            task: tokio::spawn(self),
+        }
+    }
+}
+
+impl Future for Running<'_> {
+    type Output = Result<Value, ExecutionError>;
+
+    #[inline(never)]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut task::Context<'_>) -> Poll<Self::Output> {
+        self.0.poll_end(cx)
+    }
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        if self.0.has_ended() || std::thread::panicking() {
+            return;
+        }
+        let identity = self.identity().clone();
+        let stop = identity.extras_if_any().map(|extras| &extras.stop);
+        let reason = stop
+            .and_then(|stop| lock(stop).clone())
+            .unwrap_or_else(|| Failure::new(None, None));
+        let error = self.0.interrupt(Status::Aborted, reason);
+        if let Some(stop) = stop {
+            // It now names the state, for the handle to report.
+            *lock(stop) = Some(error.failure);
+        }
+    }
+}
+
+pub(crate) struct Spawned {
+    pub identity: Arc<Identity>,
+    task: JoinHandle<Result<Value, ExecutionError>>,
+}
+
+impl Spawned {
+    pub fn stop(&self, reason: Failure) {
+        lock(&self.identity.extras().stop).get_or_insert(reason);
+        self.task.abort();
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.task.is_finished()
+    }
+
+    pub fn abort_handle(&self) -> AbortHandle {
+        self.task.abort_handle()
+    }
+}
+
+impl Future for Spawned {
+    type Output = Result<Value, ExecutionError>;
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut task::Context<'_>) -> Poll<Self::Output> {
+        Poll::Ready(
+            ready!(Pin::new(&mut self.task).poll(cx)).unwrap_or_else(|error| {
+                // A handler's panic fails its task, so this one is an observer's.
+                if let Ok(panic) = error.try_into_panic() {
+                    std::panic::resume_unwind(panic);
+                }
+                let reason = lock(&self.identity.extras().stop).clone();
+                Err(ended(
+                    Status::Aborted,
+                    reason.unwrap_or_else(|| Failure::new(None, None)),
+                ))
+            }),
+        )
+    }
+}

@@ -1,0 +1,287 @@
+//! What state functions call: paths, templates, Choice tests, intrinsics and the context object.
+
+pub mod choice;
+mod context;
+mod fields;
+pub mod intrinsic;
+mod path;
+mod template;
+
+use std::cell::Cell;
+use std::fmt::Display;
+
+use ecow::EcoVec;
+
+pub use context::{Context, Item};
+pub(crate) use fields::Quantity;
+#[cfg(feature = "regex")]
+pub use path::Regex;
+pub use path::{Lookup, Matches, Step, compare_loosely};
+pub use template::{Constant, array, key, object, text};
+
+use crate::definition::{Definition, State};
+use crate::dialect::Fault;
+use crate::driver::{Environment, Position};
+use crate::entropy::Entropy;
+use crate::failure::{Class, DATA_LIMIT, Failure, QUERY, RUNTIME, excerpt};
+use crate::{Limits, Value};
+
+/// All that a state function can see besides its data.
+pub struct Cx<'a> {
+    pub(crate) environment: &'a dyn Environment,
+    pub(crate) rules: &'a Rules,
+    pub(crate) frame: &'a mut Frame,
+    /// In an `ItemSelector`.
+    pub(crate) item: Option<&'a Item<'a>>,
+    /// In the fields of a `.waitForTaskToken` Task.
+    pub(crate) token: Option<&'a str>,
+}
+
+/// What stays the same throughout an execution.
+pub(crate) struct Rules {
+    pub definition: &'static Definition,
+    pub limits: Limits,
+    /// Whether anything listens for events.
+    pub observed: bool,
+    /// Whether nothing can tell if states are skipped over.
+    pub may_fuse: bool,
+}
+
+/// The state that the machine, a branch or an iteration is in.
+pub(crate) struct Frame {
+    pub state: &'static State,
+    pub position: Position,
+    /// By slot. A branch shares its parent's until it assigns one.
+    pub variables: EcoVec<Option<Value>>,
+    /// How much randomness this visit has used.
+    pub draws: Cell<u32>,
+    /// Present only if the definition reads the context object, or events are counted.
+    pub notes: Option<Box<Notes>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Notes {
+    pub context: Option<std::sync::Arc<Context>>,
+    pub entered: i64,
+    pub last_event: u64,
+    /// The slots assigned on this visit.
+    pub assigned: Vec<usize>,
+    /// In a distributed Map's body, whose events are not part of the execution's history.
+    pub in_map_run: bool,
+}
+
+/// The kind of field that reads a path, which decides the error if it misses.
+#[derive(Clone, Copy)]
+pub enum Site {
+    Template,
+    Intrinsic,
+    Items,
+    Choice,
+    Other,
+}
+
+impl Cx<'_> {
+    #[inline]
+    pub fn variable(&self, slot: usize) -> Option<&Value> {
+        self.frame.variables.get(slot)?.as_ref()
+    }
+
+    pub fn assign(&mut self, slot: usize, value: Value) -> Result<(), Failure> {
+        let names = self.rules.definition.variables;
+        if !self.rules.limits.admits(&value) {
+            return Err(self.too_large(&format!("The variable ${}", names[slot]), &value));
+        }
+        if self.frame.variables.is_empty() {
+            self.frame.variables = EcoVec::from_elem(None, names.len());
+        }
+        self.frame.variables.make_mut()[slot] = Some(value);
+        if self.rules.observed
+            && let Some(notes) = &mut self.frame.notes
+        {
+            notes.assigned.push(slot);
+        }
+        Ok(())
+    }
+
+    pub fn setting(&self, key: &str) -> &str {
+        self.environment.setting(key)
+    }
+
+    /// Requires that a path matched.
+    #[inline]
+    pub fn found<T>(&self, value: Option<T>, site: Site, path: &'static str) -> Result<T, Failure> {
+        match value {
+            Some(value) => Ok(value),
+            None => Err(self.missing(site, path)),
+        }
+    }
+
+    #[cold]
+    fn missing(&self, site: Site, path: &str) -> Failure {
+        let dialect = self.rules.definition.dialect;
+        let (name, reader) = match site {
+            Site::Template => (
+                dialect.error_name(Fault::TemplatePath),
+                "a payload template",
+            ),
+            Site::Intrinsic => (
+                dialect.error_name(Fault::Intrinsic),
+                "an intrinsic function",
+            ),
+            Site::Items => ("States.ReferencePathConflict", "ItemsPath"),
+            Site::Choice => (RUNTIME, "a Choice rule"),
+            Site::Other => (RUNTIME, "the state"),
+        };
+        self.error(
+            name,
+            format_args!("The path '{path}', which {reader} reads, matched nothing."),
+        )
+    }
+
+    /// `ResultPath`.
+    pub fn place(
+        &self,
+        data: &mut Value,
+        steps: &[Step],
+        result: Value,
+        path: &'static str,
+    ) -> Result<(), Failure> {
+        if path::place(data, steps, result) {
+            return Ok(());
+        }
+        let cause = format_args!(
+            "The ResultPath '{path}' cannot be applied to the input {}",
+            excerpt(data)
+        );
+        Err(self.fault(Fault::ResultPath, cause))
+    }
+
+    /// Requires that the intrinsic `call` succeeded.
+    #[inline]
+    pub fn called(&self, result: intrinsic::Result, call: &'static str) -> Result<Value, Failure> {
+        result.map_err(|error| self.intrinsic_failure(error, call))
+    }
+
+    #[cold]
+    fn intrinsic_failure(&self, error: intrinsic::Error, call: &str) -> Failure {
+        let cause = format_args!(
+            "There was an error while evaluating the intrinsic function: {call}. {error}."
+        );
+        match error {
+            intrinsic::Error::Invalid(_) => self.fault(Fault::Intrinsic, cause),
+            intrinsic::Error::TooLarge => self.error(DATA_LIMIT, cause).classed(Class::Terminal),
+        }
+    }
+
+    #[cold]
+    pub fn no_choice_matched(&self) -> Failure {
+        self.fault(
+            Fault::NoChoiceMatched,
+            "No rule matched, and the state has no Default.",
+        )
+    }
+
+    /// A Fail state's error.
+    #[cold]
+    pub fn fail(&self, error: Option<Value>, cause: Option<Value>) -> Failure {
+        let text = |field, value: Option<Value>| match value {
+            None => Ok(None),
+            Some(value) => match value.as_str() {
+                Some(text) => Ok(Some(text.to_owned())),
+                None => Err(self.bad_field(field, "", "a string", &value)),
+            },
+        };
+        match (text("Error", error), text("Cause", cause)) {
+            (Ok(error), Ok(cause)) => Failure::new(error, cause),
+            (Err(failure), _) | (_, Err(failure)) => failure,
+        }
+    }
+
+    /// Requires that the expression `source` in `field` gave a value.
+    #[cfg(feature = "jsonata")]
+    #[inline]
+    pub fn evaluated(
+        &self,
+        result: Result<Option<Value>, crate::jsonata::Error>,
+        field: &'static str,
+        source: &'static str,
+    ) -> Result<Value, Failure> {
+        match result {
+            Ok(Some(value)) => Ok(value),
+            Ok(None) => Err(self.expression_failure(None, field, source)),
+            Err(error) => Err(self.expression_failure(Some(error), field, source)),
+        }
+    }
+
+    #[cfg(feature = "jsonata")]
+    #[cold]
+    fn expression_failure(
+        &self,
+        error: Option<crate::jsonata::Error>,
+        field: &str,
+        source: &str,
+    ) -> Failure {
+        let outcome = match error {
+            None => "returned nothing (undefined).".to_owned(),
+            Some(error) if error.is_unsupported_result() => {
+                "returned an unsupported result type.".to_owned()
+            }
+            Some(error) => format!("threw an error during evaluation. {error}"),
+        };
+        let cause = format_args!(
+            "The JSONata expression '{source}' specified for the field '{field}' {outcome}"
+        );
+        self.query_error(field, cause)
+    }
+
+    /// A JSONata rule's `Condition`.
+    #[inline]
+    pub fn condition(
+        &self,
+        value: &Value,
+        field: &'static str,
+        source: &'static str,
+    ) -> Result<bool, Failure> {
+        value
+            .as_bool()
+            .ok_or_else(|| self.bad_field(field, source, "a Boolean", value))
+    }
+
+    #[cold]
+    pub(crate) fn error(&self, name: &str, detail: impl Display) -> Failure {
+        let state = self.frame.state.name;
+        Failure::named(
+            name,
+            format_args!("An error occurred while executing the state '{state}'. {detail}"),
+        )
+    }
+
+    #[cold]
+    pub(crate) fn too_large(&self, what: &str, payload: &Value) -> Failure {
+        self.error(DATA_LIMIT, self.rules.limits.excess(what, payload))
+            .classed(Class::Terminal)
+    }
+
+    fn fault(&self, fault: Fault, detail: impl Display) -> Failure {
+        self.error(self.rules.definition.dialect.error_name(fault), detail)
+    }
+
+    fn query_error(&self, field: &str, detail: impl Display) -> Failure {
+        self.error(QUERY, detail)
+            .classed(Class::Evaluation(field.to_owned()))
+    }
+}
+
+impl Entropy for Cx<'_> {
+    fn now(&self) -> i64 {
+        self.environment.now()
+    }
+
+    fn random(&self) -> u128 {
+        let draw = self
+            .frame
+            .draws
+            .replace(self.frame.draws.get().wrapping_add(1));
+        self.environment.random(&self.frame.position, draw)
+    }
+}

@@ -1,0 +1,178 @@
+//! The options of one execution, and the four ways to start it.
+
+use std::any::type_name;
+use std::fmt;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use ecow::{EcoString, EcoVec};
+
+use super::{Execution, Handle, HandledBy, Run, Workflow};
+use crate::embedded::{Extras, Identity, Running, Session};
+use crate::error::failed;
+use crate::failure::{DATA_LIMIT, Failure, INVALID_INPUT, INVALID_OUTPUT};
+use crate::handler::{decode, encode};
+use crate::{ExecutionError, Limits, Observer, Value};
+
+/// Sets the options of one execution. `D` is the [`data`](Self::data) given so far.
+#[must_use]
+pub struct ExecutionBuilder<M: HandledBy<H>, H, D = ()> {
+    pub(super) workflow: Workflow<M, H>,
+    pub(crate) extras: Option<Box<Extras>>,
+    pub(super) data: D,
+}
+
+impl<M: HandledBy<H>, H: Send + Sync, D> ExecutionBuilder<M, H, D> {
+    /// Names the execution. The default is a UUID.
+    pub fn name(mut self, name: impl AsRef<str>) -> Self {
+        self.extras().name = EcoString::from(name.as_ref()).into();
+        self
+    }
+
+    /// Gives what handlers read with [`TaskContext::data`](crate::TaskContext::data). A workflow
+    /// that declares `Data` cannot start without it.
+    pub fn data(self, data: M::Data) -> ExecutionBuilder<M, H, M::Data> {
+        ExecutionBuilder {
+            workflow: self.workflow,
+            extras: self.extras,
+            data,
+        }
+    }
+
+    /// Adds a member to the context object, beside those that AWS has.
+    pub fn context(mut self, key: &str, value: impl Into<Value>) -> Self {
+        let context = &mut self.extras().context;
+        if context.is_null() {
+            *context = Value::object(EcoVec::new());
+        }
+        context.insert(key, value.into());
+        self
+    }
+
+    /// Adds an observer of this execution alone.
+    pub fn observer(mut self, observer: impl Observer) -> Self {
+        self.extras().observers.push(Arc::new(observer));
+        self
+    }
+
+    /// Sets the execution's clock, which then runs on with tokio's. It is meant for tests.
+    pub fn start_time(mut self, time: SystemTime) -> Self {
+        self.extras().clock = Extras::clock_at(time).into();
+        self
+    }
+
+    /// Makes random numbers, UUIDs and jitter repeat from run to run. Task tokens stay unguessable.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.extras().seed = Some(seed);
+        self
+    }
+
+    pub(crate) fn extras(&mut self) -> &mut Extras {
+        self.extras.get_or_insert_default()
+    }
+}
+
+impl<M: HandledBy<H, Data = D>, H: Send + Sync, D: Send + Sync + 'static>
+    ExecutionBuilder<M, H, D>
+{
+    /// See [`Workflow::run`].
+    pub fn run<'h>(self, input: M::Input) -> Run<'h, M::Output>
+    where
+        H: 'h,
+    {
+        Run::new(self.launch(from_input(input)), to_output)
+    }
+
+    /// See [`Workflow::run_json`].
+    pub fn run_json<'h>(self, input: &str) -> Run<'h, String>
+    where
+        H: 'h,
+    {
+        let input = from_text(input, &self.workflow.shared.options.limits(M::definition()));
+        Run::new(self.launch(input), |output| Ok(output.to_json()))
+    }
+
+    /// See [`Workflow::spawn`].
+    pub fn spawn(self, input: M::Input) -> Handle<M::Output>
+    where
+        H: 'static,
+    {
+        Handle::new(
+            self.launch(from_input(input)).map(Running::spawn),
+            to_output,
+        )
+    }
+
+    /// See [`Workflow::start`].
+    pub fn start<'h>(self, input: M::Input) -> Result<Execution<'h, M>, ExecutionError>
+    where
+        H: 'h,
+    {
+        self.launch(from_input(input)).map(Execution::new)
+    }
+
+    fn launch<'h>(self, input: Result<Value, ExecutionError>) -> Result<Running<'h>, ExecutionError>
+    where
+        H: 'h,
+    {
+        let identity = Identity::new(self.workflow.shared.options.clone(), self.extras);
+        let session = Arc::new(Session {
+            shared: self.workflow.shared,
+            data: self.data,
+        });
+        Running::start(M::definition(), session, identity, input?)
+    }
+}
+
+impl<M: HandledBy<H>, H, D> fmt::Debug for ExecutionBuilder<M, H, D> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("ExecutionBuilder")
+            .field("workflow", &self.workflow)
+            .finish_non_exhaustive()
+    }
+}
+
+pub fn from_input<T: serde::Serialize + 'static>(input: T) -> Result<Value, ExecutionError> {
+    let cause = |error| {
+        format!(
+            "The execution's input is no JSON from `{}`: {error}",
+            type_name::<T>()
+        )
+    };
+    encode(input).map_err(|error| failed(Failure::named(INVALID_INPUT, cause(error))))
+}
+
+pub fn to_output<T: serde::de::DeserializeOwned + 'static>(
+    output: Value,
+) -> Result<T, ExecutionError> {
+    let cause = |error| {
+        format!(
+            "The execution's output is no `{}`: {error}",
+            type_name::<T>()
+        )
+    };
+    decode(output).map_err(|error| failed(Failure::named(INVALID_OUTPUT, cause(error))))
+}
+
+fn from_text(text: &str, limits: &Limits) -> Result<Value, ExecutionError> {
+    if text.len() > limits.payload_bytes {
+        let cause = format_args!(
+            "The execution's input has {} bytes, over the limit of {}.",
+            text.len(),
+            limits.payload_bytes
+        );
+        return Err(failed(Failure::named(DATA_LIMIT, cause)));
+    }
+    let text = if text.trim_ascii_start().is_empty() {
+        "{}"
+    } else {
+        text
+    };
+    text.parse().map_err(|error| {
+        failed(Failure::named(
+            INVALID_INPUT,
+            format_args!("The execution's input is not JSON: {error}"),
+        ))
+    })
+}

@@ -1,0 +1,168 @@
+//! A compiled machine together with its handlers.
+
+mod builder;
+mod execution;
+mod launch;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use builder::{BuildError, Builder};
+pub use execution::{Execution, Handle, Run};
+pub use launch::ExecutionBuilder;
+
+use crate::definition::Definition;
+use crate::embedded::{Options, Shared};
+use crate::handler::{ByHandler, Dispatch};
+use crate::{Callbacks, ExecutionError, Handler, Untyped, Value};
+
+/// A compiled state machine. Each generated module has one, named `Machine`.
+///
+/// Only generated code can implement it.
+pub trait Machine: 'static {
+    /// What an execution takes.
+    type Input: Serialize + 'static;
+    /// What an execution gives.
+    type Output: DeserializeOwned + 'static;
+    /// What an execution carries for its handlers.
+    type Data: Send + Sync + 'static;
+    /// The enum of its top-level states.
+    type State;
+
+    #[doc(hidden)]
+    fn definition() -> &'static Definition;
+
+    #[doc(hidden)]
+    fn state(index: usize, input: Value) -> Self::State;
+}
+
+/// A [`Machine`] whose Tasks `H` can handle: `H` implements its `Tasks`, or is [`Untyped`].
+///
+/// Only generated code can implement it.
+#[diagnostic::on_unimplemented(message = "`{H}` does not implement this workflow's `Tasks`")]
+pub trait HandledBy<H>: Machine {
+    #[doc(hidden)]
+    type Dispatch: Dispatch<H, Self::Data>;
+}
+
+impl<M: Machine, H: Handler> HandledBy<Untyped<H>> for M {
+    type Dispatch = ByHandler;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this workflow has placeholders that must be set",
+    label = "use `Workflow::builder(handlers).set(key, value).build()?`"
+)]
+pub trait NoSettings {}
+
+/// A compiled machine with its handlers and options, ready to run any number of executions.
+///
+/// It is cheap to clone. Each generated module has an alias for it, as in `order::Workflow<Shop>`.
+pub struct Workflow<M: HandledBy<H>, H> {
+    pub(crate) shared: Arc<Shared<M::Dispatch, H, M::Data>>,
+}
+
+impl<M: HandledBy<H>, H: Send + Sync> Workflow<M, H> {
+    /// A workflow with the default options. If its definition leaves placeholders to be set, use
+    /// [`builder`](Self::builder).
+    pub fn new(handlers: H) -> Self
+    where
+        M: NoSettings,
+    {
+        Self::builder(handlers).finish()
+    }
+
+    /// Begins a workflow with options or settings.
+    pub fn builder(handlers: H) -> Builder<M, H> {
+        Builder {
+            handlers,
+            options: Options::default(),
+            detach: M::Dispatch::DETACH,
+        }
+    }
+
+    /// The handlers that it was given.
+    pub fn handlers(&self) -> &H {
+        &self.shared.handlers
+    }
+
+    /// The handle that answers its `.waitForTaskToken` Tasks.
+    pub fn callbacks(&self) -> &Callbacks {
+        &self.shared.options.callbacks
+    }
+
+    /// Begins an execution that has a name, data or other options.
+    pub fn execution(&self) -> ExecutionBuilder<M, H> {
+        ExecutionBuilder {
+            workflow: self.clone(),
+            extras: None,
+            data: (),
+        }
+    }
+}
+
+impl<M: HandledBy<Untyped<H>> + NoSettings, H: Handler> Workflow<M, Untyped<H>> {
+    /// A workflow whose Tasks all go to one untyped handler.
+    pub fn with_handler(handler: H) -> Self {
+        Self::new(Untyped(handler))
+    }
+}
+
+impl<M: HandledBy<H, Data = ()>, H: Send + Sync> Workflow<M, H> {
+    /// Runs an execution. Dropping the future cancels it.
+    pub fn run<'h>(&self, input: M::Input) -> Run<'h, M::Output>
+    where
+        H: 'h,
+    {
+        self.execution().run(input)
+    }
+
+    /// Runs an execution from JSON text to JSON text, whatever its declared types. Blank text
+    /// stands for `{}`.
+    pub fn run_json<'h>(&self, input: &str) -> Run<'h, String>
+    where
+        H: 'h,
+    {
+        self.execution().run_json(input)
+    }
+
+    /// Runs an execution as a tokio task, which outlives its caller and its handle.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime.
+    pub fn spawn(&self, input: M::Input) -> Handle<M::Output>
+    where
+        H: 'static,
+    {
+        self.execution().spawn(input)
+    }
+
+    /// Starts an execution that is run one state at a time.
+    pub fn start<'h>(&self, input: M::Input) -> Result<Execution<'h, M>, ExecutionError>
+    where
+        H: 'h,
+    {
+        self.execution().start(input)
+    }
+}
+
+impl<M: HandledBy<H>, H> Clone for Workflow<M, H> {
+    fn clone(&self) -> Self {
+        Self {
+            shared: self.shared.clone(),
+        }
+    }
+}
+
+impl<M: HandledBy<H>, H> fmt::Debug for Workflow<M, H> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Workflow")
+            .field("name", &M::definition().name)
+            .finish_non_exhaustive()
+    }
+}
