@@ -1,11 +1,18 @@
 //! Compiles Amazon States Language definitions to Rust.
 
+#[doc(hidden)]
 mod check;
+#[doc(hidden)]
 mod diagnostic;
+mod emit;
+#[doc(hidden)]
 mod interface;
+#[doc(hidden)]
 mod ir;
 mod jsonata;
+#[allow(missing_docs, reason = "only `Dialect` is public")]
 mod options;
+#[doc(hidden)]
 mod source;
 mod tree;
 
@@ -20,4 +27,9 @@ pub mod __private {
     pub use crate::ir::*;
     pub use crate::options::*;
     pub use crate::source::*;
+
+    /// From a checked machine to Rust.
+    pub mod emit {
+        pub use crate::emit::{handlers, module, outline};
+    }
 }

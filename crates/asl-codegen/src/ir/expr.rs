@@ -94,6 +94,16 @@ impl Piece {
     }
 }
 
+/// As it was written.
+impl std::fmt::Display for Piece {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Literal(text) => formatter.write_str(text),
+            Self::Setting(key) => write!(formatter, "${{{key}}}"),
+        }
+    }
+}
+
 /// The place and key of each `${Key}` in `text`.
 pub fn placeholders(text: &str) -> impl Iterator<Item = (std::ops::Range<usize>, &str)> {
     text.match_indices("${").filter_map(|(start, _)| {

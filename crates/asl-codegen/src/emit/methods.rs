@@ -1,0 +1,275 @@
+//! Which method, or which other workflow, each Task calls.
+
+use std::collections::HashMap;
+
+use proc_macro2::Ident;
+use syn::ext::IdentExt;
+use syn::{Attribute, Error, LitStr, Path, Type};
+
+use super::names;
+use crate::diagnostic::suggest;
+use crate::interface::{Binding, Declaration, Interface, Selector};
+use crate::ir::{Kind, Machine, Pattern, Service, StateId, Task};
+
+#[derive(Default)]
+pub struct Methods<'a> {
+    pub methods: Vec<Method<'a>>,
+    /// The other modules that Tasks are bound to.
+    pub children: Vec<&'a Path>,
+    pub callees: HashMap<StateId, Callee>,
+}
+
+pub struct Method<'a> {
+    pub name: Ident,
+    pub attributes: &'a [Attribute],
+    /// Its input and output, if they were declared.
+    pub types: Option<(&'a Type, &'a Type)>,
+    /// Whether it only sends a token off, so that its output is the callback's.
+    pub sends_token: bool,
+    pub states: Vec<StateId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Callee {
+    Method(usize),
+    Child(usize),
+    Itself,
+}
+
+type Tasks<'a> = Vec<(StateId, &'a Task)>;
+
+impl<'a> Methods<'a> {
+    pub fn bind(machine: &Machine, interface: &'a Interface) -> syn::Result<Self> {
+        let (methods, errors) = Self::resolve(Some(machine), interface);
+        let combined = errors.into_iter().reduce(|mut all, error| {
+            all.combine(error);
+            all
+        });
+        combined.map_or(Ok(methods), Err)
+    }
+
+    /// As much as is known of a definition or declarations that have errors.
+    pub fn guess(machine: Option<&Machine>, interface: &'a Interface) -> Self {
+        Self::resolve(machine, interface).0
+    }
+
+    pub fn starts_workflows(&self) -> bool {
+        self.callees
+            .values()
+            .any(|callee| !matches!(callee, Callee::Method(_)))
+    }
+
+    fn resolve(machine: Option<&Machine>, interface: &'a Interface) -> (Self, Vec<Error>) {
+        let states = machine.map_or(&[][..], |machine| &machine.states);
+        let tasks: Tasks<'_> = (states.iter().enumerate())
+            .filter_map(|(index, state)| {
+                if let Kind::Task(task) = &state.kind {
+                    Some((StateId(index), &**task))
+                } else {
+                    None
+                }
+            })
+            .collect();
+        let mut errors = Vec::new();
+        let mut claimed = select(states, &tasks, &interface.declarations, &mut errors);
+        let mut targets = by_target(&tasks);
+        for (_, tasks) in &mut targets {
+            tasks.retain(|(state, _)| !claimed.contains_key(state));
+        }
+        targets.retain(|(_, tasks)| !tasks.is_empty());
+        let known: Vec<_> = targets.iter().map(|(name, _)| name.to_string()).collect();
+
+        let mut this = Self::default();
+        for (index, declaration) in interface.declarations.iter().enumerate() {
+            let name = &declaration.name;
+            let text = name.unraw().to_string();
+            let mut fail = |message: String| errors.push(Error::new(name.span(), message));
+            if interface.declarations[..index]
+                .iter()
+                .any(|earlier| earlier.name.unraw() == text)
+            {
+                fail(format!("`{text}` is declared twice"));
+                continue;
+            }
+            let namesake = targets
+                .iter()
+                .position(|(target, _)| *target == text)
+                .map(|position| targets.remove(position).1);
+            match (namesake, declaration.selectors.is_empty()) {
+                (Some(tasks), true) => {
+                    claimed.extend(tasks.into_iter().map(|(state, _)| (state, index)))
+                }
+                (Some(tasks), false) => {
+                    fail(format!(
+                        "the state `{}` calls a method named `{text}` too; select it here, or choose another name",
+                        states[tasks[0].0.0].name
+                    ));
+                }
+                (None, true) => fail(format!("no Task calls `{text}`{}", hint(&text, &known))),
+                (None, false) => {}
+            }
+            let served = tasks
+                .iter()
+                .filter(|(state, _)| claimed.get(state) == Some(&index))
+                .copied()
+                .collect();
+            if let Err(message) = this.declare(declaration, &served) {
+                fail(message.to_owned());
+            }
+        }
+        for (name, tasks) in targets {
+            this.add_method(name, &[], None, &tasks);
+        }
+        (this, errors)
+    }
+
+    fn declare(
+        &mut self,
+        declaration: &'a Declaration,
+        tasks: &Tasks<'_>,
+    ) -> Result<(), &'static str> {
+        let module = match &declaration.binding {
+            Binding::Method { input, output } => {
+                self.add_method(
+                    declaration.name.clone(),
+                    &declaration.attributes,
+                    Some((input, output)),
+                    tasks,
+                );
+                let mixed = tasks
+                    .iter()
+                    .any(|(_, task)| sends_token(task) != sends_token(tasks[0].1));
+                return if mixed {
+                    Err("one method cannot serve Tasks both with and without `.waitForTaskToken`")
+                } else {
+                    Ok(())
+                };
+            }
+            Binding::Workflow(module) => module,
+        };
+        let callee = if module.is_ident("self") {
+            Callee::Itself
+        } else {
+            Callee::Child(self.children.len())
+        };
+        self.children
+            .extend((callee != Callee::Itself).then_some(module));
+        self.callees
+            .extend(tasks.iter().map(|&(state, _)| (state, callee)));
+        if tasks
+            .iter()
+            .any(|(_, task)| task.target.service != Service::StartExecution)
+        {
+            return Err("only a `states:startExecution` Task can be bound to a workflow");
+        }
+        Ok(())
+    }
+
+    fn add_method(
+        &mut self,
+        name: Ident,
+        attributes: &'a [Attribute],
+        types: Option<(&'a Type, &'a Type)>,
+        tasks: &Tasks<'_>,
+    ) {
+        let states: Vec<_> = tasks.iter().map(|&(state, _)| state).collect();
+        self.callees.extend(
+            states
+                .iter()
+                .map(|&state| (state, Callee::Method(self.methods.len()))),
+        );
+        let sends_token = tasks.first().map_or_else(
+            || name.to_string().ends_with("_with_token"),
+            |(_, task)| sends_token(task),
+        );
+        self.methods.push(Method {
+            name,
+            attributes,
+            types,
+            sends_token,
+            states,
+        });
+    }
+}
+
+fn sends_token(task: &Task) -> bool {
+    task.target.pattern == Pattern::Token
+}
+
+/// The declaration that selects each Task. Selecting by state wins over selecting by resource.
+fn select(
+    states: &[crate::ir::State],
+    tasks: &Tasks<'_>,
+    declarations: &[Declaration],
+    errors: &mut Vec<Error>,
+) -> HashMap<StateId, usize> {
+    let (mut by_state, mut by_resource) = (HashMap::new(), HashMap::new());
+    for (index, declaration) in declarations.iter().enumerate() {
+        for selector in &declaration.selectors {
+            let (literal, what, claims): (&LitStr, _, _) = match selector {
+                Selector::State(name) => (name, "is named", &mut by_state),
+                Selector::Resource(resource) => (resource, "has the resource", &mut by_resource),
+            };
+            let keys = |&(state, task): &(StateId, &Task)| match selector {
+                Selector::State(_) => vec![states[state.0].name.clone()],
+                Selector::Resource(_) => vec![task.written_resource.clone(), task.resource.clone()],
+            };
+            let wanted = literal.value();
+            let selected: Vec<_> = tasks
+                .iter()
+                .filter(|task| keys(task).contains(&wanted))
+                .collect();
+            if selected.is_empty() {
+                let known: Vec<_> = tasks.iter().flat_map(keys).collect();
+                errors.push(Error::new(
+                    literal.span(),
+                    format!("no Task {what} `{wanted}`{}", hint(&wanted, &known)),
+                ));
+            }
+            if selected
+                .into_iter()
+                .any(|&(state, _)| claims.insert(state, index).is_some())
+            {
+                errors.push(Error::new(
+                    literal.span(),
+                    format!("`{wanted}` is selected twice"),
+                ));
+            }
+        }
+    }
+    by_resource.extend(by_state);
+    by_resource
+}
+
+/// The Tasks of each distinct target, with its method's name.
+fn by_target<'a>(tasks: &Tasks<'a>) -> Vec<(Ident, Tasks<'a>)> {
+    let mut positions = HashMap::new();
+    let mut groups: Vec<Tasks<'a>> = Vec::new();
+    for &(state, task) in tasks {
+        let position = *positions
+            .entry(&task.target.identity)
+            .or_insert(groups.len());
+        groups.resize_with(positions.len(), Vec::new);
+        groups[position].push((state, task));
+    }
+    let words = |task: &Task| {
+        format!(
+            "{}{}",
+            task.target.name,
+            if sends_token(task) { "_with_token" } else { "" }
+        )
+    };
+    let words: Vec<_> = groups.iter().map(|group| words(group[0].1)).collect();
+    names::functions(&words, "task", &[])
+        .into_iter()
+        .zip(groups)
+        .collect()
+}
+
+fn hint(name: &str, known: &[String]) -> String {
+    match suggest(name, known.iter().map(String::as_str)) {
+        Some(suggestion) => format!("; did you mean `{suggestion}`?"),
+        None if (1..=8).contains(&known.len()) => format!("; there is `{}`", known.join("`, `")),
+        None => String::new(),
+    }
+}

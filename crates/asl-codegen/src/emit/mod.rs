@@ -1,0 +1,99 @@
+//! From a checked machine to Rust. Only the user's declarations can make it fail.
+
+mod api;
+mod condition;
+mod dispatch;
+mod docs;
+mod exit;
+mod expr;
+mod map;
+pub(crate) mod methods;
+mod names;
+mod path;
+mod state;
+mod table;
+mod types;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use self::methods::Methods;
+use crate::interface::Interface;
+use crate::ir::Machine;
+use crate::source::Source;
+
+/// The whole module for a machine.
+pub fn module(
+    machine: &Machine,
+    _source: &Source,
+    interface: &Interface,
+) -> syn::Result<TokenStream> {
+    let methods = Methods::bind(machine, interface)?;
+    Ok(wrap(
+        Some(machine),
+        interface,
+        &methods,
+        table::definition(machine, interface, &methods),
+    ))
+}
+
+/// The module without its states, to stand beside errors so that they cause no others.
+pub fn outline(machine: Option<&Machine>, interface: &Interface) -> TokenStream {
+    let methods = Methods::guess(machine, interface);
+    wrap(machine, interface, &methods, table::empty())
+}
+
+/// An `impl Tasks` to fill in.
+pub fn handlers(machine: &Machine, interface: &Interface) -> syn::Result<TokenStream> {
+    Ok(api::skeleton(
+        machine,
+        interface,
+        &Methods::bind(machine, interface)?,
+    ))
+}
+
+fn wrap(
+    machine: Option<&Machine>,
+    interface: &Interface,
+    methods: &Methods<'_>,
+    table: table::Table,
+) -> TokenStream {
+    let Interface {
+        attributes,
+        visibility,
+        name,
+        ..
+    } = interface;
+    let docs = api::module_docs(machine, interface);
+    let types = types::aliases(interface, methods);
+    let tasks = api::tasks(machine, methods);
+    let states = api::state_enums(machine);
+    let dispatch = dispatch::impls(interface, methods, table.has_settings);
+    let code = table.code;
+    quote! {
+        #docs
+        #(#attributes)*
+        #[allow(dead_code, unreachable_pub, reason = "a program may use only part of a workflow's API")]
+        #[allow(private_interfaces, private_bounds, reason = "the declared types may be private")]
+        #[allow(
+            non_camel_case_types,
+            non_snake_case,
+            clippy::doc_markdown,
+            clippy::enum_variant_names,
+            clippy::too_long_first_doc_paragraph,
+            clippy::too_many_lines,
+            clippy::wrong_self_convention,
+            rustdoc::bare_urls,
+            reason = "names, comments and lengths come from the definition"
+        )]
+        #visibility mod #name {
+            use ::asl_runtime::{__private as rt, TaskContext, TaskError, Value};
+
+            #types
+            #tasks
+            #states
+            #dispatch
+            #code
+        }
+    }
+}
