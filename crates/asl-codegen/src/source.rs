@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 /// The most bytes that a definition may have, as UTF-8 and after substitution. AWS allows 1 MB.
-pub const MAX_DEFINITION_BYTES: usize = 8 << 20;
+pub const MAX_DEFINITION_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Source {

@@ -96,6 +96,9 @@ fn paths_and_calls() {
     check_limit(63, Code::LimitExceeded, |count| {
         evaluating(format!("$[?(@{})]", "&&@".repeat(count)))
     });
+    check_limit(4094, Code::LimitExceeded, |bytes| {
+        evaluating(format!("$.{}", "a".repeat(bytes)))
+    });
     check_limit(10, Code::InvalidIntrinsic, |depth| {
         evaluating(nest("States.Array(", "", ")", depth))
     });

@@ -8,6 +8,8 @@ use crate::ir::{Path, Root, Step};
 
 /// Generated code, and the value that a `ResultPath` builds, nest once for each step.
 const MAX_STEPS: usize = 128;
+/// Each rule of a Choice has a copy of its `OutputPath`.
+const MAX_BYTES: usize = 4096;
 
 /// What a field asks of its path.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,8 +70,9 @@ impl Parser<'_> {
                 return Err(mistake.label("only `.name`, `['name']` and `[0]` are allowed"));
             }
             steps.push(step);
-            if steps.len() > MAX_STEPS {
-                let message = format!("the path is longer than the limit of {MAX_STEPS} steps");
+            if steps.len() > MAX_STEPS || self.at - start > MAX_BYTES {
+                let message =
+                    format!("the path is past the limit of {MAX_STEPS} steps or {MAX_BYTES} bytes");
                 return Err(Mistake::new(Code::LimitExceeded, start..self.at, message));
             }
         }
