@@ -1,10 +1,29 @@
-//! Compiles Amazon States Language definitions to Rust.
+//! Compiles Amazon States Language definitions to Rust, from a build script.
+//!
+//! This is the compiler behind `asl_runtime::asl!`. A build script gives the same code as the macro,
+//! for a whole folder at once, as formatted files that can be read and stepped through.
+//!
+//! ```no_run
+//! // build.rs
+//! fn main() -> Result<(), asl_codegen::Error> {
+//!     asl_codegen::compile("workflows")
+//! }
+//! ```
+//!
+//! In the crate itself, `asl_runtime::include_asl!("order");` then declares the module `order`, made
+//! from `workflows/order.asl.json`. [`Config`] chooses the dialect, fills placeholders and declares
+//! the types of handlers.
 
+mod build;
 #[doc(hidden)]
 mod check;
 #[doc(hidden)]
+mod declare;
+#[doc(hidden)]
 mod diagnostic;
 mod emit;
+#[doc(hidden)]
+mod generate;
 #[doc(hidden)]
 mod interface;
 #[doc(hidden)]
@@ -16,11 +35,15 @@ mod options;
 mod source;
 mod tree;
 
+pub use build::{Config, Error, compile};
 pub use options::Dialect;
 
 /// The compiler's phases, for the macro and the `asl` command. Not a stable API.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::build::{declared_in, definition_files, module_name};
+    pub use crate::declare::*;
+    pub use crate::generate::{Generated, format_rust, generate};
     pub use crate::check::{Checked, check};
     pub use crate::diagnostic::{Code, Diagnostic, Severity};
     pub use crate::interface::*;

@@ -1,1 +1,95 @@
-//! The macros of `asl-runtime`, which re-exports and documents them.
+//! The `asl!` macro. Depend on `asl-runtime`, which re-exports it.
+
+mod definition;
+mod inline;
+mod present;
+
+use asl_codegen::__private::{Declared, Options, check, emit, parse_declared};
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use definition::Loaded;
+
+/// Compiles an Amazon States Language definition into a module, with its `Workflow`, a `State` enum
+/// and a `Tasks` trait that has one method for each target of its Tasks.
+///
+/// ```text
+/// asl! {
+///     #[asl(dialect = "aws", substitute("Table" = "orders"))]
+///     pub mod order = "workflows/order.asl.json";
+///     type Input = Order;
+///     type Output = Summary;
+///     fn charge(ChargeRequest) -> Receipt;
+///     #[state = "Load Customer"]
+///     fn load_customer(Key) -> Customer;
+/// }
+/// ```
+///
+/// # The definition
+///
+/// After `=` comes one of:
+///
+/// - the path of a JSON or YAML file, relative to the crate's `Cargo.toml`;
+/// - JSON in braces, as in `{ "StartAt": ... }`;
+/// - JSON or YAML in a raw string.
+///
+/// # Declarations
+///
+/// Each is optional. Types are any that serde handles, and resolve around the macro.
+///
+/// | Line | Declares | Default |
+/// |---|---|---|
+/// | `type Input = T;` | the workflow's input | `Value` |
+/// | `type Output = T;` | its output | `Value` |
+/// | `type Data = T;` | what an execution carries for its handlers | `()` |
+/// | `fn name(In) -> Out;` | the types of the method `name` | `Value` to `Value` |
+/// | `workflow name = path;` | that `startExecution` Tasks run another compiled module, or `self` | a method |
+///
+/// `#[state = "..."]` and `#[resource = "..."]`, above a `fn` or `workflow` line, choose the Tasks
+/// that it serves. Without them it serves those whose target has its name.
+///
+/// # Settings
+///
+/// These go in `#[asl(...)]` above the `mod` line. Other attributes pass through to the module.
+///
+/// | Setting | Effect |
+/// |---|---|
+/// | `dialect = "aws"` | follows the AWS service where it differs from the specification (`"spec"`) |
+/// | `substitute("Key" = "text", ...)` | replaces each `${Key}` before parsing |
+/// | `placeholders = false` | treats `${Key}` as plain text |
+/// | `allow(...)`, `warn(...)`, `deny(...)` | sets the level of lints, such as `unreachable_state`, or of all `warnings` |
+#[proc_macro]
+pub fn asl(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let (declared, mistakes) = parse_declared(input.into(), Options::default());
+    let errors = mistakes.iter().map(|it| it.error.to_compile_error());
+    let module = declared.as_ref().map(expand);
+    quote!(#(#errors)* #module).into()
+}
+
+/// The module or, beside errors, its outline, so that one typo does not also leave every use of the
+/// module unresolved.
+fn expand(declared: &Declared) -> TokenStream {
+    let interface = &declared.interface;
+    let outline_with = |error: syn::Error, machine| {
+        let mut tokens = error.into_compile_error();
+        tokens.extend(emit::outline(machine, interface));
+        tokens
+    };
+    let Loaded {
+        source,
+        origin,
+        items,
+    } = match definition::load(declared) {
+        Ok(loaded) => loaded,
+        Err(error) => return outline_with(error, None),
+    };
+    let checked = check(&source, &declared.options);
+    let module = match &checked.machine {
+        Some(machine) if !checked.has_errors() => emit::module(machine, &source, interface)
+            .unwrap_or_else(|error| outline_with(error, Some(machine))),
+        sketch => emit::outline(sketch.as_ref(), interface),
+    };
+    let diagnostics = checked.diagnostics.iter();
+    let diagnostics = diagnostics.map(|it| present::diagnostic(it, &source, &origin));
+    quote!(#items #(#diagnostics)* #module)
+}
