@@ -1,0 +1,152 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use asl_codegen::__private::{Level, Options, dialect_named, set_level};
+use asl_codegen::Dialect;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+
+use crate::Failure;
+
+/// Checks, compiles and draws Amazon States Language definitions.
+#[derive(Parser)]
+#[command(name = "asl", version)]
+#[command(after_help = "Exits with 0 on success, 1 if a definition is invalid, and 2 on misuse.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Report every mistake in some definitions
+    Check(Check),
+    /// Explain a diagnostic, or list them all
+    Explain {
+        /// Its code, such as `unknown-state`
+        code: Option<String>,
+    },
+    /// Print the Rust that a definition compiles to
+    Generate(Generate),
+    /// Draw a definition, and optionally one execution of it
+    Graph(Graph),
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Definitions, folders of them, or `-` for standard input
+    #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub paths: Vec<PathBuf>,
+    /// How to report
+    #[arg(long, value_enum, default_value_t)]
+    pub format: ReportFormat,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Generate {
+    /// A definition, or `-` for standard input
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub file: PathBuf,
+    /// Print a skeleton `impl Tasks` to fill in, rather than the module
+    #[arg(long)]
+    pub handlers: bool,
+    /// The module's name and types, as in `asl!`: 'pub mod order; fn charge(Order) -> Receipt;'
+    #[arg(long, value_name = "LINES")]
+    pub declare: Option<String>,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Graph {
+    /// A definition, or `-` for standard input
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub file: PathBuf,
+    /// What to print
+    #[arg(long, value_enum, default_value_t)]
+    pub format: GraphFormat,
+    /// Mark the states and transitions of an execution, from its events in AWS's JSON form
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub history: Option<PathBuf>,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum ReportFormat {
+    /// Snippets, on standard error
+    #[default]
+    Human,
+    /// One object a line
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum GraphFormat {
+    /// A flowchart, for Markdown
+    #[default]
+    Mermaid,
+    /// For Graphviz
+    Dot,
+    /// A finished picture
+    Svg,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings")]
+pub struct Settings {
+    /// Whose rules apply where the specification and AWS disagree
+    #[arg(long, default_value = "spec")]
+    #[arg(value_parser = PossibleValuesParser::new(["spec", "aws"]).try_map(|it| dialect_named(&it)))]
+    dialect: Dialect,
+    /// Replace each `${KEY}` before parsing
+    #[arg(long, value_name = "KEY=VALUE", value_parser = substitution)]
+    substitute: Vec<(String, String)>,
+    /// Treat `${KEY}` as plain text
+    #[arg(long)]
+    no_placeholders: bool,
+    /// Silence a lint, or all `warnings`
+    #[arg(long, value_name = "LINT", value_delimiter = ',')]
+    allow: Vec<String>,
+    /// Make a lint a warning
+    #[arg(long, value_name = "LINT", value_delimiter = ',')]
+    warn: Vec<String>,
+    /// Make a lint, or all `warnings`, an error
+    #[arg(long, value_name = "LINT", value_delimiter = ',')]
+    deny: Vec<String>,
+}
+
+impl Settings {
+    /// A lint given several levels gets the strictest.
+    pub fn options(&self) -> Result<Options, Failure> {
+        let mut options = Options {
+            dialect: self.dialect,
+            substitutions: self.substitute.clone(),
+            ignore_placeholders: self.no_placeholders,
+            ..Options::default()
+        };
+        let levels = [
+            (&self.allow, Level::Allow),
+            (&self.warn, Level::Warn),
+            (&self.deny, Level::Deny),
+        ];
+        for (lints, level) in levels {
+            for lint in lints {
+                set_level(&mut options, lint, level).map_err(Failure::Misuse)?;
+            }
+        }
+        Ok(options)
+    }
+}
+
+fn substitution(argument: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = argument.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}

@@ -1,0 +1,38 @@
+//! `asl generate`.
+
+use asl_codegen::__private::{Declared, declared_in, emit, format_rust, generate, module_name};
+
+use crate::args::Generate;
+use crate::{Failure, input, output};
+
+pub fn run(arguments: &Generate) -> Result<(), Failure> {
+    let Declared {
+        interface, options, ..
+    } = declared(arguments)?;
+    let source = input::read(&arguments.file)?;
+    if arguments.handlers {
+        let machine = input::checked(&source, &options)?;
+        let skeleton = emit::handlers(&machine, &interface).and_then(format_rust);
+        return output::print(skeleton.map_err(misuse)?);
+    }
+    let generated = generate(&source, &options, &interface);
+    output::diagnostics(&generated.diagnostics, &source);
+    match generated.rust {
+        Some(rust) => output::print(rust),
+        None if generated.errors.is_empty() => Err(Failure::Invalid),
+        None => Err(misuse(generated.errors)),
+    }
+}
+
+fn declared(arguments: &Generate) -> Result<Declared, Failure> {
+    let lines = arguments.declare.clone().unwrap_or_else(|| {
+        let name = module_name(&arguments.file).map(|name| name.to_string());
+        format!("pub mod {};", name.as_deref().unwrap_or("workflow"))
+    });
+    declared_in(&lines, arguments.settings.options()?).map_err(misuse)
+}
+
+fn misuse(errors: impl IntoIterator<Item: ToString>) -> Failure {
+    let messages: Vec<_> = errors.into_iter().map(|it| it.to_string()).collect();
+    Failure::Misuse(messages.join("\nerror: "))
+}

@@ -1,0 +1,89 @@
+//! A standalone SVG picture. Regions are drawn from the inside out, each becoming part of one node.
+
+mod edge;
+mod node;
+mod text;
+
+use super::diagram::Region;
+use super::layout::{self, Link, Point, Size, TooTangled};
+use super::push_line;
+use super::style::{PAPER, TEXT};
+
+const MARGIN: i32 = 16;
+
+/// Elements whose top left corner is the origin.
+struct Picture {
+    size: Size,
+    elements: String,
+}
+
+pub fn write(diagram: &Region) -> Result<String, TooTangled> {
+    let picture = region(diagram)?;
+    let (width, height) = (
+        picture.size.width + 2 * MARGIN,
+        picture.size.height + 2 * MARGIN,
+    );
+    let mut svg = String::new();
+    push_line!(
+        svg,
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Helvetica, Arial, sans-serif" text-anchor="middle" fill="{TEXT}">"#
+    );
+    push_line!(svg, r#"<rect width="100%" height="100%" fill="{PAPER}"/>"#);
+    picture.place(
+        &mut svg,
+        Point {
+            x: width / 2,
+            y: MARGIN,
+        },
+    );
+    Ok(svg + "</svg>\n")
+}
+
+impl Picture {
+    /// Adds it to `svg`, with the middle of its top at `top`.
+    fn place(&self, svg: &mut String, top: Point) {
+        let (x, y) = (top.x - self.size.width / 2, top.y);
+        push_line!(
+            svg,
+            "<g transform=\"translate({x} {y})\">\n{}</g>",
+            self.elements
+        );
+    }
+}
+
+fn region(region: &Region) -> Result<Picture, TooTangled> {
+    let mut nodes = region
+        .nodes
+        .iter()
+        .map(node::draw)
+        .collect::<Result<Vec<_>, _>>()?;
+    let (loops, edges): (Vec<_>, Vec<_>) = region.edges.iter().partition(|it| it.from == it.to);
+    for it in loops {
+        nodes[it.from] = edge::with_loop(&nodes[it.from], it);
+    }
+    let labels: Vec<_> = edges.iter().map(|it| edge::label(it)).collect();
+    let links = edges.iter().zip(&labels).map(|(edge, label)| Link {
+        from: edge.from,
+        to: edge.to,
+        label: label.size,
+        is_side: edge.is_catch,
+    });
+    let sizes: Vec<_> = nodes.iter().map(|it| it.size).collect();
+    let layout = layout::lay_out(&sizes, &links.collect::<Vec<_>>())?;
+
+    let mut elements = edge::lines(&edges, &layout.routes);
+    let label_tops = layout.routes.iter().map(|route| route.label);
+    for (picture, top) in nodes
+        .iter()
+        .zip(layout.nodes)
+        .chain(labels.iter().zip(label_tops))
+    {
+        if !picture.elements.is_empty() {
+            picture.place(&mut elements, top);
+        }
+    }
+    Ok(Picture {
+        size: layout.size,
+        elements,
+    })
+}

@@ -1,0 +1,141 @@
+//! States, and the dots at which scopes start and end.
+
+use super::Picture;
+use super::text::{SMALL, TITLE};
+use crate::graph::diagram::{Node, Shape};
+use crate::graph::layout::{Point, Size, TooTangled};
+use crate::graph::push_line;
+use crate::graph::style::{PAPER, Paint};
+
+const PADDING: Size = Size {
+    width: 14,
+    height: 6,
+};
+/// Around each region of a Parallel or Map.
+const INSET: i32 = 14;
+
+pub fn draw(node: &Node) -> Result<Picture, TooTangled> {
+    if matches!(node.shape, Shape::Start | Shape::End) {
+        return Ok(dot(node));
+    }
+    let regions = node
+        .regions
+        .iter()
+        .map(super::region)
+        .collect::<Result<Vec<_>, _>>()?;
+    let caption = std::slice::from_ref(&node.caption);
+    let (title_size, caption_size) = (TITLE.measure(&node.title), SMALL.measure(caption));
+    let head = title_size.height + caption_size.height + 2 * PADDING.height;
+    let points = if node.shape == Shape::Step {
+        0
+    } else {
+        head / 2
+    };
+    let body = Size {
+        width: regions.iter().map(|it| it.size.width + 2 * INSET).sum(),
+        height: regions
+            .iter()
+            .map(|it| it.size.height + 2 * INSET)
+            .max()
+            .unwrap_or(0),
+    };
+    let size = Size {
+        width: body
+            .width
+            .max(title_size.width.max(caption_size.width) + 2 * PADDING.width + points),
+        height: head + body.height,
+    };
+
+    let mut svg = outline(node, size);
+    let x = size.width / 2;
+    TITLE.draw(
+        &mut svg,
+        &node.title,
+        Point {
+            x,
+            y: PADDING.height - 1,
+        },
+    );
+    SMALL.draw(
+        &mut svg,
+        caption,
+        Point {
+            x,
+            y: PADDING.height + title_size.height,
+        },
+    );
+    if !regions.is_empty() {
+        draw_regions(&mut svg, &regions, node.paint, size, body);
+    }
+    Ok(Picture {
+        size,
+        elements: svg,
+    })
+}
+
+fn dot(node: &Node) -> Picture {
+    let colour = node.paint.outline;
+    let mut elements = String::new();
+    let radius = if node.shape == Shape::End { 3 } else { 6 };
+    push_line!(
+        elements,
+        r#"<circle cx="6" cy="6" r="6" fill="{PAPER}" stroke="{colour}"/>"#
+    );
+    push_line!(
+        elements,
+        r#"<circle cx="6" cy="6" r="{radius}" fill="{colour}"/>"#
+    );
+    Picture {
+        size: Size {
+            width: 12,
+            height: 12,
+        },
+        elements,
+    }
+}
+
+fn outline(node: &Node, Size { width, height }: Size) -> String {
+    let Paint { fill, outline, .. } = node.paint;
+    let middle = height / 2;
+    let shape = if node.shape == Shape::Choice {
+        let (left, right) = (PADDING.width, width - PADDING.width);
+        format!(
+            r#"path d="M0 {middle}L{left} 0H{right}L{width} {middle}L{right} {height}H{left}Z""#
+        )
+    } else {
+        let radius = if node.shape == Shape::Terminal {
+            middle
+        } else {
+            6
+        };
+        format!(r#"rect width="{width}" height="{height}" rx="{radius}""#)
+    };
+    format!("<{shape} fill=\"{fill}\" stroke=\"{outline}\"/>\n")
+}
+
+/// Side by side under the title, with a dotted line between branches.
+fn draw_regions(svg: &mut String, regions: &[Picture], paint: Paint, size: Size, body: Size) {
+    let (top, bottom) = (size.height - body.height, size.height);
+    let (width, height, colour) = (size.width - 6, body.height - 3, paint.outline);
+    push_line!(
+        svg,
+        r#"<rect x="3" y="{top}" width="{width}" height="{height}" rx="4" fill="{PAPER}"/>"#
+    );
+    let mut left = (size.width - body.width) / 2;
+    for (index, region) in regions.iter().enumerate() {
+        if index > 0 {
+            push_line!(
+                svg,
+                r#"<path d="M{left} {top}V{bottom}" stroke="{colour}" stroke-dasharray="1 4"/>"#
+            );
+        }
+        region.place(
+            svg,
+            Point {
+                x: left + INSET + region.size.width / 2,
+                y: top + INSET,
+            },
+        );
+        left += region.size.width + 2 * INSET;
+    }
+}

@@ -1,0 +1,71 @@
+//! The `asl` command.
+
+mod args;
+mod check;
+mod generate;
+mod graph;
+mod input;
+mod output;
+
+use std::process::ExitCode;
+
+use asl_codegen::__private::{Code, Level};
+use asl_codegen::Dialect;
+use clap::{CommandFactory, Parser};
+
+use args::{Cli, Command};
+
+/// Why the command did not succeed.
+enum Failure {
+    /// A definition has errors, which have been shown.
+    Invalid,
+    /// The arguments, or the files that they name, cannot be used.
+    Misuse(String),
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Explain { code } => explain(code.as_deref()),
+        Command::Generate(arguments) => generate::run(&arguments),
+        Command::Graph(arguments) => graph::run(&arguments),
+        Command::Completions { shell } => {
+            // `generate` panics if it cannot write, so it gets a buffer.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "asl", &mut script);
+            output::print(script)
+        }
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure::Invalid) => ExitCode::from(1),
+        Err(Failure::Misuse(message)) => {
+            output::error(&message);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn explain(name: Option<&str>) -> Result<(), Failure> {
+    let Some(name) = name else {
+        let names: Vec<_> = Code::all().map(Code::name).collect();
+        return output::print(names.join("\n") + "\n");
+    };
+    let code = Code::from_name(name).ok_or_else(|| {
+        Failure::Misuse(format!(
+            "no diagnostic named `{name}`; `asl explain` lists them"
+        ))
+    })?;
+    let level = |dialect| match code.default_level(dialect) {
+        Some(Level::Allow) => "allowed",
+        Some(Level::Warn) => "a warning",
+        Some(Level::Deny) | None => "an error",
+    };
+    let kind = match (level(Dialect::Spec), level(Dialect::Aws)) {
+        _ if !code.is_lint() => "always an error".to_owned(),
+        (spec, aws) if spec == aws => format!("a lint, by default {spec}"),
+        (spec, aws) => format!("a lint, by default {spec} under `spec` and {aws} under `aws`"),
+    };
+    let explanation = textwrap::fill(code.explanation(), 80);
+    output::print(format!("{}: {kind}\n\n{explanation}\n", code.name()))
+}
