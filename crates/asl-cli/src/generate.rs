@@ -25,10 +25,10 @@ pub fn run(arguments: &Generate) -> Result<(), Failure> {
 }
 
 fn declared(arguments: &Generate) -> Result<Declared, Failure> {
-    let lines = arguments.declare.clone().unwrap_or_else(|| {
-        let name = module_name(&arguments.file).map(|name| name.to_string());
-        format!("pub mod {};", name.as_deref().unwrap_or("workflow"))
-    });
+    let lines = arguments
+        .declare
+        .clone()
+        .unwrap_or_else(|| format!("pub mod {};", module_name(&arguments.file)));
     declared_in(&lines, arguments.settings.options()?).map_err(misuse)
 }
 

@@ -42,10 +42,10 @@ pub use options::Dialect;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::build::{declared_in, definition_files, module_name};
-    pub use crate::declare::*;
-    pub use crate::generate::{Generated, format_rust, generate};
     pub use crate::check::{Checked, check};
+    pub use crate::declare::*;
     pub use crate::diagnostic::{Code, Diagnostic, Severity};
+    pub use crate::generate::{Generated, format_rust, generate};
     pub use crate::interface::*;
     pub use crate::ir::*;
     pub use crate::options::*;

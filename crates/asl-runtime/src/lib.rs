@@ -33,6 +33,7 @@ mod workflow;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use asl_macros::asl;
 pub use callbacks::{CallbackError, Callbacks};
 pub use error::{ExecutionError, Named, Status, TaskError};
 pub use handler::{Handler, TaskContext, Untyped};

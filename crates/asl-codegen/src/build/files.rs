@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use heck::ToSnakeCase;
-use proc_macro2::Span;
 use syn::Ident;
+
+use crate::emit::names;
 
 const EXTENSIONS: [&str; 4] = ["json", "yaml", "yml", "asl"];
 
@@ -28,23 +28,13 @@ pub fn definition_files(path: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// The file's name in snake case, without its extensions. `workflow_` goes before a leading digit,
-/// and `_` after a keyword. `None` if nothing is left.
-pub fn module_name(file: &Path) -> Option<Ident> {
-    let mut stem = Path::new(file.file_name()?);
+/// The file's name without its extensions, made an identifier as a handler's name is.
+pub fn module_name(file: &Path) -> Ident {
+    let mut stem = Path::new(file.file_name().unwrap_or_default());
     while has_known_extension(stem) {
-        stem = Path::new(stem.file_stem()?);
+        stem = Path::new(stem.file_stem().unwrap_or_default());
     }
-    let mut name = stem.to_string_lossy().to_snake_case();
-    name.retain(unicode_ident::is_xid_continue);
-    if !unicode_ident::is_xid_start(name.chars().next()?) {
-        name.insert_str(0, "workflow_");
-    }
-    // `syn` does not know that the 2024 edition reserves `gen`.
-    if name == "gen" || syn::parse_str::<Ident>(&name).is_err() {
-        name.push('_');
-    }
-    Some(Ident::new(&name, Span::call_site()))
+    names::functions(&[stem.to_string_lossy()], "workflow", &[]).remove(0)
 }
 
 /// Relative to the package if it can be, so that output does not depend on where that lies.

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::error;
 use super::files::same_file;
-use super::plan::{Module, how_to_name};
+use super::plan::Module;
 use crate::generate::generated_from;
 
 /// Writes the module's file, unless it already holds `rust`.
@@ -21,10 +21,10 @@ pub(super) fn write(out_dir: &Path, module: &Module, rust: &str) -> Result<(), S
         && !same_file(other, &module.file)
     {
         return Err(error::line(format!(
-            "`{}` and `{}` both give `mod {name}`; {}",
+            "`{}` and `{}` both give `mod {name}`; rename one, or declare `pub mod other = {:?};`",
             other.display(),
             module.file.display(),
-            how_to_name(&module.file)
+            module.file.to_string_lossy()
         )));
     }
     written.insert(output.clone(), module.file.clone());

@@ -1,7 +1,7 @@
 //! Pairs files with declarations, to give the modules to generate.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
@@ -84,26 +84,14 @@ pub(super) fn modules(
         {
             continue;
         }
-        match module_name(file) {
-            Some(name) => modules.push(Module {
-                file: file.clone(),
-                options: options.clone(),
-                interface: Interface::named(name),
-            }),
-            None => problems.push(error::line(format!(
-                "no module name can be made from `{}`; {}",
-                file.display(),
-                how_to_name(file)
-            ))),
-        }
+        modules.push(Module {
+            file: file.clone(),
+            options: options.clone(),
+            interface: Interface::named(module_name(file)),
+        });
     }
     attach(by_name, &mut modules, problems);
     modules
-}
-
-pub(super) fn how_to_name(file: &Path) -> String {
-    let path = file.display().to_string();
-    format!("rename the file, or declare `pub mod some_name = {path:?};`")
 }
 
 /// Gives each `mod name;` to the module of that name.

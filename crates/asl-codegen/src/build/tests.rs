@@ -67,11 +67,11 @@ fn modules_are_named_after_files() {
         ("self.json", "self_"),
         ("gen.json", "gen_"),
         ("größe².json", "größe"),
+        ("🚀.json", "workflow"),
     ];
     for (file, module) in names {
-        assert_eq!(module_name(Path::new(file)).unwrap(), module);
+        assert_eq!(module_name(Path::new(file)), module);
     }
-    assert_eq!(module_name(Path::new("🚀.json")), None);
 }
 
 #[test]
@@ -186,7 +186,7 @@ fn declarations_reach_the_module() {
 
 #[test]
 fn every_mistake_is_in_the_error() {
-    let project = Project::with(&[("one.json", TYPO), ("two.json", TASK), ("🚀.json", TASK)]);
+    let project = Project::with(&[("one.json", TYPO), ("two.json", TASK)]);
     let mut config = Config::new();
     config
         .deny("unreachable_stat")
@@ -205,7 +205,6 @@ fn every_mistake_is_in_the_error() {
         "in: type Inptu = A",
         "declare one parameter",
         "unmatched",
-        "no module name can be made",
     ];
     assert_has(&project.error(&mut config), &parts);
     let missing = config.compile(project.path("missing")).unwrap_err();

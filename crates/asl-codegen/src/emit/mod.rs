@@ -8,7 +8,7 @@ mod exit;
 mod expr;
 mod map;
 pub(crate) mod methods;
-mod names;
+pub(crate) mod names;
 mod path;
 mod state;
 mod table;
