@@ -1,0 +1,4 @@
+//! What several examples share: a small shop, and its order workflow.
+
+#[expect(missing_docs, reason = "the names say it all")]
+pub mod shop;

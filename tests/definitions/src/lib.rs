@@ -1,0 +1,3 @@
+//! The generated modules, as a user's crate would hold them.
+
+include!(concat!(env!("OUT_DIR"), "/definitions.rs"));
