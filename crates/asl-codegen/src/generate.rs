@@ -38,7 +38,25 @@ pub fn generate(source: &Source, options: &Options, interface: &Interface) -> Ge
 }
 
 pub fn format_rust(items: TokenStream) -> syn::Result<String> {
-    Ok(prettyplease::unparse(&syn::parse2(items)?))
+    const ITEM_STARTS: [&str; 7] = ["///", "#[", "pub ", "impl", "fn ", "async fn ", "struct "];
+    // prettyplease leaves no blank lines between items.
+    let mut rust = String::new();
+    for line in prettyplease::unparse(&syn::parse2(items)?).lines() {
+        let starts_item = ITEM_STARTS
+            .iter()
+            .any(|it| line.trim_start().starts_with(it));
+        if starts_item && (rust.ends_with("}\n") || rust.ends_with(";\n")) && !follows_doc(&rust) {
+            rust.push('\n');
+        }
+        rust.extend([line, "\n"]);
+    }
+    Ok(rust)
+}
+
+fn follows_doc(rust: &str) -> bool {
+    rust.lines()
+        .next_back()
+        .is_some_and(|line| line.trim_start().starts_with("///"))
 }
 
 /// The name of the definition, if `first_line` is that of a generated file.

@@ -29,6 +29,7 @@ fn the_skeleton_has_the_declared_types() {
         "Card",
         "Receipt",
         "async fn pack",
+        "}\n\n    ///",
     ] {
         assert!(rust.contains(part), "{part} in {rust}");
     }

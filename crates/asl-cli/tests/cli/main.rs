@@ -45,9 +45,9 @@ fn asl(arguments: &[&str], stdin: &str) -> Run {
 
 #[test]
 fn explain_knows_every_code_that_it_lists() {
-    let list = asl(&["explain"], "").stdout;
-    assert!(list.lines().any(|code| code == "unknown-state"));
-    for code in list.lines() {
+    let codes = asl(&["explain"], "").stdout;
+    assert!(codes.lines().any(|code| code == "unknown-state"));
+    for code in codes.lines() {
         assert!(asl(&["explain", code], "").stdout.starts_with(code));
     }
     let lint = asl(&["explain", "unreachable_state"], "").stdout;

@@ -6,6 +6,8 @@ use super::{Link, Size, TooTangled};
 
 /// The most layers that all edges together may pass.
 const MAX_PASSAGES: usize = 2_000_000;
+/// The same, counting a trunk once. Each of these must also be ordered and placed.
+const MAX_TRUNK_CELLS: usize = 200_000;
 
 pub struct Layers {
     /// The nodes come first, under their own indexes.
@@ -69,6 +71,9 @@ impl Layers {
         for index in by_length {
             layers.paths[index] =
                 layers.thread(&links[index], heights[links[index].to], &mut trunks);
+            if trunks.len() > MAX_TRUNK_CELLS {
+                return Err(TooTangled);
+            }
         }
         Ok(layers)
     }

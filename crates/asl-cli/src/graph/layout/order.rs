@@ -23,12 +23,13 @@ pub fn reduce_crossings(layers: &mut Layers) {
                 break;
             }
             if sweep % 2 == 0 {
-                rows.iter_mut()
-                    .for_each(|row| sort(row, |it| &cells[it].above, &mut places));
+                for row in &mut rows {
+                    sort(row, |it| &cells[it].above, &mut places);
+                }
             } else {
-                rows.iter_mut()
-                    .rev()
-                    .for_each(|row| sort(row, |it| &cells[it].below, &mut places));
+                for row in rows.iter_mut().rev() {
+                    sort(row, |it| &cells[it].below, &mut places);
+                }
             }
         }
     }

@@ -90,6 +90,8 @@ fn a_chain_is_straight_and_its_catchers_share_a_trunk() {
 
 #[test]
 fn a_hopeless_tangle_is_refused() {
-    let links = (1..2000).flat_map(|it| [link(it - 1, it, false), link(0, it, true)]);
-    assert!(lay_out(&vec![BOX; 2000], &links.collect::<Vec<_>>()).is_err());
+    for count in [500, 2000] {
+        let links = (1..count).flat_map(|it| [link(it - 1, it, false), link(0, it, true)]);
+        assert!(lay_out(&vec![BOX; count], &links.collect::<Vec<_>>()).is_err());
+    }
 }

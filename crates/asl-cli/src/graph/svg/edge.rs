@@ -74,12 +74,12 @@ pub fn lines(edges: &[&Edge], routes: &[Route]) -> String {
 /// still meet its middle.
 pub fn with_loop(node: &Picture, edge: &Edge) -> Picture {
     let label = label(edge);
-    let side = LOOP + 4 + label.size.width;
+    let margin = LOOP + 4 + label.size.width;
     let size = Size {
-        width: node.size.width + 2 * side,
+        width: node.size.width + 2 * margin,
         height: node.size.height,
     };
-    let (x, y) = (side + node.size.width, size.height / 2);
+    let (x, y) = (margin + node.size.width, size.height / 2);
     let mut elements = String::new();
     let path = format!(
         "M{} {}h{LOOP}a10 10 0 0 1 0 20H{}",
