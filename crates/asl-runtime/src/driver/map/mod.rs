@@ -38,6 +38,8 @@ pub(super) struct MapRun<H: Host> {
     next_index: usize,
     tolerance: Tolerance,
     last_failure: Option<Failure>,
+    /// Why the feed stopped early, while the export of what it gave is being finished.
+    feed_failure: Option<Failure>,
     results: Results<H>,
     /// For a distributed Map, or one with a writer.
     name: Option<RunName>,
@@ -152,6 +154,7 @@ impl<H: Host> MapRun<H> {
             next_index: 0,
             tolerance: Tolerance::default(),
             last_failure: None,
+            feed_failure: None,
             name: None,
             started: None,
             grouping: None,
@@ -219,7 +222,14 @@ impl<H: Host> MapRun<H> {
             }
             starts += 1;
             ready!(self.results.poll_ready(run, &frame.position, cx))?;
-            let input = ready!(self.feed.poll_next(run, frame, cx))?;
+            let input = match ready!(self.feed.poll_next(run, frame, cx)) {
+                // A bad row must not lose the results of the rows that have run.
+                Err(failure) if self.results.exports() && self.next_index > 0 => {
+                    self.feed_failure = Some(failure);
+                    None
+                }
+                input => input?,
+            };
             self.drained = input.is_none();
             let ended = match input {
                 _ if self.grouping.is_some() => self.gather(run, frame, input, cx.waker()),
@@ -235,12 +245,15 @@ impl<H: Host> MapRun<H> {
         }
         // An export is finished even if the Map fails, since it says which items did.
         let result = ready!(self.results.poll_close(run, &frame.position, cx))?;
-        Poll::Ready(match &self.last_failure {
-            Some(last) if !self.is_group() && self.tolerance.is_exceeded(self.feed.total()) => {
-                Err(self.tolerance.failure(last))
-            }
-            _ => Ok(result),
-        })
+        let exceeded = !self.is_group() && self.tolerance.is_exceeded(self.feed.total());
+        let last = self.last_failure.as_ref().filter(|_| exceeded);
+        let failure = self.feed_failure.take();
+        Poll::Ready(
+            match failure.or_else(|| last.map(|last| self.tolerance.failure(last))) {
+                Some(failure) => Err(self.results.point_to_export(failure)),
+                None => Ok(result),
+            },
+        )
     }
 
     #[inline]

@@ -152,7 +152,7 @@ impl<H: Host> Results<H> {
                 entries.into()
             }));
         };
-        let key = format!("{}/manifest.json", export.folder);
+        let key = export.manifest_key();
         if !std::mem::replace(&mut export.manifest_written, true) {
             export.put(run, position, &key, export.manifest().to_json());
             ready!(export.poll_written(cx))?;
@@ -162,6 +162,25 @@ impl<H: Host> Results<H> {
             ("MapRunArn", export.run_id.as_str().into()),
             ("ResultWriterDetails", details),
         ])))
+    }
+
+    pub fn exports(&self) -> bool {
+        self.export.is_some()
+    }
+
+    /// A failed Map has no result, so only its cause can say where the export is.
+    pub fn point_to_export(&self, failure: Failure) -> Failure {
+        let (Some(export), Some(name), Some(cause)) =
+            (&self.export, failure.name(), failure.cause())
+        else {
+            return failure;
+        };
+        let (bucket, key) = (
+            export.bucket.as_str().unwrap_or_default(),
+            export.manifest_key(),
+        );
+        let cause = format_args!("{cause} (results so far: s3://{bucket}/{key})");
+        Failure::named(name, cause).classed(failure.class().clone())
     }
 
     fn poll_flush(
@@ -248,6 +267,10 @@ impl<H: Host> Export<H> {
             })?;
         }
         Poll::Ready(Ok(()))
+    }
+
+    fn manifest_key(&self) -> String {
+        format!("{}/manifest.json", self.folder)
     }
 
     fn manifest(&self) -> Value {
