@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# Servers for tests, to be sourced. They are installed under .tools/, listen on loopback, and stop
+# when the sourcing script exits.
+
+tools="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/.tools"
+server_pids=()
+
+stop_servers() {
+    if ((${#server_pids[@]})); then
+        kill "${server_pids[@]}" 2>/dev/null || true
+        wait "${server_pids[@]}" 2>/dev/null || true
+    fi
+    server_pids=()
+}
+trap stop_servers EXIT
+
+free_port() {
+    python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}
+
+# start_server NAME PORT COMMAND...: runs COMMAND in the background until PORT accepts connections.
+start_server() {
+    local log="$tools/$1.log" port=$2 deadline=$((SECONDS + 120))
+    "${@:3}" >"$log" 2>&1 &
+    server_pids+=($!)
+    until (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do
+        if ! kill -0 "$!" 2>/dev/null || ((SECONDS > deadline)); then
+            echo "$1 did not start:" >&2
+            cat "$log" >&2
+            return 1
+        fi
+        sleep 0.2
+    done
+}
+
+# Starts moto, which serves S3 and SWF, and points AWS clients at it with dummy credentials.
+start_moto() {
+    local venv="$tools/moto" version=5.2.7 port
+    if [[ ! -e $venv/installed-$version ]]; then
+        python3 -m venv --clear "$venv"
+        "$venv/bin/pip" install --quiet --disable-pip-version-check \
+            "moto[s3,swf]==$version" flask flask-cors
+        touch "$venv/installed-$version"
+    fi
+    port=$(free_port)
+    unset AWS_PROFILE AWS_SESSION_TOKEN
+    export AWS_ENDPOINT_URL="http://127.0.0.1:$port" AWS_REGION=us-east-1 NO_PROXY=127.0.0.1
+    export AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_EC2_METADATA_DISABLED=true
+    start_server moto "$port" "$venv/bin/moto_server" --host 127.0.0.1 --port "$port"
+}
