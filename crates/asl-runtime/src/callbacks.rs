@@ -138,6 +138,7 @@ fn deliver(mailbox: &Mutex<Mailbox>, answer: Answer) -> Result<(), CallbackError
 pub(crate) struct Ticket {
     mailbox: Arc<Mutex<Mailbox>>,
     entry: Option<(Callbacks, EcoString)>,
+    relay: Option<Box<dyn Fn() + Send + Sync>>,
 }
 
 impl Ticket {
@@ -147,6 +148,16 @@ impl Ticket {
         Self {
             mailbox,
             entry: Some((callbacks.clone(), token)),
+            relay: None,
+        }
+    }
+
+    /// One without a token, which also tells an engine of each heartbeat.
+    pub fn relaying(relay: Box<dyn Fn() + Send + Sync>) -> Self {
+        Self {
+            mailbox: Arc::default(),
+            entry: None,
+            relay: Some(relay),
         }
     }
 
@@ -156,6 +167,9 @@ impl Ticket {
 
     pub fn heartbeat(&self) {
         _ = deliver(&self.mailbox, Answer::Heartbeat);
+        if let Some(relay) = &self.relay {
+            relay();
+        }
     }
 
     pub fn last_heartbeat(&self) -> Option<Instant> {

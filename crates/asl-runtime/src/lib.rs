@@ -83,9 +83,12 @@ pub mod __private {
         pub use crate::callbacks::{Answer, TokenSink, attach};
         pub use crate::child::Child;
         pub use crate::driver::*;
-        pub use crate::embedded::BoxFuture;
+        pub use crate::embedded::{BoxFuture, Detached};
+        pub use crate::entropy::uuid;
         pub use crate::error::ended;
         pub use crate::identity::execution_id;
+        pub use crate::value::read::parse_record;
+        pub use crate::workflow::launch::{from_input, to_output};
     }
 
     /// JSONata's operators and functions.

@@ -87,7 +87,7 @@ pub struct Chunking {
     pub groups: Option<Groups>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Groups {
     /// The most iterations in a group.
     pub size: usize,

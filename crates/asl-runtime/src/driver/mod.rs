@@ -61,7 +61,7 @@ pub struct Setup {
 
 /// An execution between two top-level states. It holds only names and data, so it does not depend
 /// on the compiler's version.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Snapshot {
     /// The state about to run.
     pub state: String,

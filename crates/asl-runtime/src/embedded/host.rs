@@ -157,7 +157,7 @@ async fn run_child(
 }
 
 #[cfg(feature = "object-store")]
-async fn transfer(identity: Arc<Identity>, request: Request) -> Reply {
+pub(super) async fn transfer(identity: Arc<Identity>, request: Request) -> Reply {
     let objects = &identity.options.objects;
     let result = match request {
         Request::Read(request) => identity
@@ -176,7 +176,7 @@ async fn transfer(identity: Arc<Identity>, request: Request) -> Reply {
 
 /// A definition that needs the feature does not compile without it.
 #[cfg(not(feature = "object-store"))]
-fn transfer(_: Arc<Identity>, _: Request) -> std::future::Ready<Reply> {
+pub(super) fn transfer(_: Arc<Identity>, _: Request) -> std::future::Ready<Reply> {
     std::future::ready(Err(Failure::new(
         None,
         Some("The feature `object-store` is off.".to_owned()),

@@ -1,6 +1,7 @@
 //! The host that runs an execution in this process, on tokio.
 
 mod attempt;
+mod detached;
 mod host;
 mod identity;
 mod running;
@@ -10,6 +11,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 pub use attempt::Attempt;
+pub use detached::Detached;
 pub(crate) use identity::{Extras, Identity};
 pub(crate) use running::{Running, Spawned};
 pub use session::Detach;

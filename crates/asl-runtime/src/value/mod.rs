@@ -5,7 +5,7 @@ mod de;
 mod error;
 mod number;
 mod object;
-mod read;
+pub(crate) mod read;
 mod ser;
 mod write;
 

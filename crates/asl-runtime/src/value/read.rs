@@ -18,25 +18,36 @@ impl FromStr for Value {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let mut reader = Reader {
-            text,
-            at: 0,
-            fault: "",
-            items: Vec::new(),
-            members: Vec::new(),
-        };
-        match reader.value(0) {
-            Some(value) if reader.peek().is_none() => Ok(value),
-            Some(_) => Err(reader.error("unexpected text after the value")),
-            None => Err(reader.error(reader.fault)),
-        }
+        parse(text, MAX_DEPTH)
+    }
+}
+
+/// Reads what an engine stored: payloads of any allowed depth, inside a few levels of its own.
+pub fn parse_record(text: &str) -> Result<Value, Error> {
+    parse(text, MAX_DEPTH + 16)
+}
+
+fn parse(text: &str, max_depth: usize) -> Result<Value, Error> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let mut reader = Reader {
+        text,
+        at: 0,
+        max_depth,
+        fault: "",
+        items: Vec::new(),
+        members: Vec::new(),
+    };
+    match reader.value(0) {
+        Some(value) if reader.peek().is_none() => Ok(value),
+        Some(_) => Err(reader.error("unexpected text after the value")),
+        None => Err(reader.error(reader.fault)),
     }
 }
 
 struct Reader<'a> {
     text: &'a str,
     at: usize,
+    max_depth: usize,
     /// Why a method gave `None`.
     fault: &'static str,
     /// The parts of all open containers.
@@ -98,7 +109,9 @@ impl<'a> Reader<'a> {
                 (text, false) => Value::string(text),
             }),
             Some(b'-' | b'0'..=b'9') => self.number(),
-            Some(b'[' | b'{') if depth == MAX_DEPTH => self.fail("nesting deeper than 256 levels"),
+            Some(b'[' | b'{') if depth == self.max_depth => {
+                self.fail("nesting deeper than 256 levels")
+            }
             Some(b'[') => self.array(depth + 1),
             Some(b'{') => self.object(depth + 1),
             Some(b't') => self.word("true", true.into()),

@@ -2,7 +2,7 @@
 
 mod builder;
 mod execution;
-mod launch;
+pub(crate) mod launch;
 
 use std::fmt;
 use std::sync::Arc;

@@ -1,0 +1,306 @@
+//! The effects that a run has open: what was decided for each, and what its completions mean.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::task::{Poll, Waker};
+
+use asl_runtime::__private::Failure;
+use asl_runtime::__private::engine::Child;
+use asl_runtime::Value;
+use ecow::eco_format;
+
+use super::{Completion, Decision, Ending, Id, Outcome};
+
+#[derive(Default)]
+pub(super) struct Board {
+    /// The time of the completion being handled.
+    pub now: i64,
+    /// How many more jobs may be handed to the engine.
+    room: usize,
+    effects: HashMap<Key, Effect>,
+    next_key: Key,
+    /// The effect of each id that the engine can report on.
+    owners: HashMap<Id, Key>,
+    tokens: HashMap<String, Key>,
+    /// The jobs that the engine has not been given yet, oldest first.
+    queued: BTreeMap<Key, Decision>,
+    decisions: Vec<Decision>,
+}
+
+pub(super) type Key = u64;
+
+/// Something that the driver waits for. It has a job, a timer or both.
+#[derive(Default)]
+pub(super) struct Effect {
+    /// What its ids are made from.
+    pub name: Id,
+    /// The decision that starts its task or child, until that is done.
+    pub job: Option<Decision>,
+    pub child: Option<Box<Child>>,
+    pub token: Option<String>,
+    /// When a timer ends, or a job times out.
+    pub deadline: Option<i64>,
+    /// The longest pause between heartbeats, in milliseconds.
+    pub heartbeat: Option<i64>,
+    pub progress: Progress,
+}
+
+#[derive(Default)]
+pub(super) struct Progress {
+    is_timer: bool,
+    opened: i64,
+    last_heartbeat: i64,
+    timer: Option<Id>,
+    /// How many ids it has used up.
+    serial: u32,
+    /// An answer that came before the handler had returned.
+    early: Option<Result<Value, Failure>>,
+    result: Option<Result<Value, Failure>>,
+    waker: Option<Waker>,
+}
+
+impl Board {
+    pub fn new(now: i64, room: usize) -> Self {
+        Self {
+            now,
+            room,
+            ..Self::default()
+        }
+    }
+
+    pub fn open(&mut self, mut effect: Effect) -> Key {
+        let key = self.next_key;
+        self.next_key += 1;
+        effect.progress.is_timer = effect.job.is_none();
+        effect.progress.opened = self.now;
+        effect.progress.last_heartbeat = self.now;
+        self.tokens
+            .extend(effect.token.clone().map(|token| (token, key)));
+        self.queued.extend(effect.job.clone().map(|job| (key, job)));
+        self.arm(key, &mut effect);
+        self.effects.insert(key, effect);
+        key
+    }
+
+    pub fn poll(&mut self, key: Key, waker: &Waker) -> Poll<Result<Value, Failure>> {
+        let Some(Effect { progress, .. }) = self.effects.get_mut(&key) else {
+            return Poll::Pending;
+        };
+        progress.waker = Some(waker.clone());
+        progress.result.take().map_or(Poll::Pending, Poll::Ready)
+    }
+
+    /// Forgets an effect, and cancels what it has open.
+    pub fn close(&mut self, key: Key) {
+        if let Some(mut effect) = self.effects.remove(&key) {
+            self.release(key, &mut effect);
+        }
+    }
+
+    pub fn awaits(&self, token: &str) -> bool {
+        self.tokens.contains_key(token)
+    }
+
+    /// Whether `id` is a timer that is open.
+    pub fn is_timer(&self, id: &Id) -> bool {
+        let effect = self.owners.get(id).and_then(|key| self.effects.get(key));
+        effect.is_some_and(|effect| effect.progress.timer.as_ref() == Some(id))
+    }
+
+    /// Gives the waker of the effect that this settles, if it settles one.
+    pub fn complete(&mut self, completion: Completion) -> Option<Waker> {
+        let key = *match &completion {
+            Completion::Task(id, _)
+            | Completion::Timer(id)
+            | Completion::ChildStarted(id)
+            | Completion::ChildEnded(id, _)
+            | Completion::Refused(id, _) => self.owners.get(id),
+            Completion::Answer(token, _) | Completion::Heartbeat(token) => self.tokens.get(token),
+            Completion::Stop(_) => None,
+        }?;
+        let mut effect = self.effects.remove(&key)?;
+        let waker = self
+            .advance(key, &mut effect, completion)
+            .and_then(|result| {
+                self.release(key, &mut effect);
+                effect.progress.result = Some(result);
+                effect.progress.waker.take()
+            });
+        self.effects.insert(key, effect);
+        waker
+    }
+
+    /// The decisions since the last call. Jobs are handed out only now, and timers that were
+    /// cancelled at once are left out, so that nothing starts in vain.
+    pub fn take_decisions(&mut self) -> Vec<Decision> {
+        let mut decisions = std::mem::take(&mut self.decisions);
+        let stillborn: HashSet<Id> = decisions
+            .iter()
+            .filter_map(|decision| match decision {
+                Decision::StartTimer { id, .. } if !self.owners.contains_key(id) => {
+                    Some(id.clone())
+                }
+                _ => None,
+            })
+            .collect();
+        decisions.retain(|decision| decision.id().is_none_or(|id| !stillborn.contains(id)));
+        while self.room > 0
+            && let Some((key, job)) = self.queued.pop_first()
+        {
+            self.room -= 1;
+            self.owners.extend(job.id().map(|id| (id.clone(), key)));
+            decisions.push(job);
+        }
+        decisions
+    }
+
+    /// The effect's result, if this completion gives it one.
+    fn advance(
+        &mut self,
+        key: Key,
+        effect: &mut Effect,
+        completion: Completion,
+    ) -> Option<Result<Value, Failure>> {
+        match completion {
+            Completion::Timer(id) => {
+                effect.progress.timer.take_if(|timer| *timer == id)?;
+                self.owners.remove(&id);
+                self.expire(key, effect)
+            }
+            Completion::Task(_, Outcome::Lost) => {
+                let Decision::ScheduleTask(_, request) = self.end_job(effect)? else {
+                    return None;
+                };
+                let job = Decision::ScheduleTask(effect.next_id("task"), request);
+                self.queued.insert(key, job.clone());
+                effect.job = Some(job);
+                None
+            }
+            Completion::Task(_, outcome) => {
+                self.end_job(effect)?;
+                if outcome == Outcome::Submitted && effect.token.is_some() {
+                    return effect.progress.early.take();
+                }
+                Some(outcome.into_result())
+            }
+            Completion::ChildStarted(_) => {
+                let child = effect.child.as_ref().filter(|child| !child.is_awaited())?;
+                let started = child.started(effect.progress.opened);
+                self.end_job(effect)?;
+                if effect.token.is_some() {
+                    effect.progress.early.take()
+                } else {
+                    Some(Ok(started))
+                }
+            }
+            Completion::ChildEnded(_, ending) => {
+                self.end_job(effect)?;
+                Some(effect.child_result(self.now, ending))
+            }
+            Completion::Refused(_, failure) => {
+                self.end_job(effect)?;
+                Some(Err(failure))
+            }
+            Completion::Answer(token, result) => {
+                self.tokens.remove(&token);
+                effect.progress.early = Some(result);
+                effect.progress.early.take_if(|_| effect.job.is_none())
+            }
+            Completion::Heartbeat(_) => {
+                effect.progress.last_heartbeat = self.now;
+                None
+            }
+            Completion::Stop(_) => None,
+        }
+    }
+
+    fn expire(&mut self, key: Key, effect: &mut Effect) -> Option<Result<Value, Failure>> {
+        if effect.progress.is_timer {
+            return Some(Ok(Value::NULL));
+        }
+        let (due, is_heartbeat) = effect.expiry()?;
+        // A heartbeat does not move the timer, which costs two decisions. It is set again here.
+        if due > self.now {
+            self.arm(key, effect);
+            return None;
+        }
+        let expired = if is_heartbeat {
+            Failure::missed_heartbeat()
+        } else {
+            Failure::timeout()
+        };
+        Some(effect.progress.early.take().unwrap_or(Err(expired)))
+    }
+
+    fn arm(&mut self, key: Key, effect: &mut Effect) {
+        let Some((due, _)) = effect.expiry() else {
+            return;
+        };
+        let id = if effect.progress.is_timer {
+            effect.name.clone()
+        } else {
+            effect.next_id("expiry")
+        };
+        self.owners.insert(id.clone(), key);
+        effect.progress.timer = Some(id.clone());
+        let delay = due.saturating_sub(self.now).try_into().unwrap_or(0);
+        self.decisions.push(Decision::StartTimer { id, due, delay });
+    }
+
+    /// Gives the effect's job, if the engine had it.
+    fn end_job(&mut self, effect: &mut Effect) -> Option<Decision> {
+        let job = effect.job.take()?;
+        self.owners.remove(job.id()?)?;
+        self.room += 1;
+        Some(job)
+    }
+
+    fn release(&mut self, key: Key, effect: &mut Effect) {
+        self.queued.remove(&key);
+        match self.end_job(effect) {
+            Some(Decision::ScheduleTask(id, _)) => self.decisions.push(Decision::CancelTask(id)),
+            Some(Decision::StartChild {
+                id,
+                record,
+                awaited: true,
+            }) => {
+                self.decisions.push(Decision::CancelChild {
+                    id,
+                    execution: record.id,
+                });
+            }
+            _ => {}
+        }
+        if let Some(id) = effect.progress.timer.take() {
+            self.owners.remove(&id);
+            self.decisions.push(Decision::CancelTimer(id));
+        }
+        if let Some(token) = effect.token.take() {
+            self.tokens.remove(&token);
+        }
+    }
+}
+
+impl Effect {
+    /// The first of its two clocks to run out, and whether that is the heartbeat's.
+    fn expiry(&self) -> Option<(i64, bool)> {
+        let heartbeat = self
+            .heartbeat
+            .map(|pause| (self.progress.last_heartbeat + pause, true));
+        let deadline = self.deadline.map(|deadline| (deadline, false));
+        deadline.into_iter().chain(heartbeat).min()
+    }
+
+    fn next_id(&mut self, kind: &str) -> Id {
+        self.progress.serial += 1;
+        eco_format!("{kind}-{}-{}", self.name, self.progress.serial)
+    }
+
+    fn child_result(&self, now: i64, ending: Ending) -> Result<Value, Failure> {
+        match &self.child {
+            Some(child) => child.ended(self.progress.opened, now, &ending),
+            None => ending.map_err(|error| {
+                Failure::new(error.name().map(Into::into), error.cause().map(Into::into))
+            }),
+        }
+    }
+}

@@ -1,0 +1,323 @@
+//! History in, decisions out.
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::task::{self, Poll, Wake, Waker};
+
+use asl_runtime::__private::engine::{Driver, Progress, Setup};
+use asl_runtime::__private::{Context, Failure};
+use asl_runtime::{Event, MapProgress, Status, Value};
+use ecow::eco_format;
+
+use super::board::Board;
+use super::host::{Replay, Timer};
+use super::{Begin, Completion, Decision, Record, Registry, Served, Size};
+use crate::{Error, lock};
+
+/// A run continues as new after this many top-level states, which bounds the cost of a replay even
+/// where they add nothing to the history.
+const STATES_PER_RUN: u32 = 4096;
+
+/// How often the driver may yield in one step. After that the decider waits for a timer of no
+/// length, so that a loop with no effect in it can be stopped and timed out.
+const YIELDS_PER_STEP: u32 = 16;
+
+/// One run of an execution. It does no I/O and reads no clock. Dropping it has no effect.
+pub struct Decider {
+    record: Arc<Record>,
+    served: Served,
+    board: Arc<Mutex<Board>>,
+    /// Until the run has ended.
+    driver: Option<Driver<Replay>>,
+    woken: Arc<Woken>,
+    pause: Option<Timer>,
+    size: Size,
+    completions: usize,
+    states: u32,
+    /// Whether the current top-level state has had its marker.
+    marked: bool,
+}
+
+/// What a run does at its start, or in answer to one completion.
+#[derive(Debug, Default)]
+pub struct Step {
+    /// In the order in which to carry them out.
+    pub decisions: Vec<Decision>,
+    /// The events of AWS's history, if the workflow has observers or the policy keeps them.
+    pub events: Vec<Event>,
+    progress: Vec<MapProgress>,
+}
+
+#[derive(Default)]
+struct Woken(AtomicBool);
+
+impl Decider {
+    /// Begins a run at the time that its history gives for that. The only error is
+    /// [`Error::NotServed`], after which the engine must leave the execution as it is.
+    pub fn start(registry: &Registry, mut record: Record, now: i64) -> Result<(Self, Step), Error> {
+        let served = registry.find(&record.pin)?;
+        let started = *record.started.get_or_insert(now);
+        if let Begin::Redrive(..) = record.begin {
+            record.redriven = Some(now);
+        }
+        let setup = Setup {
+            definition: served.definition,
+            limits: served.workflow.limits(served.definition),
+            observed: record.policy.keeps_history || !served.workflow.observers().is_empty(),
+            context: Some(Arc::new(Context {
+                input: record.input.clone(),
+                started,
+                redrive_count: record.redrive_count,
+                redriven: record.redriven,
+                extra: record.context.clone(),
+                ..Context::default()
+            })),
+        };
+        let mut decider = Self {
+            board: Arc::new(Mutex::new(Board::new(now, record.policy.open.max(1)))),
+            size: Size {
+                entries: 0,
+                bytes: record.bytes(),
+            },
+            record: Arc::new(record),
+            served,
+            driver: None,
+            woken: Arc::default(),
+            pause: None,
+            completions: 0,
+            states: 0,
+            marked: false,
+        };
+        let (host, record) = (decider.host(), &decider.record);
+        let driver = match &record.begin {
+            Begin::Start => Driver::start(host, setup, record.input.clone()),
+            Begin::Resume(snapshot) => Driver::resume(host, setup, snapshot.clone()),
+            Begin::Redrive(snapshot, _) => {
+                Driver::resume(host, setup, snapshot.clone()).map(|mut driver| {
+                    driver.note_redrive(record.redrive_count);
+                    driver
+                })
+            }
+            Begin::Group(request) => Driver::group(host, setup, request),
+        };
+        let last = match driver {
+            Ok(driver) => {
+                decider.driver = Some(driver);
+                decider.advance()
+            }
+            Err(error) => Some(Decision::Close(Err(error))),
+        };
+        let step = decider.conclude(last);
+        Ok((decider, step))
+    }
+
+    /// Takes the next completion of the history, with its time. Once the run has ended, the step
+    /// is empty.
+    pub fn feed(&mut self, completion: Completion, now: i64) -> Step {
+        self.size.add(completion.bytes());
+        self.completions += 1;
+        let mut board = lock(&self.board);
+        board.now = board.now.max(now);
+        let interruption = match completion {
+            Completion::Stop(reason) => Some((Status::Aborted, reason)),
+            Completion::Refused(id, failure) if board.is_timer(&id) => {
+                Some((Status::Failed, failure))
+            }
+            completion => {
+                board.complete(completion).into_iter().for_each(Waker::wake);
+                None
+            }
+        };
+        drop(board);
+        let last = match interruption {
+            Some((status, failure)) => self.interrupt(status, failure),
+            None => self.advance(),
+        };
+        self.conclude(last)
+    }
+
+    /// Whether an answer or a heartbeat for `token` would be taken.
+    pub fn awaits(&self, token: &str) -> bool {
+        lock(&self.board).awaits(token)
+    }
+
+    /// Whether it has decided to close, or to continue as new.
+    pub fn has_ended(&self) -> bool {
+        self.driver.is_none()
+    }
+
+    /// What the run began with.
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// What serves it.
+    pub fn served(&self) -> &Served {
+        &self.served
+    }
+
+    /// Tells the workflow's observers of a step. Call it only for steps that are new.
+    pub fn notify(&self, step: &Step) {
+        step.notify(&self.served);
+    }
+
+    fn host(&self) -> Replay {
+        Replay {
+            record: self.record.clone(),
+            served: self.served.clone(),
+            board: self.board.clone(),
+            events: Vec::new(),
+            progress: Vec::new(),
+        }
+    }
+
+    /// Runs the driver until it waits. Gives the decision that ends the run, if it ends.
+    fn advance(&mut self) -> Option<Decision> {
+        let waker = Waker::from(self.woken.clone());
+        let mut cx = task::Context::from_waker(&waker);
+        let mut yields = 0;
+        self.pause = None;
+        loop {
+            let driver = self.driver.as_mut()?;
+            self.woken.0.store(false, Ordering::Relaxed);
+            match driver.poll_state(&mut cx) {
+                Poll::Ready(Ok(Progress::Succeeded(output))) => {
+                    return Some(Decision::Close(Ok(output)));
+                }
+                Poll::Ready(Err(error)) => return Some(Decision::Close(Err(error))),
+                Poll::Ready(Ok(Progress::Paused)) => {
+                    self.states += 1;
+                    self.marked = false;
+                    if self.should_continue() {
+                        let snapshot = self.driver.as_ref()?.snapshot();
+                        return Some(Decision::Continue(
+                            self.next_record(Begin::Resume(snapshot)),
+                        ));
+                    }
+                }
+                Poll::Pending if !self.woken.0.load(Ordering::Relaxed) => return None,
+                Poll::Pending if yields < YIELDS_PER_STEP => yields += 1,
+                Poll::Pending => {
+                    let id = eco_format!("pause-{}", self.completions);
+                    self.pause = Some(driver.host().timer(id, 0));
+                    return None;
+                }
+            }
+        }
+    }
+
+    fn should_continue(&self) -> bool {
+        let limit = self.record.policy.continue_at;
+        let is_large = self.size.entries >= limit.entries || self.size.bytes >= limit.bytes;
+        self.states >= STATES_PER_RUN || (self.completions > 0 && is_large)
+    }
+
+    fn next_record(&self, begin: Begin) -> Box<Record> {
+        let mut record = Box::new(Record {
+            begin,
+            ..Record::clone(&self.record)
+        });
+        if !self.served.definition.reads_context {
+            record.input = Value::NULL;
+        }
+        record
+    }
+
+    fn interrupt(&mut self, status: Status, failure: Failure) -> Option<Decision> {
+        Some(Decision::Close(Err(self
+            .driver
+            .as_mut()?
+            .interrupt(status, failure))))
+    }
+
+    /// Gathers what has been decided.
+    fn conclude(&mut self, mut last: Option<Decision>) -> Step {
+        let mut step = Step::default();
+        if last.is_none() {
+            step.decisions = lock(&self.board).take_decisions();
+            if let Some(driver) = self.driver.as_ref().filter(|_| !self.marked) {
+                self.marked = true;
+                step.decisions
+                    .insert(0, Decision::Marker(driver.current().0.name));
+            }
+            step.decisions
+                .iter()
+                .for_each(|decision| self.size.add(decision.bytes()));
+            last = self
+                .overflow()
+                .and_then(|failure| self.interrupt(Status::Failed, failure));
+        }
+        if let Some(host) = self.driver.as_mut().map(Driver::host_mut) {
+            step.events = std::mem::take(&mut host.events);
+            step.progress = std::mem::take(&mut host.progress);
+        }
+        if let Some(last) = last {
+            (self.driver, self.pause) = (None, None);
+            step.decisions.extend(lock(&self.board).take_decisions());
+            withdraw_starts(&mut step.decisions);
+            step.decisions.push(last);
+        }
+        step
+    }
+
+    fn overflow(&self) -> Option<Failure> {
+        let (size, limit) = (self.size, self.record.policy.fail_at);
+        let (most, unit) = if size.entries > limit.entries {
+            (limit.entries, "entries")
+        } else if size.bytes > limit.bytes {
+            (limit.bytes, "bytes")
+        } else {
+            return None;
+        };
+        Some(Failure::named(
+            "States.Runtime",
+            format_args!(
+                "The history passed this engine's limit of {most} {unit} within one top-level \
+                 state. Move the loop to the top level, or split the work among child executions."
+            ),
+        ))
+    }
+}
+
+impl Step {
+    /// Like [`Decider::notify`], for when the decider is gone.
+    pub fn notify(&self, served: &Served) {
+        for observer in served.workflow.observers() {
+            self.progress
+                .iter()
+                .for_each(|progress| observer.map_progress(progress));
+            self.events.iter().for_each(|event| observer.event(event));
+        }
+    }
+}
+
+/// Leaves, of a run's last step, only the cancellations of what earlier steps started.
+fn withdraw_starts(decisions: &mut Vec<Decision>) {
+    let mut withdrawn = std::collections::HashSet::new();
+    decisions.retain(|decision| match decision {
+        Decision::ScheduleTask(id, _)
+        | Decision::StartTimer { id, .. }
+        | Decision::StartChild { id, .. } => {
+            withdrawn.insert(id.clone());
+            false
+        }
+        other => other.id().is_some_and(|id| !withdrawn.contains(id)),
+    });
+}
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+impl fmt::Debug for Decider {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Decider")
+            .field("execution", &self.record.id)
+            .field("size", &self.size)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,242 @@
+//! The host under a decider's driver: it performs nothing, and turns each effect into decisions.
+
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use asl_runtime::__private::engine::{
+    Call, Child, Chunking, Environment, Host, Position, Request, is_in_map_run, uuid,
+};
+use asl_runtime::__private::{Definition, Failure, Target};
+use asl_runtime::{Event, MapProgress, Value};
+use ecow::{EcoString, eco_format};
+
+use super::board::{Board, Effect, Key};
+use super::{
+    Attempt, Begin, Decision, Id, Record, Served, TaskRequest, Version, Work, execution_id, secret,
+};
+use crate::lock;
+
+pub(super) struct Replay {
+    pub record: Arc<Record>,
+    pub served: Served,
+    pub board: Arc<Mutex<Board>>,
+    pub events: Vec<Event>,
+    pub progress: Vec<MapProgress>,
+}
+
+/// An effect as the driver holds it.
+pub(super) enum Pending {
+    Open(Arc<Mutex<Board>>, Key),
+    Ready(Result<Value, Failure>),
+}
+
+pub(super) struct Timer(Pending);
+
+impl Environment for Replay {
+    fn now(&self) -> i64 {
+        lock(&self.board).now
+    }
+
+    fn random(&self, position: &Position, draw: u32) -> u128 {
+        secret::derive(&self.record, format_args!("random {position} {draw}"))
+    }
+
+    fn execution_name(&self) -> &str {
+        &self.record.name
+    }
+
+    fn setting(&self, key: &str) -> &str {
+        self.served.workflow.setting(key)
+    }
+}
+
+impl Host for Replay {
+    type Timer = Timer;
+    type Pending = Pending;
+
+    fn sleep(&mut self, position: &Position, duration: Duration) -> Timer {
+        if duration.is_zero() {
+            return Timer(Pending::Ready(Ok(Value::NULL)));
+        }
+        let millis = duration
+            .as_nanos()
+            .div_ceil(1_000_000)
+            .try_into()
+            .unwrap_or(i64::MAX);
+        self.timer(eco_format!("timer-{position}"), millis)
+    }
+
+    fn call(&mut self, call: Call) -> Pending {
+        let millis = |seconds: u32| i64::from(seconds) * 1000;
+        let mut effect = Effect {
+            name: eco_format!("{}", call.position),
+            token: call.token.as_deref().map(str::to_owned),
+            ..Effect::default()
+        };
+        // Other tasks are timed by their worker, so that an outage does not count against them.
+        if call.token.is_some() || matches!(call.task.target, Target::Workflow(_)) {
+            effect.deadline = call
+                .timeout_seconds
+                .map(|seconds| self.now() + millis(seconds));
+            effect.heartbeat = call.heartbeat_seconds.map(millis);
+        }
+        effect.job = Some(match call.task.target {
+            Target::Method(_, handler) => self.task(
+                eco_format!("task-{}", effect.name),
+                handler,
+                Work::Call(Attempt::of(call)),
+            ),
+            Target::Workflow(definition) => {
+                let id = eco_format!("child-{}", effect.name);
+                let child = match Child::new(definition, call.task.pattern, &call.input, || {
+                    self.child_name(&id)
+                }) {
+                    Ok(child) => child,
+                    Err(failure) => return Pending::Ready(Err(failure)),
+                };
+                let mut record = self.child(&id, definition, &child.name);
+                record.input = child.input.clone();
+                let awaited = child.is_awaited();
+                effect.child = Some(Box::new(child));
+                Decision::StartChild {
+                    id,
+                    record,
+                    awaited,
+                }
+            }
+        });
+        self.open(effect)
+    }
+
+    fn request(&mut self, position: &Position, serial: u64, request: Request) -> Pending {
+        let kind = match request {
+            Request::Read(_) => "read",
+            Request::Write(_) => "write",
+            Request::Group(_) => "group",
+        };
+        let name = eco_format!("{kind}-{position}-{serial}");
+        let id = name.clone();
+        let job = match request {
+            Request::Read(read) => self.task(id, Work::READ, Work::Read(read)),
+            Request::Write(write) => self.task(id, Work::WRITE, Work::Write(write)),
+            Request::Group(group) => {
+                let mut record = self.child(&id, self.served.definition, &self.child_name(&id));
+                // Idempotency keys are made of the parent's name.
+                record.name.clone_from(&self.record.name);
+                record.context = self.record.context.clone();
+                record.begin = Begin::Group(group);
+                Decision::StartChild {
+                    id,
+                    record,
+                    awaited: true,
+                }
+            }
+        };
+        self.open(Effect {
+            name,
+            job: Some(job),
+            ..Effect::default()
+        })
+    }
+
+    fn token(&mut self, position: &Position) -> EcoString {
+        secret::token(&self.record, position).into()
+    }
+
+    fn event(&mut self, event: Event) {
+        if !is_in_map_run(&event) {
+            self.events.push(event);
+        }
+    }
+
+    fn map_progress(&mut self, progress: &MapProgress) {
+        // A group knows only its own share.
+        if !matches!(self.record.begin, Begin::Group(_)) {
+            self.progress.push(progress.clone());
+        }
+    }
+
+    fn chunking(&self) -> Chunking {
+        let policy = &self.record.policy;
+        Chunking {
+            items: policy.chunk_items,
+            bytes: policy.chunk_bytes,
+            groups: policy.groups,
+        }
+    }
+}
+
+impl Replay {
+    pub fn timer(&self, name: Id, millis: i64) -> Timer {
+        let deadline = Some(self.now().saturating_add(millis));
+        Timer(self.open(Effect {
+            name,
+            deadline,
+            ..Effect::default()
+        }))
+    }
+
+    fn open(&self, effect: Effect) -> Pending {
+        let key = lock(&self.board).open(effect);
+        Pending::Open(self.board.clone(), key)
+    }
+
+    fn task(&self, id: Id, handler: &str, work: Work) -> Decision {
+        let request = TaskRequest {
+            pin: self.record.pin.clone(),
+            handler: handler.to_owned(),
+            execution: self.record.name.clone(),
+            data: self.record.data.clone(),
+            work,
+        };
+        Decision::ScheduleTask(id, Box::new(request))
+    }
+
+    fn child_name(&self, id: &Id) -> String {
+        uuid(secret::derive(&self.record, format_args!("name {id}")))
+    }
+
+    fn child(&self, id: &Id, definition: &Definition, name: &str) -> Box<Record> {
+        let parent = &self.record;
+        let seed = secret::seed(secret::derive(parent, format_args!("seed {id}")));
+        let mut record = Record::new(
+            parent.pin.clone(),
+            name.to_owned(),
+            Value::NULL,
+            seed,
+            parent.policy,
+        );
+        record.pin.machine = Version::of(definition);
+        record.id = execution_id(definition.name, name);
+        record.data = parent.data.clone();
+        Box::new(record)
+    }
+}
+
+impl Future for Pending {
+    type Output = Result<Value, Failure>;
+
+    fn poll(self: std::pin::Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        match &*self {
+            Self::Open(board, key) => lock(board).poll(*key, cx.waker()),
+            Self::Ready(result) => Poll::Ready(result.clone()),
+        }
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        if let Self::Open(board, key) = self {
+            lock(board).close(*key);
+        }
+    }
+}
+
+impl Future for Timer {
+    type Output = ();
+
+    fn poll(mut self: std::pin::Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        std::pin::Pin::new(&mut self.0).poll(cx).map(drop)
+    }
+}

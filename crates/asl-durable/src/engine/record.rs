@@ -1,0 +1,188 @@
+//! What a run starts from.
+
+use asl_runtime::__private::Definition;
+use asl_runtime::__private::engine::{Groups, Snapshot};
+use asl_runtime::Value;
+
+/// The version of the stored forms. A record of a later one is refused.
+pub const FORMAT: u32 = 1;
+
+/// All that a run needs besides its completions.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    /// The definition that it runs.
+    pub pin: Pin,
+    /// The engine's key for the execution, which tokens carry. It is [`execution_id`] unless the
+    /// engine sets another before the first run.
+    pub id: String,
+    /// The name that handlers and the context object show.
+    pub name: String,
+    /// The execution's input. Later runs have it only if the definition can read it.
+    pub input: Value,
+    /// The workflow's `Data`.
+    pub data: Value,
+    /// An object of members for the context object, or `null`.
+    pub context: Value,
+    /// The secret behind all randomness and tokens.
+    pub seed: String,
+    /// It is recorded so that a replay does not depend on the worker's settings.
+    pub policy: Policy,
+    /// When the first run began. In the first run's own record it may be `None`.
+    pub started: Option<i64>,
+    /// How often the execution has been redriven.
+    pub redrive_count: u32,
+    /// When it was last redriven.
+    pub redriven: Option<i64>,
+    /// Where this run begins.
+    pub begin: Begin,
+}
+
+/// Where a run begins.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Begin {
+    /// At `StartAt`.
+    Start,
+    /// Between two top-level states.
+    Resume(Snapshot),
+    /// At the top-level state that failed, with an object that says how far each branch and
+    /// iteration had come.
+    Redrive(Snapshot, Value),
+    /// With some iterations of a distributed Map, whose results are its output.
+    Group(Value),
+}
+
+/// The exact definition of an execution, and the served workflow whose handlers it uses.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Pin {
+    /// What runs.
+    pub machine: Version,
+    /// The same, unless the execution is a bound child.
+    pub root: Version,
+}
+
+/// One definition of a workflow.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Version {
+    /// The name of the workflow's module.
+    pub name: String,
+    /// A hash that ignores comments and layout.
+    pub fingerprint: String,
+}
+
+/// How a run keeps within an engine's limits. Children inherit it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Policy {
+    /// A run whose history has reached either measure continues as new after the current top-level
+    /// state.
+    pub continue_at: Size,
+    /// A run whose history passes either measure fails with `States.Runtime`. Leave room for the
+    /// cancellation of all that may be open.
+    pub fail_at: Size,
+    /// The most tasks and children that are open at once. Others wait their turn.
+    pub open: usize,
+    /// The most items in one read of an `ItemReader`.
+    pub chunk_items: usize,
+    /// About the most bytes in one read, write or group.
+    pub chunk_bytes: usize,
+    /// If set, a wide distributed Map runs in child executions.
+    pub groups: Option<Groups>,
+    /// Whether the engine wants events even of a workflow without observers, and may redrive.
+    pub keeps_history: bool,
+}
+
+/// The size of a run's history.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Size {
+    /// Decisions and completions.
+    pub entries: usize,
+    /// Their payloads.
+    pub bytes: usize,
+}
+
+/// The default key of an execution. A workflow's name has no `.`, so no two share one.
+pub fn execution_id(workflow: &str, name: &str) -> String {
+    format!("{workflow}.{name}")
+}
+
+impl Record {
+    /// The first run of an execution without data. `seed` must be unguessable.
+    pub fn new(pin: Pin, name: String, input: Value, seed: String, policy: Policy) -> Self {
+        Self {
+            id: execution_id(&pin.machine.name, &name),
+            pin,
+            name,
+            input,
+            data: Value::NULL,
+            context: Value::NULL,
+            seed,
+            policy,
+            started: None,
+            redrive_count: 0,
+            redriven: None,
+            begin: Begin::Start,
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        let begin = match &self.begin {
+            Begin::Start => 0,
+            Begin::Resume(snapshot) | Begin::Redrive(snapshot, _) => {
+                snapshot.input.json_len() + snapshot.variables.json_len()
+            }
+            Begin::Group(request) => request.json_len(),
+        };
+        begin + self.input.json_len() + self.data.json_len() + self.context.json_len()
+    }
+}
+
+impl Pin {
+    /// For an execution of a served workflow itself.
+    pub fn of(definition: &Definition) -> Self {
+        Self {
+            machine: Version::of(definition),
+            root: Version::of(definition),
+        }
+    }
+}
+
+impl Version {
+    /// The version that `definition` is.
+    pub fn of(definition: &Definition) -> Self {
+        Self {
+            name: definition.name.to_owned(),
+            fingerprint: definition.fingerprint.to_owned(),
+        }
+    }
+
+    pub(super) fn is(&self, definition: &Definition) -> bool {
+        self.name == definition.name && self.fingerprint == definition.fingerprint
+    }
+}
+
+/// Within Temporal's limits, given that a completion makes up to five of its events.
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            continue_at: Size {
+                entries: 1000,
+                bytes: 2 << 20,
+            },
+            fail_at: Size {
+                entries: 9000,
+                bytes: 40 << 20,
+            },
+            open: 1000,
+            chunk_items: 4096,
+            chunk_bytes: 512 << 10,
+            groups: None,
+            keeps_history: false,
+        }
+    }
+}
+
+impl Size {
+    pub(super) fn add(&mut self, bytes: usize) {
+        self.entries += 1;
+        self.bytes += bytes;
+    }
+}

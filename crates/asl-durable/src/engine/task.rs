@@ -1,0 +1,196 @@
+//! The worker's side: a task as it travels, and how it is performed.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use asl_runtime::__private::engine::{BoxFuture, Call, Request};
+use asl_runtime::__private::{Definition, Failure, Target};
+use asl_runtime::{Callbacks, Value};
+use tokio::sync::Notify;
+
+use super::{Outcome, Pin, Registry, Served};
+use crate::Error;
+
+/// All that a worker needs to perform a task.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TaskRequest {
+    /// The definition that it belongs to.
+    pub pin: Pin,
+    /// The name of its method, or one of [`Work::READ`] and [`Work::WRITE`].
+    pub handler: String,
+    /// The execution's name.
+    pub execution: String,
+    /// The execution's data.
+    pub data: Value,
+    /// What to do.
+    pub work: Work,
+}
+
+/// What a task does.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Work {
+    /// Calls a handler.
+    Call(Attempt),
+    /// Reads a chunk of a Map's items.
+    Read(Value),
+    /// Writes a file of a Map's results.
+    Write(Value),
+}
+
+/// One attempt of a Task state.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attempt {
+    /// The state's name.
+    pub state: String,
+    /// Its `Resource`.
+    pub resource: String,
+    /// Where in the execution it happens.
+    pub position: String,
+    /// The effective input.
+    pub input: Value,
+    /// Counted from when the handler is called.
+    pub timeout_seconds: Option<u32>,
+    /// The longest pause between the handler's heartbeats.
+    pub heartbeat_seconds: Option<u32>,
+    /// Its `Credentials`, evaluated.
+    pub credentials: Option<Value>,
+    /// The token of a `.waitForTaskToken` Task.
+    pub token: Option<String>,
+}
+
+impl Work {
+    /// The `handler` of a read, which no method can be named.
+    pub const READ: &str = "asl-read-items";
+    /// The `handler` of a write.
+    pub const WRITE: &str = "asl-write-results";
+}
+
+impl TaskRequest {
+    /// What the task is given.
+    pub fn input(&self) -> &Value {
+        match &self.work {
+            Work::Call(Attempt { input, .. }) | Work::Read(input) | Work::Write(input) => input,
+        }
+    }
+}
+
+impl Registry {
+    /// Every `handler` that a request can have, sorted, for engines that register them.
+    pub fn handlers(&self) -> Vec<&'static str> {
+        let states = self.served().flat_map(|served| served.definition.states);
+        let methods = states.filter_map(|state| match state.task()?.target {
+            Target::Method(_, name) => Some(name),
+            Target::Workflow(_) => None,
+        });
+        let mut names: Vec<_> = methods.chain([Work::READ, Work::WRITE]).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// Performs a task on tokio, with its timeout and heartbeat clock. `heartbeat` is called
+    /// whenever the handler sends one. After an error, leave the task to another worker.
+    pub fn perform(
+        &self,
+        request: TaskRequest,
+        heartbeat: impl Fn() + Send + Sync + 'static,
+    ) -> Result<BoxFuture<'static, Outcome>, Error> {
+        let Served {
+            definition,
+            workflow,
+        } = self.find(&request.pin)?;
+        let reply = match request.work {
+            Work::Read(read) => workflow.transfer(Request::Read(read)),
+            Work::Write(write) => workflow.transfer(Request::Write(write)),
+            Work::Call(attempt) => {
+                let mut call = attempt.into_call(definition).ok_or_else(|| {
+                    Error::Format(format!(
+                        "a task names no Task state of `{}`",
+                        definition.name
+                    ))
+                })?;
+                // A token's heartbeats can come from anywhere, so its clock is the decider's.
+                let relayed = call
+                    .token
+                    .clone()
+                    .and_then(|token| Some((token, call.heartbeat_seconds.take()?)));
+                let beats = Arc::new(Notify::new());
+                let sender = beats.clone();
+                let hook = Box::new(move || {
+                    sender.notify_one();
+                    heartbeat();
+                });
+                let reply = workflow.call(call, &request.execution, &request.data, hook);
+                match relayed {
+                    None => reply,
+                    Some((token, seconds)) => Box::pin(async move {
+                        tokio::select! {
+                            biased;
+                            reply = reply => reply,
+                            never = relay(&beats, workflow.callbacks(), &token, seconds) => match never {},
+                        }
+                    }),
+                }
+            }
+        };
+        Ok(Box::pin(async {
+            match reply.await {
+                Ok(Some(result)) => Outcome::Succeeded(result),
+                Ok(None) => Outcome::Submitted,
+                Err(failure) => Outcome::Failed(failure),
+            }
+        }))
+    }
+}
+
+impl Attempt {
+    pub(super) fn of(call: Call) -> Self {
+        Self {
+            state: call.state.name.to_owned(),
+            resource: call.task.resource.to_owned(),
+            position: call.position.to_string(),
+            input: call.input,
+            timeout_seconds: call.timeout_seconds,
+            heartbeat_seconds: call.heartbeat_seconds,
+            credentials: call.credentials,
+            token: call.token.map(Into::into),
+        }
+    }
+
+    fn into_call(self, definition: &'static Definition) -> Option<Call> {
+        let state = &definition.states[definition.find(&self.state)? as usize];
+        Some(Call {
+            definition,
+            state,
+            task: state.task()?,
+            position: self.position.parse().ok()?,
+            input: self.input,
+            timeout_seconds: self.timeout_seconds,
+            heartbeat_seconds: self.heartbeat_seconds,
+            credentials: self.credentials,
+            token: self.token.map(Into::into),
+        })
+    }
+}
+
+impl Outcome {
+    /// The result of a task that has no token to wait for.
+    pub(super) fn into_result(self) -> Result<Value, Failure> {
+        match self {
+            Self::Succeeded(result) => Ok(result),
+            Self::Failed(failure) => Err(failure),
+            Self::Submitted | Self::Lost => Ok(Value::NULL),
+        }
+    }
+}
+
+/// Passes a handler's heartbeats on to its token, at most four in each period, since each is stored.
+async fn relay(beats: &Notify, callbacks: &Callbacks, token: &str, seconds: u32) -> Infallible {
+    loop {
+        beats.notified().await;
+        // If it is not taken, the Task has ended or is about to time out.
+        _ = callbacks.heartbeat(token).await;
+        tokio::time::sleep(Duration::from_secs(seconds.into()) / 4).await;
+    }
+}

@@ -1,0 +1,87 @@
+//! What can go wrong around a durable execution.
+
+use std::fmt;
+use std::sync::Arc;
+
+use asl_runtime::ExecutionError;
+
+/// Why an operation on durable executions failed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// The execution ended without success, or its input or output does not fit its type.
+    Execution(ExecutionError),
+    /// No execution has this id.
+    NotFound(String),
+    /// The execution with this id was started with another input, data or context.
+    AlreadyExists(String),
+    /// The execution with this id is running or has succeeded, so it cannot be redriven.
+    NotRedrivable(String),
+    /// The execution needs a definition that is not served here. It has been left as it was.
+    #[non_exhaustive]
+    NotServed {
+        /// The workflow's name.
+        workflow: String,
+        /// The fingerprint that the execution is pinned to.
+        fingerprint: String,
+        /// The fingerprints that are served under this name.
+        served: Vec<String>,
+    },
+    /// Something stored is damaged, is another program's, or comes from a newer release.
+    Format(String),
+    /// The engine has been shut down.
+    Closed,
+    /// The database or the service failed.
+    Engine(Arc<dyn std::error::Error + Send + Sync>),
+}
+
+impl From<ExecutionError> for Error {
+    fn from(error: ExecutionError) -> Self {
+        Self::Execution(error)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Execution(error) => error.fmt(formatter),
+            Self::NotFound(id) => write!(formatter, "there is no execution `{id}`"),
+            Self::AlreadyExists(id) => write!(
+                formatter,
+                "the execution `{id}` exists, and was started with another input, data or context"
+            ),
+            Self::NotRedrivable(id) => write!(
+                formatter,
+                "the execution `{id}` cannot be redriven: it is running, or has succeeded"
+            ),
+            Self::NotServed {
+                workflow, served, ..
+            } if served.is_empty() => {
+                write!(formatter, "the workflow `{workflow}` is not served here")
+            }
+            Self::NotServed {
+                workflow,
+                fingerprint,
+                served,
+            } => write!(
+                formatter,
+                "the execution is pinned to the definition of `{workflow}` with the fingerprint \
+                 {fingerprint}, but only {} is served here; serve the old definition beside the new",
+                served.join(", ")
+            ),
+            Self::Format(fault) => formatter.write_str(fault),
+            Self::Closed => formatter.write_str("the engine has been shut down"),
+            Self::Engine(error) => error.fmt(formatter),
+        }
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        // Each variant shows its own error's message.
+        match self {
+            Self::Engine(error) => error.source(),
+            _ => None,
+        }
+    }
+}

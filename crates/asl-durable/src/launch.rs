@@ -1,0 +1,83 @@
+//! What a durable execution is started with, on any engine.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use asl_runtime::__private::Definition;
+use asl_runtime::__private::engine::from_input;
+use asl_runtime::{ExecutionError, HandledBy, Value, Workflow};
+use serde::Serialize;
+
+use crate::Error;
+use crate::engine::{Pin, Policy, Record, random_seed};
+
+/// An execution to start: its workflow, name and input. `O` is the workflow's output.
+///
+/// The name makes starting idempotent. It is unique among the workflow's executions.
+#[must_use]
+pub struct Launch<O> {
+    definition: &'static Definition,
+    name: String,
+    input: Result<Value, ExecutionError>,
+    data: Result<Value, ExecutionError>,
+    context: Vec<(String, Value)>,
+    output: PhantomData<fn() -> O>,
+}
+
+impl<O> Launch<O> {
+    /// An execution of a workflow that declares no `Data`.
+    pub fn new<M, H>(workflow: &Workflow<M, H>, name: impl Into<String>, input: M::Input) -> Self
+    where
+        M: HandledBy<H, Data = (), Output = O>,
+    {
+        Self::with_data(workflow, name, input, ())
+    }
+
+    /// An execution whose handlers read `data`, which is stored with it.
+    pub fn with_data<M, H>(
+        _workflow: &Workflow<M, H>,
+        name: impl Into<String>,
+        input: M::Input,
+        data: M::Data,
+    ) -> Self
+    where
+        M: HandledBy<H, Data: Serialize, Output = O>,
+    {
+        Self {
+            definition: M::definition(),
+            name: name.into(),
+            input: from_input(input),
+            data: from_input(data),
+            context: Vec::new(),
+            output: PhantomData,
+        }
+    }
+
+    /// Adds a member to the context object, beside those that AWS has.
+    pub fn context(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.context.push((key.to_owned(), value.into()));
+        self
+    }
+
+    /// The record for an engine to store, with a new secret seed.
+    #[doc(hidden)]
+    pub fn into_record(self, policy: Policy) -> Result<Record, Error> {
+        let pin = Pin::of(self.definition);
+        let mut record = Record::new(pin, self.name, self.input?, random_seed()?, policy);
+        record.data = self.data?;
+        if !self.context.is_empty() {
+            record.context = self.context.into_iter().collect();
+        }
+        Ok(record)
+    }
+}
+
+impl<O> fmt::Debug for Launch<O> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Launch")
+            .field("workflow", &self.definition.name)
+            .field("name", &self.name)
+            .finish_non_exhaustive()
+    }
+}
