@@ -49,7 +49,15 @@ pub fn format(cx: &Cx<'_>, literals: &[&Value], values: &[&Value]) -> Result {
             print(value, &mut text);
         }
     }
-    Ok(Value::string(text))
+    let all_strings = literals
+        .iter()
+        .chain(values)
+        .all(|part| part.as_str().is_some());
+    Ok(if all_strings {
+        Value::measured_string(text, bytes + 2)
+    } else {
+        Value::string(text)
+    })
 }
 
 /// `States.Format` with a template that is data.

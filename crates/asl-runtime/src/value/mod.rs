@@ -248,6 +248,15 @@ impl Value {
         })
     }
 
+    /// A string whose length as JSON is known.
+    #[inline]
+    pub(crate) fn measured_string(text: EcoString, json_len: usize) -> Self {
+        Self(Repr::String {
+            size: saturate(json_len),
+            text,
+        })
+    }
+
     pub(crate) fn array(items: EcoVec<Self>) -> Self {
         let (size, depth) = measure(items.iter());
         Self(Repr::Array {
