@@ -20,18 +20,7 @@ impl Child {
         parameters: &Value,
         default_name: impl FnOnce() -> String,
     ) -> Result<Self, Failure> {
-        let input = match parameters.get("Input") {
-            None => Value::object(ecow::EcoVec::new()),
-            Some(input) => input
-                .as_str()
-                .map_or_else(|| Ok(input.clone()), str::parse)
-                .map_err(|error| {
-                    Failure::named(
-                        "StepFunctions.InvalidExecutionInputException",
-                        format_args!("The Input is text, but not JSON: {error}"),
-                    )
-                })?,
-        };
+        let input = input(parameters)?;
         let name = parameters["Name"]
             .as_str()
             .map_or_else(default_name, str::to_owned);
@@ -85,6 +74,22 @@ impl Child {
     }
 }
 
+/// The child's input, which a Task may give as JSON text.
+pub(crate) fn input(parameters: &Value) -> Result<Value, Failure> {
+    let Some(input) = parameters.get("Input") else {
+        return Ok(Value::object(ecow::EcoVec::new()));
+    };
+    input
+        .as_str()
+        .map_or_else(|| Ok(input.clone()), str::parse)
+        .map_err(|error| {
+            Failure::named(
+                "StepFunctions.InvalidExecutionInputException",
+                format_args!("The Input is text, but not JSON: {error}"),
+            )
+        })
+}
+
 /// How AWS describes a finished child, to a `.sync` Task or in a `ResultWriter`'s files.
 pub(crate) struct Report<'a> {
     pub machine_id: String,
@@ -134,7 +139,7 @@ impl Report<'_> {
                     ("Status", status.to_string().into()),
                 ]);
                 members.extend(failure.name().map(|name| ("Error", name.into())));
-                members.extend(failure.cause().map(|cause| ("Cause", cause.into())));
+                members.extend(failure.cause().map(|cause| ("Cause", clip(cause).into())));
             }
         }
         members.sort_unstable_by_key(|&(key, _)| key);
@@ -145,4 +150,12 @@ impl Report<'_> {
                 .collect(),
         )
     }
+}
+
+/// Cuts a cause to the length that AWS allows. A parent's cause quotes its child's, which doubles
+/// its backslashes, so without this a failure deep in a recursion would exhaust memory.
+fn clip(cause: &str) -> &str {
+    const MAX_CHARS: usize = 32_768;
+    let end = cause.char_indices().nth(MAX_CHARS);
+    end.map_or(cause, |(end, _)| &cause[..end])
 }

@@ -28,6 +28,8 @@ mod jsonata;
 mod limits;
 #[cfg(feature = "object-store")]
 mod objects;
+#[cfg(feature = "testing")]
+pub mod testing;
 pub mod value;
 mod workflow;
 
@@ -105,6 +107,6 @@ pub mod __private {
 }
 
 /// What this crate keeps under locks stays valid if a holder panics.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -12,9 +12,11 @@ use tokio::time::{Instant, Sleep};
 
 use super::Identity;
 use crate::callbacks::Ticket;
+use crate::child::Child;
+use crate::definition::Definition;
 use crate::driver::Call;
 use crate::failure::{Failure, PANIC};
-use crate::{TaskError, Value};
+use crate::{TaskError, Value, entropy};
 
 pub struct Attempt {
     pub(crate) call: Call,
@@ -51,6 +53,13 @@ impl Attempt {
         if let Some(ticket) = &self.ticket {
             ticket.heartbeat();
         }
+    }
+
+    /// The execution of `definition` that it asks for.
+    pub(crate) fn child(&self, definition: &'static Definition) -> Result<Child, Failure> {
+        let call = &self.call;
+        let name = || entropy::uuid(self.execution.random(&call.position, u32::MAX));
+        Child::new(definition, call.task.pattern, &call.input, name)
     }
 
     pub(crate) fn defer(&self) {

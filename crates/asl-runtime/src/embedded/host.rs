@@ -12,14 +12,14 @@ use tokio::time::Sleep;
 use super::attempt::Reply;
 use super::identity::unguessable;
 use super::session::Handlers;
+use super::tracing::{self, AttemptSpan};
 use super::{Attempt, BoxFuture, Identity, Running};
 use crate::callbacks::Ticket;
-use crate::child::Child;
 use crate::definition::{Definition, Target};
 use crate::driver::{Call, Chunking, Environment, Host, Position, Request, is_in_map_run};
 use crate::failure::Failure;
 use crate::history::{Event, MapProgress};
-use crate::{TaskError, Value, entropy};
+use crate::{TaskError, Value};
 
 pub(crate) struct Embedded<'h> {
     pub handlers: Arc<dyn Handlers<'h>>,
@@ -63,11 +63,20 @@ impl<'h> Host for Embedded<'h> {
         };
         let spawns = matches!(call.task.target, Target::Workflow(_))
             || (options.spread && call.position.parent.is_some());
+        let span = AttemptSpan::open(&self.identity, &call);
         let attempt = Attempt::new(call, self.identity.clone(), ticket);
+        #[cfg(feature = "testing")]
+        if let Some(mock) = self
+            .identity
+            .probe()
+            .and_then(|probe| probe.mock(&attempt.call))
+        {
+            return Pending(span.around(mock.serve(attempt)));
+        }
         Pending(
             match spawns.then(|| self.handlers.clone().detach()).flatten() {
-                None => self.handlers.clone().call(attempt),
-                Some(handlers) => spawn(handlers, attempt),
+                None => span.around(self.handlers.clone().call(attempt)),
+                Some(handlers) => spawn(handlers, attempt, span),
             },
         )
     }
@@ -81,6 +90,14 @@ impl<'h> Host for Embedded<'h> {
     }
 
     fn event(&mut self, event: Event) {
+        #[cfg(feature = "tracing")]
+        if let Some(trace) = self.identity.trace() {
+            trace.event(&event);
+        }
+        #[cfg(feature = "testing")]
+        if let Some(probe) = self.identity.probe() {
+            probe.event(&event);
+        }
         if !is_in_map_run(&event) {
             self.identity
                 .observers()
@@ -89,6 +106,10 @@ impl<'h> Host for Embedded<'h> {
     }
 
     fn map_progress(&mut self, progress: &MapProgress) {
+        #[cfg(feature = "tracing")]
+        if let Some(trace) = self.identity.trace() {
+            trace.map_progress(progress);
+        }
         self.identity
             .observers()
             .for_each(|observer| observer.map_progress(progress));
@@ -114,18 +135,22 @@ impl Future for Pending<'_> {
 
 /// Runs the attempt's child workflow, or its handler, as a task of its own.
 #[inline(never)]
-fn spawn(handlers: Arc<dyn Handlers<'static>>, attempt: Attempt) -> BoxFuture<'static, Reply> {
+fn spawn(
+    handlers: Arc<dyn Handlers<'static>>,
+    attempt: Attempt,
+    span: AttemptSpan,
+) -> BoxFuture<'static, Reply> {
     if let Target::Workflow(definition) = attempt.call.task.target {
-        return Box::pin(async move {
+        return span.around(Box::pin(async move {
             let work = pin!(async {
                 run_child(handlers, definition, &attempt)
                     .await
                     .map_err(TaskError)
             });
             attempt.supervise(work).await
-        });
+        }));
     }
-    let task = tokio::spawn(handlers.call(attempt));
+    let task = tokio::spawn(span.around(handlers.call(attempt)));
     let guard = AbortOnDrop(task.abort_handle());
     Box::pin(async move {
         let _guard = guard;
@@ -140,10 +165,10 @@ async fn run_child(
     attempt: &Attempt,
 ) -> Result<Value, Failure> {
     let (call, parent) = (&attempt.call, &attempt.execution);
-    let name = || entropy::uuid(parent.random(&call.position, u32::MAX));
-    let child = Child::new(definition, call.task.pattern, &call.input, name)?;
+    let child = attempt.child(definition)?;
     let started = parent.now();
     let identity = parent.child(&child.name, &call.position);
+    tracing::begin(&identity, definition, child.is_awaited());
     let running = Running::start(definition, handlers, identity, child.input.clone())
         .map_err(|error| error.failure)?;
     let spawned = running.spawn();

@@ -31,6 +31,10 @@ pub(crate) struct Extras {
     pub observers: Vec<Arc<dyn Observer>>,
     /// Why it was stopped.
     pub stop: Mutex<Option<Failure>>,
+    #[cfg(feature = "tracing")]
+    pub trace: OnceLock<Box<super::tracing::Trace>>,
+    #[cfg(feature = "testing")]
+    pub probe: Option<crate::testing::Probe>,
     #[cfg(feature = "object-store")]
     pub readers: crate::objects::Readers,
 }
@@ -51,6 +55,8 @@ impl Identity {
             name: EcoString::from(name).into(),
             clock: self.clock().into(),
             seed,
+            #[cfg(feature = "testing")]
+            probe: self.probe().map(crate::testing::Probe::for_child),
             ..Extras::default()
         };
         Self::new(self.options.clone(), Some(Box::new(extras)))
@@ -71,6 +77,32 @@ impl Identity {
             self.extras_if_any()
                 .map_or(&[][..], |extras| &extras.observers),
         )
+    }
+
+    /// Whether anything wants its events.
+    #[inline]
+    pub fn is_observed(&self) -> bool {
+        #[cfg(feature = "tracing")]
+        if self.trace().is_some() {
+            return true;
+        }
+        #[cfg(feature = "testing")]
+        if self.probe().is_some() {
+            return true;
+        }
+        self.observers().next().is_some()
+    }
+
+    #[cfg(feature = "tracing")]
+    #[inline]
+    pub fn trace(&self) -> Option<&super::tracing::Trace> {
+        self.extras_if_any()?.trace.get().map(Box::as_ref)
+    }
+
+    #[cfg(feature = "testing")]
+    #[inline]
+    pub fn probe(&self) -> Option<&crate::testing::Probe> {
+        self.extras_if_any()?.probe.as_ref()
     }
 
     pub fn name(&self) -> &str {

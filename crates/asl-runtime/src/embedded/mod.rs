@@ -6,6 +6,11 @@ mod host;
 mod identity;
 mod running;
 mod session;
+#[cfg(feature = "tracing")]
+pub(crate) mod tracing;
+#[cfg(not(feature = "tracing"))]
+#[path = "untraced.rs"]
+pub(crate) mod tracing;
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -16,6 +21,8 @@ pub(crate) use identity::{Extras, Identity};
 pub(crate) use running::{Running, Spawned};
 pub use session::Detach;
 pub(crate) use session::{Session, Shared};
+#[cfg(feature = "testing")]
+pub(crate) use {attempt::Reply, session::Handlers};
 
 use crate::{Callbacks, Limits, Observer};
 
@@ -31,11 +38,18 @@ pub(crate) struct Options {
     pub settings: Vec<(String, String)>,
     /// Whether the handlers of branches and iterations run as tasks of their own.
     pub spread: bool,
+    #[cfg(feature = "tracing")]
+    pub trace_payloads: bool,
     #[cfg(feature = "object-store")]
     pub objects: crate::Objects,
 }
 
 impl Options {
+    pub fn set(&mut self, key: String, value: String) {
+        self.settings.retain(|(known, _)| *known != key);
+        self.settings.push((key, value));
+    }
+
     pub fn setting(&self, key: &str) -> &str {
         self.settings
             .iter()

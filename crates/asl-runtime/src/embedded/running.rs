@@ -25,23 +25,20 @@ impl<'h> Running<'h> {
         identity: Arc<Identity>,
         input: Value,
     ) -> Result<Self, ExecutionError> {
-        let context = definition.reads_context.then(|| {
-            let extra = identity.extras().context.clone();
-            Arc::new(Context {
-                input: input.clone(),
-                started: identity.now(),
-                extra,
-                ..Context::default()
-            })
-        });
-        let observed = identity.observers().next().is_some();
-        let setup = Setup {
-            definition,
-            limits: identity.options.limits(definition),
-            observed,
-            context,
-        };
+        let setup = setup(definition, &identity, &input);
         Driver::start(Embedded { handlers, identity }, setup, input).map(Self)
+    }
+
+    /// Starts from the state and the variables of `snapshot`.
+    #[cfg(feature = "testing")]
+    pub fn resume(
+        definition: &'static Definition,
+        handlers: Arc<dyn Handlers<'h>>,
+        identity: Arc<Identity>,
+        snapshot: crate::driver::Snapshot,
+    ) -> Result<Self, ExecutionError> {
+        let setup = setup(definition, &identity, &snapshot.input);
+        Driver::resume(Embedded { handlers, identity }, setup, snapshot).map(Self)
     }
 
     pub fn identity(&self) -> &Arc<Identity> {
@@ -63,6 +60,26 @@ impl<'h> Running<'h> {
         cx: &mut task::Context<'_>,
     ) -> Poll<Result<Progress, ExecutionError>> {
         self.0.poll_state(cx)
+    }
+}
+
+#[inline]
+fn setup(definition: &'static Definition, identity: &Identity, input: &Value) -> Setup {
+    let context = definition.reads_context.then(|| {
+        let extra = identity.extras().context.clone();
+        Arc::new(Context {
+            input: input.clone(),
+            started: identity.now(),
+            extra,
+            ..Context::default()
+        })
+    });
+    let observed = identity.is_observed();
+    Setup {
+        definition,
+        limits: identity.options.limits(definition),
+        observed,
+        context,
     }
 }
 

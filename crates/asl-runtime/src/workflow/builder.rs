@@ -20,9 +20,7 @@ pub struct Builder<M: HandledBy<H>, H> {
 impl<M: HandledBy<H>, H: Send + Sync> Builder<M, H> {
     /// Fills the placeholder `${key}` in the definition's string literals.
     pub fn set(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
-        let key = key.into();
-        self.options.settings.retain(|(known, _)| *known != key);
-        self.options.settings.push((key, value.into()));
+        self.options.set(key.into(), value.into());
         self
     }
 
@@ -41,6 +39,13 @@ impl<M: HandledBy<H>, H: Send + Sync> Builder<M, H> {
     /// Adds an observer of all its executions.
     pub fn observer(mut self, observer: impl Observer) -> Self {
         self.options.observers.push(Arc::new(observer));
+        self
+    }
+
+    /// Adds inputs, outputs and the causes of errors to its spans, which otherwise hold no data.
+    #[cfg(feature = "tracing")]
+    pub fn trace_payloads(mut self) -> Self {
+        self.options.trace_payloads = true;
         self
     }
 
@@ -93,7 +98,10 @@ impl<M: HandledBy<H>, H> fmt::Debug for Builder<M, H> {
     }
 }
 
-fn check_settings(definition: &'static Definition, options: &Options) -> Result<(), BuildError> {
+pub(crate) fn check_settings(
+    definition: &'static Definition,
+    options: &Options,
+) -> Result<(), BuildError> {
     let wanted: BTreeSet<&str> = definition
         .family()
         .iter()

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use ecow::{EcoString, EcoVec};
 
 use super::{Execution, Handle, HandledBy, Run, Workflow};
-use crate::embedded::{Extras, Identity, Running, Session};
+use crate::embedded::{Extras, Identity, Running, Session, tracing};
 use crate::error::failed;
 use crate::failure::{DATA_LIMIT, Failure, INVALID_INPUT, INVALID_OUTPUT};
 use crate::handler::{decode, encode};
@@ -116,6 +116,7 @@ impl<M: HandledBy<H, Data = D>, H: Send + Sync, D: Send + Sync + 'static>
         H: 'h,
     {
         let identity = Identity::new(self.workflow.shared.options.clone(), self.extras);
+        tracing::begin(&identity, M::definition(), true);
         let session = Arc::new(Session {
             shared: self.workflow.shared,
             data: self.data,

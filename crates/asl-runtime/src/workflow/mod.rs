@@ -13,6 +13,8 @@ use serde::de::DeserializeOwned;
 pub use builder::{BuildError, Builder};
 pub use execution::{Execution, Handle, Run};
 pub use launch::ExecutionBuilder;
+#[cfg(feature = "testing")]
+pub(crate) use {builder::check_settings, launch::to_output};
 
 use crate::definition::Definition;
 use crate::embedded::{Options, Shared};

@@ -1,0 +1,151 @@
+//! A test's foothold in the executions of one run: it sees their events, and takes their calls.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::task::Waker;
+
+use super::mock::Answer;
+use super::names::{self, Place};
+use super::{Mock, Plan};
+use crate::definition::Target;
+use crate::driver::Call;
+use crate::{Event, lock};
+
+pub(crate) struct Probe {
+    log: Arc<Mutex<Log>>,
+    /// Whether this is the execution under test, rather than a child.
+    is_root: bool,
+}
+
+pub(super) struct Log {
+    pub entries: Vec<Entry>,
+    /// The first thing that went wrong with the test itself.
+    pub fault: Option<Fault>,
+    /// How many child executions are under way.
+    pub children: usize,
+    /// Woken by a fault, and by the end of a child.
+    pub waker: Option<Waker>,
+    /// Each with the number of calls that it has had.
+    mocks: Vec<(Place, Mock, u64)>,
+    has_handlers: bool,
+    max_events: usize,
+}
+
+pub(super) struct Entry {
+    pub event: Event,
+    pub is_root: bool,
+}
+
+pub(super) enum Fault {
+    Message(String),
+    Panic(Box<dyn Any + Send>),
+}
+
+impl Probe {
+    pub(super) fn new(plan: &Plan) -> Self {
+        let mocks = plan.mocks.iter().cloned();
+        let log = Log {
+            entries: Vec::new(),
+            fault: None,
+            children: 0,
+            waker: None,
+            mocks: mocks.map(|(place, mock)| (place, mock, 0)).collect(),
+            has_handlers: plan.handlers.is_some(),
+            max_events: plan.max_events,
+        };
+        Self {
+            log: Arc::new(Mutex::new(log)),
+            is_root: true,
+        }
+    }
+
+    pub fn for_child(&self) -> Self {
+        Self {
+            log: self.log.clone(),
+            is_root: false,
+        }
+    }
+
+    pub fn event(&self, event: &Event) {
+        let mut log = self.log();
+        if log.fault.is_some() {
+            return;
+        }
+        if log.entries.len() >= log.max_events {
+            let message = log.endless();
+            return log.fail(Fault::Message(message));
+        }
+        if !self.is_root && event.state_name().is_none() {
+            if event.kind == crate::EventKind::ExecutionStarted {
+                log.children += 1;
+            } else {
+                log.children -= 1;
+                log.wake();
+            }
+        }
+        log.entries.push(Entry {
+            event: event.clone(),
+            is_root: self.is_root,
+        });
+    }
+
+    /// What answers the call, unless its handler or its child workflow does.
+    pub fn mock(&self, call: &Call) -> Option<Answer> {
+        let (mut log, name) = (self.log(), call.state.name);
+        let has_handlers = log.has_handlers;
+        let mut mocks = log.mocks.iter_mut();
+        let message = match mocks.find(|(place, ..)| *place == Place(call.state)) {
+            Some((_, mock, calls)) => {
+                *calls += 1;
+                if let Some(answer) = mock.answer(*calls - 1) {
+                    return Some(answer.clone());
+                }
+                format!("the mock of `{name}` has no answer for call number {calls}")
+            }
+            None if has_handlers || matches!(call.task.target, Target::Workflow(_)) => return None,
+            None => format!(
+                "the Task `{name}` of `{}` was reached, but has no mock, and the test has no handlers",
+                call.definition.name
+            ),
+        };
+        log.fail(Fault::Message(message));
+        Some(Answer::NEVER)
+    }
+
+    /// Runs the test's own code, whose panic is the test's and not the Task's.
+    pub(super) fn guard<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        catch_unwind(AssertUnwindSafe(work))
+            .map_err(|panic| self.log().fail(Fault::Panic(panic)))
+            .ok()
+    }
+
+    pub(super) fn log(&self) -> MutexGuard<'_, Log> {
+        lock(&self.log)
+    }
+}
+
+impl Log {
+    pub fn fail(&mut self, fault: Fault) {
+        self.fault.get_or_insert(fault);
+        self.wake();
+    }
+
+    fn wake(&mut self) {
+        self.waker.take().into_iter().for_each(Waker::wake);
+    }
+
+    fn endless(&self) -> String {
+        let mut states = Vec::new();
+        for entry in &self.entries[self.entries.len().saturating_sub(100)..] {
+            let name = entry.event.state_name();
+            states.extend(name.filter(|name| !states.contains(name)));
+        }
+        states.sort_unstable();
+        format!(
+            "the run has not ended after {} events, the last of them in {}; if that is no endless loop, raise `max_events`",
+            self.max_events,
+            names::list(states.iter())
+        )
+    }
+}

@@ -1,0 +1,165 @@
+//! One run of a test, on a runtime whose clock jumps.
+
+use std::future::poll_fn;
+use std::panic::resume_unwind;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::probe::{Entry, Fault};
+use super::{Plan, Probe, names};
+use crate::definition::Definition;
+use crate::driver::Snapshot;
+use crate::embedded::{Attempt, BoxFuture, Extras, Handlers, Identity, Reply, Running, tracing};
+use crate::workflow::check_settings;
+use crate::{Event, EventKind, ExecutionError, Value};
+
+/// Later than any timestamp. The clock gets here only if no other timer is left.
+const END_OF_TIME: Duration = Duration::from_hours(10_000 * 366 * 24);
+
+pub(super) struct Record {
+    pub result: Result<Value, ExecutionError>,
+    pub elapsed: Duration,
+    pub entries: Vec<Entry>,
+}
+
+#[track_caller]
+pub(super) fn run(definition: &'static Definition, plan: &Plan, input: Value) -> Record {
+    if let Err(error) = check_settings(definition, &plan.options) {
+        panic!("{error}");
+    }
+    let run = || {
+        let mut runtime = tokio::runtime::Builder::new_current_thread();
+        let runtime = runtime.enable_all().start_paused(true).build();
+        let runtime = runtime.map_err(|error| Fault::Message(format!("no runtime: {error}")))?;
+        runtime.block_on(watch(definition, plan, input))
+    };
+    // A thread can be in only one runtime.
+    let ran = if tokio::runtime::Handle::try_current().is_ok() {
+        std::thread::scope(|scope| scope.spawn(run).join())
+            .unwrap_or_else(|panic| resume_unwind(panic))
+    } else {
+        run()
+    };
+    match ran {
+        Ok(record) => record,
+        Err(Fault::Message(message)) => panic!("{message}"),
+        Err(Fault::Panic(panic)) => resume_unwind(panic),
+    }
+}
+
+async fn watch(
+    definition: &'static Definition,
+    plan: &Plan,
+    input: Value,
+) -> Result<Record, Fault> {
+    let probe = Probe::new(plan);
+    let watcher = probe.for_child();
+    let started = Instant::now();
+    let mut running = start(definition, plan, probe, input);
+    let mut end_of_time = pin!(tokio::time::sleep(END_OF_TIME));
+    let mut ended = None;
+    poll_fn(|cx| {
+        if ended.is_none() {
+            let polled = match &mut running {
+                Ok(running) => Pin::new(running).poll(cx),
+                Err(error) => Poll::Ready(Err(error.clone())),
+            };
+            if let Poll::Ready(result) = polled {
+                ended = Some((result, started.elapsed()));
+            }
+        }
+        let mut log = watcher.log();
+        log.waker = Some(cx.waker().clone());
+        if log.fault.is_some() || (ended.is_some() && log.children == 0) {
+            return Poll::Ready(());
+        }
+        end_of_time.as_mut().poll(cx)
+    })
+    .await;
+
+    let mut log = watcher.log();
+    let entries = std::mem::take(&mut log.entries);
+    // What is still running is about to be dropped, and those events are no part of the run.
+    let fault = log.fault.replace(Fault::Message(String::new()));
+    match (fault, ended) {
+        (Some(fault), _) => Err(fault),
+        (None, None) => Err(Fault::Message(stuck(&entries))),
+        (None, Some((result, elapsed))) => Ok(Record {
+            result,
+            elapsed,
+            entries,
+        }),
+    }
+}
+
+fn start(
+    definition: &'static Definition,
+    plan: &Plan,
+    probe: Probe,
+    input: Value,
+) -> Result<Running<'static>, ExecutionError> {
+    let extras = Extras {
+        name: ecow::EcoString::from(&*plan.name).into(),
+        clock: Extras::clock_at(plan.start_time).into(),
+        seed: Some(plan.seed),
+        context: plan.context.iter().cloned().collect(),
+        probe: Some(probe),
+        ..Extras::default()
+    };
+    let identity = Identity::new(Arc::new(plan.options.clone()), Some(Box::new(extras)));
+    tracing::begin(&identity, definition, true);
+    let handlers = plan
+        .handlers
+        .clone()
+        .unwrap_or_else(|| Arc::new(NoHandlers));
+    if plan.start.is_none() && plan.variables.is_empty() {
+        return Running::start(definition, handlers, identity, input);
+    }
+    let first = definition.states[definition.start as usize].name;
+    let snapshot = Snapshot {
+        state: plan.start.unwrap_or(first).to_owned(),
+        input,
+        variables: plan.variables.iter().cloned().collect(),
+        step: 0,
+        events: 0,
+    };
+    Running::resume(definition, handlers, identity, snapshot)
+}
+
+/// Names the Tasks that were still waiting.
+fn stuck(entries: &[Entry]) -> String {
+    let mut waiting: Vec<&Event> = Vec::new();
+    for Entry { event, .. } in entries {
+        waiting.retain(|call| call.position != event.position || call.execution != event.execution);
+        if matches!(
+            event.kind,
+            EventKind::TaskStarted | EventKind::TaskSubmitted
+        ) {
+            waiting.push(event);
+        }
+    }
+    let mut states: Vec<_> = waiting.iter().map(|event| event.state.name).collect();
+    states.sort_unstable();
+    states.dedup();
+    format!(
+        "the execution would wait forever: nothing answers {}, and no timeout applies",
+        names::list(states.iter())
+    )
+}
+
+/// The probe lets no call through to these. They only let child workflows start.
+struct NoHandlers;
+
+impl Handlers<'static> for NoHandlers {
+    fn call(self: Arc<Self>, _: Attempt) -> BoxFuture<'static, Reply> {
+        Box::pin(std::future::pending())
+    }
+
+    fn detach(self: Arc<Self>) -> Option<Arc<dyn Handlers<'static>>> {
+        Some(self)
+    }
+}
