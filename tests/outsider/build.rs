@@ -1,0 +1,3 @@
+fn main() -> Result<(), asl_codegen::Error> {
+    asl_codegen::compile("workflows")
+}
