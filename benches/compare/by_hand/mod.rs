@@ -1,0 +1,73 @@
+//! The baselines: each workload as a careful programmer would write it without a compiler.
+//!
+//! They keep the timeouts and retries that a definition asks for, but check no limits, give
+//! handlers no context, and run a Map's items one after another.
+
+mod structs;
+mod values;
+
+use std::future::poll_fn;
+use std::hint::black_box;
+use std::pin::pin;
+use std::task::Poll;
+use std::time::Duration;
+
+use asl_benches::{Case, Result, Workload};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::time::{sleep, timeout};
+
+pub fn cases() -> Vec<Case> {
+    let all = structs::cases().into_iter().chain(values::cases());
+    all.flatten().collect()
+}
+
+fn modes<I, O>(
+    workload: Workload,
+    name: &str,
+    run: impl AsyncFn(I) -> Result<O> + Copy + 'static,
+) -> [Case; 2]
+where
+    I: DeserializeOwned + 'static,
+    O: Serialize + 'static,
+{
+    let read = |text: &str| Ok(serde_json::from_str(text)?);
+    let write = |output: &O| Ok(serde_json::to_string(output)?);
+    [
+        Case::bytes(workload, name, async move |text| {
+            write(&run(read(text)?).await?)
+        }),
+        Case::parsed(workload, name, read, run, write),
+    ]
+}
+
+/// Calls a handler that is ready at once. The optimiser may not look through it, as it could not
+/// through a real one.
+fn call<T>(handler: impl FnOnce() -> T) -> impl Future<Output = T> {
+    std::future::ready(black_box(handler()))
+}
+
+/// Calls a handler with the timeout and the retries that `order` gives its Tasks. The timer is
+/// armed only if the handler is pending.
+async fn persist<T>(handler: impl Fn() -> T) -> Result<T> {
+    let mut retries = 0;
+    loop {
+        let mut attempt = pin!(call(&handler));
+        if let Poll::Ready(result) = poll_fn(|cx| Poll::Ready(attempt.as_mut().poll(cx))).await {
+            return Ok(result);
+        }
+        match timeout(Duration::from_secs(30), attempt).await {
+            Err(_) if retries < 3 => sleep(Duration::from_secs(1 << retries)).await,
+            result => return Ok(result?),
+        }
+        retries += 1;
+    }
+}
+
+/// Counts in 32 bits, as `States.MathAdd` does. Without the `black_box` there would be no loop.
+fn count_up(mut i: i32, limit: i32) -> Result<i32> {
+    while i < limit {
+        i = black_box(i.checked_add(1).ok_or("overflow")?);
+    }
+    Ok(i)
+}
