@@ -10,6 +10,7 @@ use std::error::Error;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use asl_runtime::{Event, MapProgress, Objects, Observer, TaskContext, TaskError, Value, asl};
@@ -71,7 +72,15 @@ impl Observer for Progress {
 }
 
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<(), Box<dyn Error>> {
+async fn main() -> ExitCode {
+    let Err(error) = run().await else {
+        return ExitCode::SUCCESS;
+    };
+    eprintln!("{error}");
+    ExitCode::FAILURE
+}
+
+async fn run() -> Result<(), Box<dyn Error>> {
     let scratch = tempfile::tempdir()?;
     let argument = std::env::args().nth(1).unwrap_or_else(|| "100000".into());
     let orders = match argument.parse() {

@@ -29,7 +29,8 @@ pub(super) enum Format {
     },
     Lines,
     Csv {
-        delimiter: u8,
+        /// Absent if the definition does not say.
+        delimiter: Option<u8>,
         /// Absent if the first row holds it.
         header: Option<Header>,
     },
@@ -110,15 +111,18 @@ impl Format {
     }
 }
 
-fn delimiter(config: &Value) -> Result<u8> {
-    match optional_string(config, "CSVDelimiter")? {
-        None | Some("COMMA") => Ok(b','),
-        Some("PIPE") => Ok(b'|'),
-        Some("SEMICOLON") => Ok(b';'),
-        Some("SPACE") => Ok(b' '),
-        Some("TAB") => Ok(b'\t'),
-        Some(other) => Err(format!("{other} is not a `CSVDelimiter`")),
-    }
+fn delimiter(config: &Value) -> Result<Option<u8>> {
+    let byte = |name| match name {
+        "COMMA" => Ok(b','),
+        "PIPE" => Ok(b'|'),
+        "SEMICOLON" => Ok(b';'),
+        "SPACE" => Ok(b' '),
+        "TAB" => Ok(b'\t'),
+        other => Err(format!("{other} is not a `CSVDelimiter`")),
+    };
+    optional_string(config, "CSVDelimiter")?
+        .map(byte)
+        .transpose()
 }
 
 fn given_header(config: &Value) -> Result<Option<Header>> {

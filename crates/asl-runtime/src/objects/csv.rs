@@ -61,15 +61,20 @@ pub(super) struct Csv {
 
 impl Csv {
     /// Takes the header from the first row unless it is given.
-    pub async fn open(mut text: Text, delimiter: u8, header: Option<Header>) -> Result<Self> {
+    pub async fn open(
+        mut text: Text,
+        delimiter: Option<u8>,
+        header: Option<Header>,
+    ) -> Result<Self> {
         let mut row = Row {
-            delimiter,
+            delimiter: delimiter.unwrap_or(b','),
             content: String::new(),
             ends: Vec::new(),
         };
+        skip_delimiter_line(&mut text, &mut row).await?;
         let header = match header {
             Some(header) => header,
-            None => read_header(&mut text, &mut row).await?,
+            None => read_header(&mut text, &mut row, delimiter.is_none()).await?,
         };
         Ok(Self {
             text,
@@ -104,9 +109,37 @@ impl Csv {
     }
 }
 
-async fn read_header(text: &mut Text, row: &mut Row) -> Result<Header> {
+/// Files made for Excel may start with a line like `sep=;`.
+async fn skip_delimiter_line(text: &mut Text, row: &mut Row) -> Result<()> {
+    if let Some(length) = row.read(text).await?
+        && let Some(&[declared]) = text.rest().as_bytes()[..length].strip_prefix(b"sep=")
+    {
+        if declared != row.delimiter {
+            return Err(wrong_delimiter(text, declared));
+        }
+        text.consume(length);
+    }
+    Ok(())
+}
+
+fn wrong_delimiter(text: &Text, found: u8) -> String {
+    let found = char::from(found);
+    text.fault(
+        0,
+        format_args!("the file's delimiter seems to be {found:?}; set `CSVDelimiter`"),
+    )
+}
+
+async fn read_header(text: &mut Text, row: &mut Row, comma_assumed: bool) -> Result<Header> {
     while let Some(length) = row.read(text).await? {
         if !row.content.is_empty() {
+            // Spreadsheets in many locales save with semicolons, which would read as one column.
+            if comma_assumed
+                && row.ends.len() == 1
+                && let Some(found) = row.content.bytes().find(|byte| b"|;\t".contains(byte))
+            {
+                return Err(wrong_delimiter(text, found));
+            }
             // Spreadsheets also leave unnamed columns at the right. AWS keeps one, named "".
             let named = row.ends.partition_point(|&end| end < row.content.len()) + 1;
             let header = Header::new(row.fields().take(named + 1));

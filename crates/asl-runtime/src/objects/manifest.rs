@@ -34,7 +34,7 @@ pub(super) async fn inventory(mut text: Text, bucket: &str) -> Result<(Vec<Locat
         "CSV" => {
             let columns = string(&manifest, "fileSchema").map_err(invalid)?;
             Format::Csv {
-                delimiter: b',',
+                delimiter: Some(b','),
                 header: Some(Header::new(columns.split(',').map(str::trim))?),
             }
         }

@@ -91,6 +91,30 @@ async fn csv_delimiters_and_given_headers() {
 }
 
 #[tokio::test]
+async fn csv_with_another_delimiter_is_not_read_as_one_column() {
+    let with = |name| json!({"InputType": "CSV", "CSVDelimiter": name});
+    assert_fails(
+        rows("a;b\n1,5;2").await,
+        "line 1: the file's delimiter seems to be ';'",
+    );
+    assert_fails(
+        rows("a\tb\n1\t2").await,
+        r"seems to be '\t'; set `CSVDelimiter`",
+    );
+    assert_eq!(
+        parse("a;b\n1", &with("COMMA")).await,
+        Ok(json!([{"a;b": "1"}]))
+    );
+
+    let declared = "sep=;\r\na;b\r\n1;2";
+    assert_eq!(
+        parse(declared, &with("SEMICOLON")).await,
+        Ok(json!([{"a": "1", "b": "2"}]))
+    );
+    assert_fails(parse(declared, &with("COMMA")).await, "seems to be ';'");
+}
+
+#[tokio::test]
 async fn bad_csv_names_its_line() {
     assert_fails(
         rows("a\r\n\"1\r\n\"\r\n\"2\r\n3").await,
@@ -224,7 +248,7 @@ async fn pieces_may_end_anywhere() {
                 .unwrap()
         };
         let mut items = Vec::new();
-        let mut rows = csv::Csv::open(open("csv").await, b',', None).await.unwrap();
+        let mut rows = csv::Csv::open(open("csv").await, None, None).await.unwrap();
         while let Some(row) = rows.next().await.unwrap() {
             items.push(row);
         }
