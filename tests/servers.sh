@@ -48,3 +48,30 @@ start_moto() {
     export AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_EC2_METADATA_DISABLED=true
     start_server moto "$port" "$venv/bin/moto_server" --host 127.0.0.1 --port "$port"
 }
+
+# cargo_engines COMMAND [ARGUMENT]...: cargo, for anything that links the SDKs of Temporal and SWF.
+# Each choice of packages gives those other features, and so another build of many minutes. This
+# always makes the same choice; name the target with `--bin` or `--test`.
+cargo_engines() {
+    cargo "$1" --manifest-path "$tools/../Cargo.toml" --features asl-cases/servers \
+        --package asl-cases --package asl-engine-tests --package asl-engines-example "${@:2}"
+}
+
+# Puts the `temporal` command on the PATH. One that is there already is used as it is.
+install_temporal() {
+    local prefix="$tools/temporal-1.7.0"
+    mkdir -p "$tools"
+    export PATH="$PATH:$prefix/bin" TEMPORAL_VERSION_CHECK_DISABLED=1
+    if ! command -v temporal >/dev/null; then
+        micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge temporalio-cli=1.7.0
+    fi
+}
+
+# Starts a Temporal server that keeps everything in memory, and sets TEMPORAL_ADDRESS.
+start_temporal() {
+    local port
+    install_temporal
+    port=$(free_port)
+    export TEMPORAL_ADDRESS="127.0.0.1:$port"
+    start_server temporal "$port" "$tools/../tests/temporal-server" "$port"
+}
