@@ -138,8 +138,11 @@ impl Report<'_> {
                     ("RedriveStatus", "REDRIVABLE".into()),
                     ("Status", status.to_string().into()),
                 ]);
-                members.extend(failure.name().map(|name| ("Error", name.into())));
-                members.extend(failure.cause().map(|cause| ("Cause", clip(cause).into())));
+                // AWS names a timeout only in the history.
+                if status != Status::TimedOut {
+                    members.extend(failure.name().map(|name| ("Error", name.into())));
+                    members.extend(failure.cause().map(|cause| ("Cause", clip(cause).into())));
+                }
             }
         }
         members.sort_unstable_by_key(|&(key, _)| key);

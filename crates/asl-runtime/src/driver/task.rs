@@ -4,7 +4,7 @@ use super::run::Run;
 use super::thread::apply;
 use super::{Call, Host};
 use crate::Value;
-use crate::definition::{Amount, Pattern, Task, Work};
+use crate::definition::{Amount, Pattern, Service, Task, Work};
 use crate::eval::{Cx, Frame, Quantity};
 use crate::failure::{DATA_LIMIT, Failure, INVALID_OUTPUT};
 use crate::history::{Details, EventKind};
@@ -64,7 +64,8 @@ pub(super) fn start<H: Host>(
             heartbeat,
         });
         run.mark(frame, EventKind::TaskStarted);
-        if task.pattern != Pattern::Response {
+        let is_integration = !matches!(task.service, Service::Function | Service::Activity);
+        if is_integration && task.pattern != Pattern::Response {
             run.mark(frame, EventKind::TaskSubmitted);
         }
     }

@@ -92,6 +92,8 @@ impl Event {
                     members.extend(payload("input", "inputDetails", input));
                 }
                 members.extend(timeout.map(|seconds| ("timeoutInSeconds", seconds.into())));
+                // AWS has no such member for a function, which cannot send heartbeats there.
+                let heartbeat = heartbeat.filter(|_| !type_name.starts_with("Lambda"));
                 members.extend(heartbeat.map(|seconds| ("heartbeatInSeconds", seconds.into())));
             }
             Details::Exited {

@@ -38,6 +38,8 @@ pub(super) struct MapRun<H: Host> {
     next_index: usize,
     tolerance: Tolerance,
     last_failure: Option<Failure>,
+    /// The latest `MapIterationSucceeded`, which the Map's end points to and the next iteration not.
+    last_success: Option<u64>,
     /// Why the feed stopped early, while the export of what it gave is being finished.
     feed_failure: Option<Failure>,
     results: Results<H>,
@@ -154,6 +156,7 @@ impl<H: Host> MapRun<H> {
             next_index: 0,
             tolerance: Tolerance::default(),
             last_failure: None,
+            last_success: None,
             feed_failure: None,
             name: None,
             started: None,
@@ -175,6 +178,9 @@ impl<H: Host> MapRun<H> {
         let result = ready!(self.poll_iterations(run, frame, cx));
         self.abort_iterations(run, frame);
         self.feed.release();
+        if let Some(event) = self.last_success.filter(|_| result.is_ok()) {
+            frame.follow(event);
+        }
         match &result {
             _ if !self.map.distributed || self.is_group() => {}
             Ok(_) => run.mark(frame, EventKind::MapRunSucceeded),
@@ -435,9 +441,10 @@ impl<H: Host> MapRun<H> {
     ) -> Result<Result<Value, Failure>, Failure> {
         let failure = match result {
             Ok(output) => {
-                run.emit(frame, EventKind::MapIterationSucceeded, || {
+                run.emit_aside(frame, EventKind::MapIterationSucceeded, || {
                     Details::Index(index)
                 });
+                self.last_success = Some(run.events);
                 return Ok(Ok(output));
             }
             Err(failure) if *failure.class() == Class::Terminal => return Err(failure),
