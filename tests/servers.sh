@@ -75,3 +75,8 @@ start_temporal() {
     export TEMPORAL_ADDRESS="127.0.0.1:$port"
     start_server temporal "$port" "$tools/../tests/temporal-server" "$port"
 }
+
+# Where `cargo_engines build` leaves its programs.
+engines_folder() {
+    echo "${CARGO_TARGET_DIR:-$tools/../target}/debug"
+}

@@ -18,10 +18,20 @@ use crate::engine::{Pin, Policy, Record, random_seed};
 pub struct Launch<O> {
     definition: &'static Definition,
     name: String,
-    input: Result<Value, ExecutionError>,
-    data: Result<Value, ExecutionError>,
+    input: Encoded,
+    data: Encoded,
     context: Vec<(String, Value)>,
     output: PhantomData<fn() -> O>,
+}
+
+type Encoded = Result<Value, ExecutionError>;
+
+impl Launch<Value> {
+    /// For a workflow without `Data` whose types are erased.
+    #[doc(hidden)]
+    pub fn erased(definition: &'static Definition, name: String, input: Value) -> Self {
+        Self::of(definition, name, Ok(input), Ok(Value::NULL))
+    }
 }
 
 impl<O> Launch<O> {
@@ -43,11 +53,20 @@ impl<O> Launch<O> {
     where
         M: HandledBy<H, Data: Serialize, Output = O>,
     {
+        Self::of(
+            M::definition(),
+            name.into(),
+            from_input(input),
+            from_input(data),
+        )
+    }
+
+    fn of(definition: &'static Definition, name: String, input: Encoded, data: Encoded) -> Self {
         Self {
-            definition: M::definition(),
-            name: name.into(),
-            input: from_input(input),
-            data: from_input(data),
+            definition,
+            name,
+            input,
+            data,
             context: Vec::new(),
             output: PhantomData,
         }

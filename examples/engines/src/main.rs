@@ -1,2 +1,49 @@
-//! Engines.
-fn main() {}
+//! Runs one order on the engine that a flag chooses. The workflow and its handlers are the same
+//! for all of them: see `examples/src/shop.rs`.
+//!
+//! ```sh
+//! cargo run -p asl-engines-example -- --engine sqlite
+//! ```
+
+use std::error::Error;
+use std::time::SystemTime;
+
+use asl_durable::Launch;
+use asl_examples::shop::{Order, Shop, Summary, order};
+use asl_temporal::Temporal;
+
+type Workflow = order::Workflow<Shop>;
+type Outcome = Result<Summary, Box<dyn Error>>;
+
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn Error>> {
+    let workflow = order::Workflow::new(Shop);
+    // A durable engine runs each name once, so every order gets a new one.
+    let id = SystemTime::UNIX_EPOCH.elapsed()?.as_millis().try_into()?;
+    let order = Order::sample(id, "4000-0001");
+    let launch = |order| Launch::new(&workflow, format!("order-{id}"), order);
+
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let summary = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] | ["--engine", "embedded"] => workflow.run(order).await?,
+        ["--engine", "temporal"] => temporal(&workflow, launch(order)).await?,
+        _ => return Err("usage: engines [--engine embedded|sqlite|temporal]".into()),
+    };
+    println!("{summary:#?}");
+    Ok(())
+}
+
+async fn temporal(workflow: &Workflow, launch: Launch<Summary>) -> Outcome {
+    let address = std::env::var("TEMPORAL_ADDRESS")
+        .map_err(|_| "set TEMPORAL_ADDRESS to the server's host:port")?;
+    let temporal = Temporal::builder("orders")
+        .serve(workflow)
+        .connect(&address)
+        .await?;
+    let execution = temporal.start(launch).await?;
+    // This process is also the worker, until the order is done.
+    temporal
+        .work(async { _ = execution.result().await })
+        .await?;
+    Ok(execution.result().await?)
+}

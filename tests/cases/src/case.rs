@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
+use asl_durable::Launch;
+use asl_durable::engine::Detached;
 use asl_runtime::object_store::ObjectStoreExt;
 use asl_runtime::object_store::memory::InMemory;
 use asl_runtime::object_store::path::Path;
@@ -52,6 +54,15 @@ impl Run {
         Ok(Some(
             SystemTime::UNIX_EPOCH + Duration::from_nanos(nanos.try_into()?),
         ))
+    }
+
+    /// For a durable engine to start.
+    pub fn launch(&self, workflow: &Detached, name: &str) -> Launch<Value> {
+        let launch = Launch::erased(workflow.definition(), name.to_owned(), self.input.clone());
+        let context = self.context.iter();
+        context.fold(launch, |launch, (key, value)| {
+            launch.context(key, value.clone())
+        })
     }
 
     /// Its objects in memory, and an empty bucket for each other that the case names.

@@ -1,5 +1,6 @@
 //! The choice of engine, and the little that is compiled for each case.
 
+use asl_durable::engine::Detached;
 use asl_runtime::{ExecutionBuilder, Machine, Objects, Untyped, Value, Workflow};
 
 use crate::Result;
@@ -18,6 +19,8 @@ pub type Bind = fn(Replay, Objects) -> Box<dyn Bound>;
 /// A case's workflow, whatever its machine.
 pub trait Bound {
     fn run_embedded(&self, start: embedded::Start) -> asl_runtime::Run<'static, Value>;
+
+    fn detach(&self) -> Detached;
 }
 
 impl Engine {
@@ -58,5 +61,9 @@ impl<M: Machine<Input = Value, Output = Value, Data = ()>> Bound for Workflow<M,
             execution = execution.context(&key, value);
         }
         execution.run(start.input)
+    }
+
+    fn detach(&self) -> Detached {
+        Detached::new(self)
     }
 }

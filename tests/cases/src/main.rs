@@ -3,14 +3,19 @@
 mod case;
 mod embedded;
 mod engine;
+#[cfg(feature = "servers")]
+mod real_time;
 mod replay;
 mod report;
+#[cfg(feature = "servers")]
+mod temporal;
 
 use std::error::Error;
 use std::fmt::Write;
 
-use self::case::Case;
-use self::engine::Engine;
+use self::case::{Case, Run};
+use self::engine::{Bind, Engine};
+use self::report::Report;
 
 mod compiled {
     /// A case's file, and its workflow or the compiler's errors.
@@ -24,17 +29,35 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (results, options) = arguments.split_first().ok_or("no file for the results")?;
-    let engine = Engine::from_options(options)?;
+    let cases = compiled::CASES
+        .iter()
+        .map(|&(file, bind)| Ok((Case::read(file)?, bind)));
+    let cases = cases.collect::<Result<Vec<_>>>()?;
+    let runs = cases
+        .iter()
+        .filter_map(|(case, bind)| Some((bind.ok()?, case)));
+    let runs = runs.flat_map(|(bind, case)| case.runs.iter().map(move |run| (bind, case, run)));
+    let mut reports = run_all(options, &runs.collect::<Vec<_>>())?.into_iter();
     let mut lines = String::new();
-    for &(file, bind) in compiled::CASES {
-        let case = Case::read(file)?;
-        for (index, run) in case.runs.iter().enumerate() {
+    for (case, bind) in &cases {
+        for index in 0..case.runs.len() {
             let report = match bind {
-                Ok(bind) => engine.run(bind, &case, run)?,
+                Ok(_) => reports.next().ok_or("a run has no report")?,
                 Err(errors) => report::without_running("REJECTED", errors),
             };
-            writeln!(lines, "{}", report::line(&case, index, report))?;
+            writeln!(lines, "{}", report::line(case, index, report))?;
         }
     }
     Ok(std::fs::write(results, lines)?)
+}
+
+fn run_all(options: &[String], runs: &[(Bind, &Case, &Run)]) -> Result<Vec<Report>> {
+    #[cfg(feature = "servers")]
+    if options == ["--engine", "temporal"] {
+        return real_time::run_all(runs, temporal::serve);
+    }
+    let engine = Engine::from_options(options)?;
+    runs.iter()
+        .map(|&(bind, case, run)| engine.run(bind, case, run))
+        .collect()
 }

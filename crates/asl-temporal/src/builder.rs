@@ -1,0 +1,120 @@
+//! The options of a connection to Temporal.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use asl_durable::Error;
+use asl_durable::engine::{Detached, Registry};
+use asl_runtime::{HandledBy, Observer, Workflow};
+use serde::de::DeserializeOwned;
+use temporalio_client::{Connection, ConnectionOptions, TlsOptions, Url};
+
+use crate::{Temporal, engine_error};
+
+/// Sets the workflows and options of a [`Temporal`].
+#[must_use]
+pub struct Builder(Settings);
+
+pub struct Settings {
+    pub namespace: String,
+    pub task_queue: String,
+    pub registry: Registry,
+    pub observers: Vec<Arc<dyn Observer>>,
+    pub worker_timeout: Duration,
+    pub max_tasks: usize,
+}
+
+impl Builder {
+    pub(crate) fn new(task_queue: String) -> Self {
+        Self(Settings {
+            namespace: "default".to_owned(),
+            task_queue,
+            registry: Registry::default(),
+            observers: Vec::new(),
+            worker_timeout: Duration::from_secs(20),
+            max_tasks: 200,
+        })
+    }
+
+    /// Lets [`Temporal::work`] run the executions of `workflow`, and of the workflows that it is
+    /// bound to, and lets its `Callbacks` answer their tokens.
+    ///
+    /// An execution is pinned to the definition that it started with. After changing one, serve
+    /// the old before the new until its executions have ended.
+    pub fn serve<M, H>(self, workflow: &Workflow<M, H>) -> Self
+    where
+        M: HandledBy<H, Data: DeserializeOwned>,
+        H: Send + Sync + 'static,
+    {
+        self.serve_erased(Detached::new(workflow))
+    }
+
+    #[doc(hidden)]
+    pub fn serve_erased(mut self, workflow: Detached) -> Self {
+        self.0.registry.insert(workflow);
+        self
+    }
+
+    /// The Temporal namespace. The default is `default`.
+    pub fn namespace(mut self, namespace: impl Into<String>) -> Self {
+        self.0.namespace = namespace.into();
+        self
+    }
+
+    /// Adds an observer of all that this worker decides, whatever the workflow.
+    pub fn observer(mut self, observer: impl Observer) -> Self {
+        self.0.observers.push(Arc::new(observer));
+        self
+    }
+
+    /// How long a worker may be silent before its tasks go to another, from a second to a day. A
+    /// cancelled handler is dropped within about half of this. The default is 20 seconds.
+    pub fn worker_timeout(mut self, timeout: Duration) -> Self {
+        self.0.worker_timeout = timeout.clamp(Duration::from_secs(1), Duration::from_hours(24));
+        self
+    }
+
+    /// How many handlers this worker runs at once. The default is 200.
+    pub fn max_tasks(mut self, tasks: usize) -> Self {
+        self.0.max_tasks = tasks.max(1);
+        self
+    }
+
+    /// Connects to the server at `address`: `host:port`, or for TLS `https://host:port`.
+    pub async fn connect(self, address: &str) -> Result<Temporal, Error> {
+        let scheme = if address.contains("://") {
+            ""
+        } else {
+            "http://"
+        };
+        let failed = |error: &dyn fmt::Display| {
+            engine_error(format!(
+                "cannot connect to Temporal at `{address}`: {error}"
+            ))
+        };
+        let url = Url::parse(&format!("{scheme}{address}")).map_err(|error| failed(&error))?;
+        let tls = (url.scheme() == "https").then(TlsOptions::default);
+        let options = ConnectionOptions::new(url)
+            .identity(format!("asl-temporal-{}", std::process::id()))
+            .maybe_tls_options(tls)
+            .build();
+        let connection = Connection::connect(options).await;
+        Ok(self.with_connection(connection.map_err(|error| failed(&error))?))
+    }
+
+    /// Uses a connection of your own, with an API key or a client certificate, say. To
+    /// [`work`](Temporal::work), it needs an identity.
+    pub fn with_connection(self, connection: Connection) -> Temporal {
+        Temporal::new(connection, self.0)
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_tuple("Builder")
+            .field(&self.0.task_queue)
+            .finish()
+    }
+}

@@ -1,0 +1,143 @@
+//! The decider's decisions as Temporal's commands.
+
+use std::time::Duration;
+
+use asl_durable::engine::{Ending, Failure, Id, Record, TaskRequest, ended};
+use asl_runtime::{Status, Value};
+use temporalio_common::protos::coresdk::child_workflow::{
+    ChildWorkflowCancellationType, ParentClosePolicy,
+};
+use temporalio_common::protos::coresdk::workflow_commands::{
+    CancelWorkflowExecution, CompleteWorkflowExecution, ContinueAsNewWorkflowExecution,
+    FailWorkflowExecution, ModifyWorkflowProperties, ScheduleActivity, StartChildWorkflowExecution,
+    StartTimer,
+};
+use temporalio_common::protos::temporal::api::common::v1::{Memo, RetryPolicy};
+use temporalio_common::protos::temporal::api::enums::v1::WorkflowIdReusePolicy;
+
+pub use temporalio_common::protos::coresdk::workflow_commands::workflow_command::Variant as Command;
+
+use crate::builder::Settings;
+use crate::wire;
+
+/// Temporal insists on a limit for an activity, but a Task's own clocks are its worker's.
+const FOREVER: Duration = Duration::from_hours(50 * 365 * 24);
+
+/// The longest pause before a task that a worker lost or refused is offered again.
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+pub fn activity(
+    seq: u32,
+    id: &Id,
+    request: &TaskRequest,
+    settings: &Settings,
+) -> Result<Command, Failure> {
+    Ok(Command::ScheduleActivity(ScheduleActivity {
+        seq,
+        activity_id: id.to_string(),
+        activity_type: request.handler.clone(),
+        task_queue: settings.task_queue.clone(),
+        arguments: vec![wire::bounded("The task's input", request)?],
+        start_to_close_timeout: FOREVER.try_into().ok(),
+        heartbeat_timeout: settings.worker_timeout.try_into().ok(),
+        // A handler's errors are marked as final, so this repeats only what a worker never
+        // answered. That adds nothing to the history, however long it goes on.
+        retry_policy: Some(RetryPolicy {
+            maximum_interval: LONGEST_PAUSE.try_into().ok(),
+            ..RetryPolicy::default()
+        }),
+        ..ScheduleActivity::default()
+    }))
+}
+
+/// Temporal refuses a timer of no length.
+pub fn timer(seq: u32, millis: u64) -> Command {
+    Command::StartTimer(StartTimer {
+        seq,
+        start_to_fire_timeout: Duration::from_millis(millis.max(1)).try_into().ok(),
+    })
+}
+
+pub fn marker(state: &str) -> Command {
+    let fields = [(wire::STATE.to_owned(), wire::payload(&Value::from(state)))].into();
+    Command::ModifyWorkflowProperties(ModifyWorkflowProperties {
+        upserted_memo: Some(Memo { fields }),
+    })
+}
+
+pub fn child(
+    seq: u32,
+    record: Record,
+    awaited: bool,
+    settings: &Settings,
+) -> Result<Command, Failure> {
+    let when_parent_closes = if awaited {
+        ParentClosePolicy::RequestCancel
+    } else {
+        ParentClosePolicy::Abandon
+    };
+    Ok(Command::StartChildWorkflowExecution(
+        StartChildWorkflowExecution {
+            seq,
+            namespace: settings.namespace.clone(),
+            workflow_id: record.id.clone(),
+            workflow_type: record.pin.machine.name.clone(),
+            task_queue: settings.task_queue.clone(),
+            input: wire::arguments(record)?,
+            parent_close_policy: when_parent_closes.into(),
+            workflow_id_reuse_policy: WorkflowIdReusePolicy::RejectDuplicate.into(),
+            cancellation_type: ChildWorkflowCancellationType::WaitCancellationCompleted.into(),
+            ..StartChildWorkflowExecution::default()
+        },
+    ))
+}
+
+pub fn close(ending: Ending) -> Command {
+    let command = match ending {
+        Ok(output) => wire::bounded("The execution's output", &output).map(|result| {
+            Command::CompleteWorkflowExecution(CompleteWorkflowExecution {
+                result: Some(result),
+            })
+        }),
+        Err(error) => wire::bounded("The execution's error", &error).map(|details| {
+            if error.status() == Status::Aborted {
+                Command::CancelWorkflowExecution(CancelWorkflowExecution {
+                    details: Some(wire::list([details])),
+                })
+            } else {
+                Command::FailWorkflowExecution(FailWorkflowExecution {
+                    failure: Some(wire::failure(error.name(), &error.to_string(), details)),
+                })
+            }
+        }),
+    };
+    command.unwrap_or_else(fail)
+}
+
+pub fn continue_as_new(record: Record) -> Command {
+    wire::arguments(record).map_or_else(fail, |arguments| {
+        Command::ContinueAsNewWorkflowExecution(ContinueAsNewWorkflowExecution {
+            arguments,
+            ..ContinueAsNewWorkflowExecution::default()
+        })
+    })
+}
+
+pub fn fail(failure: Failure) -> Command {
+    close(Err(ended(Status::Failed, failure)))
+}
+
+/// About how much of a request it takes.
+pub fn bytes(command: &Command) -> usize {
+    const ENVELOPE: usize = 1024;
+    let payloads = match command {
+        Command::ScheduleActivity(activity) => &activity.arguments[..],
+        Command::StartChildWorkflowExecution(child) => &child.input,
+        _ => &[],
+    };
+    ENVELOPE
+        + payloads
+            .iter()
+            .map(|payload| payload.data.len())
+            .sum::<usize>()
+}

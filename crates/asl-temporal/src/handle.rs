@@ -1,0 +1,106 @@
+//! One execution on Temporal.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::time::SystemTime;
+
+use asl_durable::Error;
+use asl_durable::engine::{Completion, Failure, to_output};
+use asl_runtime::{ExecutionError, Value};
+use serde::de::DeserializeOwned;
+
+use crate::{Temporal, wire};
+
+/// Names an execution on Temporal. `O` is the workflow's output.
+///
+/// Dropping it does not affect the execution.
+pub struct Handle<O> {
+    temporal: Temporal,
+    id: String,
+    output: PhantomData<fn() -> O>,
+}
+
+/// An execution as it stands.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Description {
+    /// Its workflow id.
+    pub id: String,
+    /// The name of the workflow's module.
+    pub workflow: String,
+    /// The top-level state in which it last waited, while it runs.
+    pub state: Option<String>,
+    /// When it ended.
+    pub stopped: Option<SystemTime>,
+    /// Its output or its error, once it has ended.
+    pub result: Option<Result<Value, ExecutionError>>,
+}
+
+impl<O> Handle<O> {
+    pub(crate) fn new(temporal: &Temporal, id: String) -> Self {
+        Self {
+            temporal: temporal.clone(),
+            id,
+            output: PhantomData,
+        }
+    }
+
+    /// The execution's workflow id: the workflow's name, `.`, and its own.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Waits for the execution to end, through outages of the server. If it does not succeed, the
+    /// error is [`Error::Execution`]. After any other error it may still be running.
+    pub async fn result(&self) -> Result<O, Error>
+    where
+        O: DeserializeOwned + 'static,
+    {
+        Ok(to_output(self.temporal.0.ending(&self.id).await??)?)
+    }
+
+    /// How the execution stands. This needs no worker.
+    pub async fn describe(&self) -> Result<Description, Error> {
+        let info = self.temporal.0.describe(&self.id).await?;
+        let (state, result) = if info.close_time.is_some() {
+            (None, Some(self.temporal.0.ending(&self.id).await?))
+        } else {
+            let memo = info.memo.unwrap_or_default().fields;
+            (wire::read(memo.get(wire::STATE)).ok(), None)
+        };
+        Ok(Description {
+            id: self.id.clone(),
+            workflow: info.r#type.unwrap_or_default().name,
+            state,
+            stopped: info.close_time.and_then(|time| time.try_into().ok()),
+            result,
+        })
+    }
+
+    /// Has a worker stop the execution, unless it has ended, with its handlers and the children
+    /// that it waits for. Its error gets this name and cause.
+    pub async fn stop(
+        &self,
+        error: impl Into<String>,
+        cause: impl Into<String>,
+    ) -> Result<(), Error> {
+        let stop = Completion::Stop(Failure::new(Some(error.into()), Some(cause.into())));
+        match self.temporal.0.signal(&self.id, &stop).await {
+            // The server says the same of one that has ended.
+            Err(Error::NotFound(_)) => self.temporal.0.describe(&self.id).await.map(drop),
+            result => result,
+        }
+    }
+}
+
+impl<O> Clone for Handle<O> {
+    fn clone(&self) -> Self {
+        Self::new(&self.temporal, self.id.clone())
+    }
+}
+
+impl<O> fmt::Debug for Handle<O> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Handle").field(&self.id).finish()
+    }
+}

@@ -1,0 +1,21 @@
+//! `temporal-worker ADDRESS TASK_QUEUE`: a worker for tests to kill.
+
+use std::time::Duration;
+
+use asl_engine_tests::probe::Probe;
+use asl_engine_tests::workflows::{obstacles, wide};
+use asl_temporal::Temporal;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let [_, address, queue] = &std::env::args().collect::<Vec<_>>()[..] else {
+        return Err("usage: temporal-worker ADDRESS TASK_QUEUE".into());
+    };
+    let temporal = Temporal::builder(queue)
+        .serve(&obstacles::Workflow::with_handler(Probe::default()))
+        .serve(&wide::Workflow::with_handler(Probe::default()))
+        .worker_timeout(Duration::from_secs(6))
+        .connect(address)
+        .await?;
+    Ok(temporal.work(std::future::pending()).await?)
+}

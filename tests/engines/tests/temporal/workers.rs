@@ -1,0 +1,73 @@
+//! Workers that come and go, with old and new definitions.
+
+use std::time::Duration;
+
+use asl_engine_tests::probe::Probe;
+use asl_engine_tests::workflows::{hanging, new, old};
+use asl_temporal::Launch;
+
+use crate::{address, builder, events, json, working};
+
+#[tokio::test]
+async fn an_execution_waits_for_a_worker_with_its_definition() {
+    let probe = Probe::default();
+    let old = old::versioned::Workflow::with_handler(probe.clone());
+    let new = new::versioned::Workflow::new(());
+    let execution = working(builder("versions").serve(&new), async |temporal| {
+        let execution = temporal
+            .start(Launch::new(&old, "old", json("{}")))
+            .await
+            .unwrap();
+        let refusal = loop {
+            if let Some(event) = events(execution.id(), "workflowTaskFailed").await.pop() {
+                break event;
+            }
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        };
+        let message = refusal["failure"]["message"].as_str().unwrap();
+        assert!(message.contains("serve the old definition"), "{message}");
+        assert_eq!(execution.describe().await.unwrap().result, None);
+        execution
+    })
+    .await;
+    working(
+        builder("versions").serve(&old).serve(&new),
+        async |temporal| {
+            old.callbacks()
+                .succeed(&probe.note("token", 1).await, 0)
+                .await
+                .unwrap();
+            assert_eq!(execution.result().await.unwrap(), json(r#""old""#));
+            let execution = temporal
+                .start(Launch::new(&new, "new", json("{}")))
+                .await
+                .unwrap();
+            assert_eq!(execution.result().await.unwrap(), json(r#""new""#));
+        },
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn the_task_of_a_lost_worker_runs_again_with_the_same_key() {
+    let probe = Probe::default();
+    let workflow = hanging::Workflow::with_handler(probe.clone());
+    let lost = builder("lost")
+        .serve(&workflow)
+        .connect(&address())
+        .await
+        .unwrap();
+    let execution = lost
+        .start(Launch::new(&workflow, "lost", json("{}")))
+        .await
+        .unwrap();
+    tokio::select! {
+        result = lost.work(std::future::pending()) => panic!("the worker ended with {result:?}"),
+        _ = probe.note("hanging", 1) => {}
+    }
+    working(builder("lost").serve(&workflow), async |_| {
+        assert_eq!(probe.note("called", 2).await, probe.note("called", 1).await);
+        assert_eq!(execution.describe().await.unwrap().result, None);
+    })
+    .await;
+}
