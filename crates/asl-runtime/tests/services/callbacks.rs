@@ -233,9 +233,9 @@ async fn at_the_deadline_sender_and_task_agree_on_who_won() {
         for _ in 0..yields {
             tokio::task::yield_now().await;
         }
-        let taken = desk.callbacks.succeed(&token, yes()).await.is_ok();
-        assert_eq!(handle.await.is_ok(), taken);
-        winners.push(taken);
+        let accepted = desk.callbacks.succeed(&token, yes()).await.is_ok();
+        assert_eq!(handle.await.is_ok(), accepted);
+        winners.push(accepted);
     }
     assert!(
         winners.contains(&true) && winners.contains(&false),

@@ -100,9 +100,9 @@ impl library::Tasks for Shelves {
         Err(TaskError::new("Unreachable", "the catalogue is elsewhere"))
     }
 
-    async fn fetch(&self, shelf: Value, _: TaskContext<'_>) -> Result<Value, TaskError> {
+    async fn fetch(&self, place: Value, _: TaskContext<'_>) -> Result<Value, TaskError> {
         crate::pass(1).await;
-        Ok(format!("from {}", shelf.as_str().unwrap()).into())
+        Ok(format!("from {}", place.as_str().unwrap()).into())
     }
 }
 
@@ -195,7 +195,7 @@ fn slow_mocks_meet_timeouts() {
     ] {
         let outcome = library(mock).run(emma());
         assert_eq!(outcome.path(), ["Find Book", "Sorry"]);
-        assert_eq!(outcome.elapsed(), Duration::from_secs(60));
+        assert_eq!(outcome.elapsed(), Duration::from_mins(1));
     }
     let outcome = Test::<bounded::Machine>::new()
         .mock("Ask", Mock::never())
