@@ -6,6 +6,7 @@ mod dispatch;
 mod docs;
 mod exit;
 mod expr;
+mod fuse;
 mod map;
 pub(crate) mod methods;
 pub(crate) mod names;

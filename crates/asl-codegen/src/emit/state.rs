@@ -8,7 +8,7 @@ use super::docs::doc;
 use super::expr::{Scope, source};
 use super::methods::Callee;
 use super::table::{Unit, optional};
-use super::{map, types};
+use super::{fuse, map, types};
 use crate::ir::{
     Choice, Expr, ExprKind, Kind, Language, PathField, Pattern, Retrier, Service, State, StateId,
     Task, Wait,
@@ -41,8 +41,8 @@ pub fn emit(unit: &mut Unit<'_>, id: StateId, name: &Ident) -> (TokenStream, Tok
             quote!(Pass(#name::run))
         }
         Kind::Choice(choice) => {
-            let body = module.choice(choice);
-            module.transform(&body);
+            let (skip, body) = (fuse::loops(&mut module, id), module.choice(choice));
+            module.transform(&quote!(#skip #body));
             let (rules, has_default) = (
                 Literal::usize_unsuffixed(choice.rules.len()),
                 state.exit.next.is_some(),

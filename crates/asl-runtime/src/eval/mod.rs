@@ -3,6 +3,7 @@
 pub mod choice;
 mod context;
 mod fields;
+pub mod fuse;
 pub mod intrinsic;
 mod path;
 mod template;
