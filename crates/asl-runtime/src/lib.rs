@@ -88,6 +88,7 @@ pub mod __private {
         pub use crate::embedded::{BoxFuture, Detached};
         pub use crate::entropy::uuid;
         pub use crate::error::ended;
+        pub use crate::history::json::event_json;
         pub use crate::identity::execution_id;
         pub use crate::value::read::parse_record;
         pub use crate::workflow::launch::{from_input, to_output};

@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::{self, Poll, Wake, Waker};
 
-use asl_runtime::__private::engine::{Driver, Progress, Setup};
+use asl_runtime::__private::engine::{Driver, Progress, Setup, Snapshot};
 use asl_runtime::__private::{Context, Failure};
-use asl_runtime::{Event, MapProgress, Status, Value};
+use asl_runtime::{Event, MapProgress, Observer, Status, Value};
 use ecow::eco_format;
 
 use super::board::Board;
+use super::branches::Branches;
 use super::host::{Replay, Timer};
 use super::{Begin, Completion, Decision, Record, Registry, Served, Size};
 use crate::{Error, lock};
@@ -37,6 +38,9 @@ pub struct Decider {
     states: u32,
     /// Whether the current top-level state has had its marker.
     marked: bool,
+    /// The start of the current top-level state, if the run can be redriven.
+    restart: Option<Snapshot>,
+    redrive: Option<Box<Record>>,
 }
 
 /// What a run does at its start, or in answer to one completion.
@@ -88,6 +92,8 @@ impl Decider {
             completions: 0,
             states: 0,
             marked: false,
+            restart: None,
+            redrive: None,
         };
         let (host, record) = (decider.host(), &decider.record);
         let driver = match &record.begin {
@@ -103,6 +109,7 @@ impl Decider {
         };
         let last = match driver {
             Ok(driver) => {
+                decider.restart = driver.host().branches.as_ref().map(|_| driver.snapshot());
                 decider.driver = Some(driver);
                 decider.advance()
             }
@@ -147,6 +154,17 @@ impl Decider {
         self.driver.is_none()
     }
 
+    /// After it has closed without success: the record of a run that carries on from there, if the
+    /// policy keeps history.
+    pub fn take_redrive(&mut self) -> Option<Box<Record>> {
+        self.redrive.take()
+    }
+
+    /// How large the run's history is.
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
     /// What the run began with.
     pub fn record(&self) -> &Record {
         &self.record
@@ -167,6 +185,7 @@ impl Decider {
             record: self.record.clone(),
             served: self.served.clone(),
             board: self.board.clone(),
+            branches: Branches::of(&self.record),
             events: Vec::new(),
             progress: Vec::new(),
         }
@@ -189,6 +208,10 @@ impl Decider {
                 Poll::Ready(Ok(Progress::Paused)) => {
                     self.states += 1;
                     self.marked = false;
+                    if let Some(branches) = &mut driver.host_mut().branches {
+                        *branches = Branches::default();
+                        self.restart = Some(driver.snapshot());
+                    }
                     if self.should_continue() {
                         let snapshot = self.driver.as_ref()?.snapshot();
                         return Some(Decision::Continue(
@@ -224,6 +247,26 @@ impl Decider {
         record
     }
 
+    fn redrive_record(&mut self, error: Option<&str>) -> Option<Box<Record>> {
+        let driver = self.driver.as_ref()?;
+        let snapshot = Snapshot {
+            events: driver.snapshot().events,
+            ..self.restart.take()?
+        };
+        // The results that were too large together must not be kept.
+        let branches = driver
+            .host()
+            .branches
+            .as_ref()
+            .filter(|_| error != Some("States.DataLimitExceeded"));
+        let mut record = self.next_record(Begin::Redrive(
+            snapshot,
+            branches.map(Branches::to_value).into(),
+        ));
+        record.redrive_count += 1;
+        Some(record)
+    }
+
     fn interrupt(&mut self, status: Status, failure: Failure) -> Option<Decision> {
         Some(Decision::Close(Err(self
             .driver
@@ -253,6 +296,9 @@ impl Decider {
             step.progress = std::mem::take(&mut host.progress);
         }
         if let Some(last) = last {
+            if let Decision::Close(Err(error)) = &last {
+                self.redrive = self.redrive_record(error.name());
+            }
             (self.driver, self.pause) = (None, None);
             step.decisions.extend(lock(&self.board).take_decisions());
             withdraw_starts(&mut step.decisions);
@@ -283,7 +329,12 @@ impl Decider {
 impl Step {
     /// Like [`Decider::notify`], for when the decider is gone.
     pub fn notify(&self, served: &Served) {
-        for observer in served.workflow.observers() {
+        self.tell(served.workflow.observers());
+    }
+
+    /// Tells other observers than the workflow's.
+    pub fn tell(&self, observers: &[Arc<dyn Observer>]) {
+        for observer in observers {
             self.progress
                 .iter()
                 .for_each(|progress| observer.map_progress(progress));

@@ -5,13 +5,14 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use asl_runtime::__private::engine::{
-    Call, Child, Chunking, Environment, Host, Position, Request, is_in_map_run, uuid,
+    Call, Checkpoints, Child, Chunking, Environment, Host, Position, Request, is_in_map_run, uuid,
 };
 use asl_runtime::__private::{Definition, Failure, Target};
 use asl_runtime::{Event, MapProgress, Value};
 use ecow::{EcoString, eco_format};
 
 use super::board::{Board, Effect, Key};
+use super::branches::Branches;
 use super::{
     Attempt, Begin, Decision, Id, Record, Served, TaskRequest, Version, Work, execution_id, secret,
 };
@@ -21,6 +22,8 @@ pub(super) struct Replay {
     pub record: Arc<Record>,
     pub served: Served,
     pub board: Arc<Mutex<Board>>,
+    /// Present if the run can be redriven.
+    pub branches: Option<Branches>,
     pub events: Vec<Event>,
     pub progress: Vec<MapProgress>,
 }
@@ -56,6 +59,10 @@ impl Host for Replay {
     type Pending = Pending;
 
     fn sleep(&mut self, position: &Position, duration: Duration) -> Timer {
+        // If this is the pause before a retry, all the state's branches start over.
+        if let Some(branches) = &mut self.branches {
+            branches.forget_within(&position.visit());
+        }
         if duration.is_zero() {
             return Timer(Pending::Ready(Ok(Value::NULL)));
         }
@@ -155,6 +162,10 @@ impl Host for Replay {
         if !matches!(self.record.begin, Begin::Group(_)) {
             self.progress.push(progress.clone());
         }
+    }
+
+    fn checkpoints(&mut self) -> Option<&mut dyn Checkpoints> {
+        Some(self.branches.as_mut()?)
     }
 
     fn chunking(&self) -> Chunking {

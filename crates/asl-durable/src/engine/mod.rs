@@ -20,6 +20,7 @@
 //! Everything that travels is [`Stored`] as JSON text. Times are milliseconds since the Unix epoch.
 
 mod board;
+mod branches;
 mod decider;
 mod host;
 mod message;

@@ -87,6 +87,7 @@ pub struct Policy {
     /// If set, a wide distributed Map runs in child executions.
     pub groups: Option<Groups>,
     /// Whether the engine wants events even of a workflow without observers, and may redrive.
+    /// A run with `groups` cannot be redriven.
     pub keeps_history: bool,
 }
 

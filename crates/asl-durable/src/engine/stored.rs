@@ -1,7 +1,7 @@
 //! The JSON forms in which engines keep and send things. Later releases must read them.
 
 use asl_runtime::__private::Failure;
-use asl_runtime::__private::engine::{Groups, Snapshot, ended, parse_record};
+use asl_runtime::__private::engine::{Checkpoint, Groups, Snapshot, ended, parse_record};
 use asl_runtime::{ExecutionError, Status, Value};
 
 use super::{
@@ -151,6 +151,7 @@ variants!(Begin {
     "redrive" => Redrive(snapshot, branches),
     "group" => Group(request)
 });
+variants!(Checkpoint { "finished" => Finished(output), "at" => At(snapshot) });
 variants!(Work { "call" => Call(attempt), "read" => Read(request), "write" => Write(request) });
 variants!(Outcome {
     "succeeded" => Succeeded(result),

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 
 use super::run::Run;
-use super::thread::Thread;
-use super::{Host, Position};
+use super::thread::{Phase, Thread};
+use super::{Checkpoint, Host, Position};
 use crate::eval::Frame;
 use crate::failure::Failure;
 use crate::{Value, lock};
@@ -92,6 +92,14 @@ impl<H: Host> Crew<H> {
         mut member: Member<H>,
         owner: &Waker,
     ) -> Option<Ended> {
+        let position = &member.thread.frame.position;
+        match run.host.checkpoints().and_then(|all| all.get(position)) {
+            Some(Checkpoint::Finished(output)) => return Some(member.ended(Ok(output))),
+            Some(Checkpoint::At(snapshot)) => {
+                _ = member.thread.restore(run.rules.definition, snapshot)
+            }
+            None => {}
+        }
         if let Some(ended) = member.poll(run, Waker::noop()) {
             return Some(ended);
         }
@@ -132,6 +140,11 @@ impl<H: Host> Crew<H> {
         self.inbox = None;
         members.sort_by_key(|member| member.thread.frame.position.branch);
         for Member { mut thread, .. } in members {
+            if let Some(all) = run.host.checkpoints() {
+                let entered = !matches!(thread.phase, Phase::Ready);
+                let snapshot = thread.snapshot(run.rules.definition, entered);
+                all.set(&thread.frame.position, Some(Checkpoint::At(snapshot)));
+            }
             thread.abort(run);
             aborted(run, thread.frame.position.branch);
         }
@@ -172,12 +185,22 @@ impl<H: Host> Member<H> {
         let Poll::Ready(result) = thread.poll(run, &mut Context::from_waker(waker), false) else {
             return None;
         };
-        Some(Ended {
-            index: thread.frame.position.branch,
+        if let Some(all) = run.host.checkpoints() {
+            let checkpoint = thread.checkpoint(run.rules.definition, result.as_ref().err());
+            all.set(&thread.frame.position, checkpoint);
+        }
+        let result = result.map(|_| std::mem::take(&mut thread.data));
+        Some(self.ended(result))
+    }
+
+    #[inline]
+    fn ended(&self, result: Result<Value, Failure>) -> Ended {
+        Ended {
+            index: self.thread.frame.position.branch,
             ticket: self.ticket,
-            result: result.map(|_| std::mem::take(&mut thread.data)),
-            last_event: thread.frame.last_event(),
-        })
+            result,
+            last_event: self.thread.frame.last_event(),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ecow::EcoString;
 
-use super::Position;
+use super::{Checkpoint, Position};
 use crate::Value;
 use crate::definition::{Definition, State, Task};
 use crate::failure::Failure;
@@ -51,6 +51,19 @@ pub trait Host: Environment {
     fn map_progress(&mut self, progress: &MapProgress);
 
     fn chunking(&self) -> Chunking;
+
+    /// Where a host that can redrive keeps how far each branch and iteration came.
+    #[inline]
+    fn checkpoints(&mut self) -> Option<&mut dyn Checkpoints> {
+        None
+    }
+}
+
+/// Checkpoints, each of the branch or iteration that a position lies in.
+pub trait Checkpoints {
+    fn get(&self, position: &Position) -> Option<Checkpoint>;
+
+    fn set(&mut self, position: &Position, checkpoint: Option<Checkpoint>);
 }
 
 pub struct Call {

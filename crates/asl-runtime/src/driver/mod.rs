@@ -4,6 +4,7 @@
 //! is polled by hand rather than written as `async fn`s, which keeps a parked execution small and
 //! lets it be looked at, and aborted, from outside.
 
+mod checkpoint;
 mod crew;
 mod host;
 mod map;
@@ -20,7 +21,8 @@ use std::sync::Arc;
 use std::task::{self as std_task, Poll, ready};
 use std::time::Duration;
 
-pub use host::{Call, Chunking, Environment, Groups, Host, Request, is_in_map_run};
+pub use checkpoint::Checkpoint;
+pub use host::{Call, Checkpoints, Chunking, Environment, Groups, Host, Request, is_in_map_run};
 pub use position::Position;
 
 use self::map::MapRun;
@@ -103,21 +105,10 @@ impl<H: Host> Driver<H> {
     /// the execution's.
     pub fn resume(host: H, setup: Setup, snapshot: Snapshot) -> Result<Self, ExecutionError> {
         let definition = setup.definition;
-        let mut driver = Self::new(
-            host,
-            setup,
-            find(definition, &snapshot.state)?,
-            snapshot.input,
-        );
-        let frame = &mut driver.thread.frame;
-        frame.variables = definition
-            .variables
-            .iter()
-            .map(|name| snapshot.variables.get(name).cloned())
-            .collect();
-        frame.position.step = snapshot.step;
-        frame.follow(snapshot.events);
+        let mut driver = Self::new(host, setup, find(definition, &snapshot.state)?, Value::NULL);
+        driver.thread.frame.follow(snapshot.events);
         driver.run.events = snapshot.events;
+        driver.thread.restore(definition, snapshot);
         driver.stage = Stage::Resumed;
         Ok(driver)
     }
@@ -311,22 +302,9 @@ impl<H: Host> Driver<H> {
 
     /// Meaningful before the first poll, and after [`Progress::Paused`].
     pub fn snapshot(&self) -> Snapshot {
-        let Thread { frame, data, .. } = &self.thread;
-        let variables = self
-            .run
-            .rules
-            .definition
-            .variables
-            .iter()
-            .zip(&frame.variables);
         Snapshot {
-            state: frame.state.name.to_owned(),
-            input: data.clone(),
-            variables: variables
-                .filter_map(|(name, value)| Some((name, value.clone()?)))
-                .collect(),
-            step: frame.position.step,
             events: self.run.events,
+            ..self.thread.snapshot(self.run.rules.definition, false)
         }
     }
 

@@ -11,6 +11,11 @@ use crate::{Value, identity};
 
 type Members = Vec<(&'static str, Value)>;
 
+/// The text of an event in AWS's form.
+pub fn event_json(event: &Event) -> String {
+    event.to_value().to_json()
+}
+
 impl Event {
     /// AWS's name for it, such as `ChoiceStateEntered` or `LambdaFunctionFailed`.
     pub fn type_name(&self) -> String {

@@ -1,6 +1,6 @@
 //! Watching executions, through the history events of AWS.
 
-mod json;
+pub(crate) mod json;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};

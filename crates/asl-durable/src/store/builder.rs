@@ -1,0 +1,163 @@
+//! The options of a store.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use asl_runtime::{HandledBy, Observer, Workflow};
+use serde::de::DeserializeOwned;
+
+use super::clock::millis;
+use super::scheduler::Scheduler;
+use super::tables::Tables;
+use super::{Store, actor, file};
+use crate::Error;
+use crate::engine::{Detached, Policy, Registry, Size};
+
+/// Sets a [`Store`]'s workflows and options.
+#[must_use]
+pub struct Builder {
+    path: PathBuf,
+    registry: Registry,
+    max_bytes: Option<u64>,
+    policy: Policy,
+    options: Options,
+}
+
+pub(super) struct Options {
+    /// In milliseconds.
+    pub retention: Option<i64>,
+    pub history_events: u64,
+    pub active: usize,
+    pub observers: Vec<Arc<dyn Observer>>,
+    pub start_time: Option<SystemTime>,
+    pub always_reloads: bool,
+}
+
+impl Builder {
+    pub(super) fn new(path: PathBuf) -> Self {
+        Self {
+            path,
+            registry: Registry::default(),
+            max_bytes: None,
+            policy: Policy {
+                continue_at: Size {
+                    entries: 48,
+                    bytes: 1 << 20,
+                },
+                fail_at: Size {
+                    entries: 4_000_000,
+                    bytes: usize::MAX,
+                },
+                open: usize::MAX,
+                chunk_items: 4096,
+                chunk_bytes: 4 << 20,
+                groups: None,
+                keeps_history: true,
+            },
+            options: Options {
+                retention: None,
+                history_events: 100_000,
+                active: 10_000,
+                observers: Vec::new(),
+                start_time: None,
+                always_reloads: false,
+            },
+        }
+    }
+
+    /// Runs the executions of `workflow`, and of the workflows that it is bound to.
+    ///
+    /// An execution is pinned to the definition that it started with. After changing one, serve
+    /// the old beside the new until its executions have ended.
+    pub fn serve<M, H>(self, workflow: &Workflow<M, H>) -> Self
+    where
+        M: HandledBy<H, Data: DeserializeOwned>,
+        H: Send + Sync + 'static,
+    {
+        self.serve_erased(Detached::new(workflow))
+    }
+
+    #[doc(hidden)]
+    pub fn serve_erased(mut self, workflow: Detached) -> Self {
+        self.registry.insert(workflow);
+        self
+    }
+
+    /// Deletes each execution this long after it has ended, which frees its name. By default they
+    /// are kept.
+    pub fn retention(mut self, retention: Duration) -> Self {
+        self.options.retention = Some(millis(retention));
+        self
+    }
+
+    /// How many of an execution's latest history events are kept. The default is 100,000.
+    pub fn history_events(mut self, events: u64) -> Self {
+        self.options.history_events = events;
+        self
+    }
+
+    /// The most that may happen within one top-level state of an execution that is started from now
+    /// on, before it fails with `States.Runtime`. A task, timer or child counts as two entries. The
+    /// default is 4,000,000.
+    pub fn journal_entries(mut self, entries: usize) -> Self {
+        self.policy.fail_at.entries = entries.saturating_add(self.policy.continue_at.entries);
+        self
+    }
+
+    /// How many executions may be in memory before others, new or due, wait their turn. Parked ones
+    /// do not count. The default is 10,000.
+    pub fn active_executions(mut self, executions: usize) -> Self {
+        self.options.active = executions.max(1);
+        self
+    }
+
+    /// Keeps the file from growing past this size, where it behaves as on a full disk.
+    pub fn max_bytes(mut self, bytes: u64) -> Self {
+        self.max_bytes = Some(bytes);
+        self
+    }
+
+    /// Adds an observer of every execution that this store runs, whatever its workflow.
+    pub fn observer(mut self, observer: impl Observer) -> Self {
+        self.options.observers.push(Arc::new(observer));
+        self
+    }
+
+    /// Sets the store's clock, which then runs on with tokio's alone. It is meant for tests.
+    pub fn start_time(mut self, time: SystemTime) -> Self {
+        self.options.start_time = Some(time);
+        self
+    }
+
+    /// Drops each execution after every completion, and replays it from the file.
+    #[doc(hidden)]
+    pub fn always_reload(mut self, always: bool) -> Self {
+        self.options.always_reloads = always;
+        self
+    }
+
+    /// Opens the file, making it if need be, and carries on with the executions in it.
+    pub async fn open(self) -> Result<Store, Error> {
+        let (path, max_bytes) = (self.path, self.max_bytes);
+        let opening = tokio::task::spawn_blocking(move || file::open(&path, max_bytes));
+        let (connection, locks) = opening.await.map_err(|_| Error::Closed)??;
+        let registry = Arc::new(self.registry);
+        let scheduler = Scheduler::new(Tables(connection), locks, registry.clone(), self.options);
+        let (sender, receiver) = actor::channel()?;
+        // A handler that is run again may answer its token at once, so callbacks come first.
+        let store = Store::new(sender, &registry, self.policy);
+        actor::spawn(scheduler, receiver);
+        Ok(store)
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Builder")
+            .field("path", &self.path)
+            .finish_non_exhaustive()
+    }
+}
