@@ -40,22 +40,44 @@ impl Observer for Watch {
     }
 }
 
+impl Watch {
+    /// Awaits an execution, and moves the clock on while that is busy.
+    pub async fn pace<T>(&self, execution: impl Future<Output = T>) -> T {
+        let mut execution = std::pin::pin!(execution);
+        loop {
+            tokio::select! {
+                result = &mut execution => break result,
+                () = self.busy.notified() => tokio::time::advance(Duration::from_secs(1)).await,
+            }
+        }
+    }
+}
+
+pub fn on_virtual_clock(run: impl Future<Output = Result<Report>>) -> Result<Report> {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .start_paused(true)
+        .build()?
+        .block_on(run)
+}
+
 pub fn run(bind: Bind, case: &Case, run: &Run) -> Result<Report> {
-    tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build()?.block_on(async {
+    on_virtual_clock(async {
         let (replay, watch, began) = (Replay::new(run), Watch::default(), Instant::now());
-        let mut execution = bind(replay.clone(), run.objects(case).await?).run_embedded(Start {
+        let execution = bind(replay.clone(), run.objects(case).await?).run_embedded(Start {
             input: run.input.clone(),
             context: run.context.clone().into_iter().collect(),
             time: run.start_time()?.unwrap_or_else(SystemTime::now),
             watch: watch.clone(),
         });
-        let result = loop {
-            tokio::select! {
-                result = &mut execution => break result,
-                () = watch.busy.notified() => tokio::time::advance(Duration::from_secs(1)).await,
-            }
-        };
+        let result = watch.pace(execution).await;
         let history = to_value(&watch.history)?;
-        Ok(report::of_run(case, &replay, result, history["events"].as_array().unwrap_or_default(), began.elapsed()))
+        Ok(report::of_run(
+            case,
+            &replay,
+            result,
+            history["events"].as_array().unwrap_or_default(),
+            began.elapsed(),
+        ))
     })
 }

@@ -5,12 +5,13 @@ use asl_runtime::{ExecutionBuilder, Machine, Objects, Untyped, Value, Workflow};
 
 use crate::Result;
 use crate::case::{Case, Run};
-use crate::embedded;
 use crate::replay::Replay;
 use crate::report::Report;
+use crate::{embedded, sqlite};
 
 pub enum Engine {
     Embedded,
+    Sqlite { reload: bool },
 }
 
 /// Gives a case's workflow with these handlers and objects.
@@ -27,6 +28,8 @@ impl Engine {
     pub fn from_options(options: &[String]) -> Result<Self> {
         match options.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             [] | ["--engine", "embedded"] => Ok(Self::Embedded),
+            ["--engine", "sqlite"] => Ok(Self::Sqlite { reload: false }),
+            ["--engine", "sqlite", "--reload"] => Ok(Self::Sqlite { reload: true }),
             _ => Err(format!("unknown options: {}", options.join(" ")).into()),
         }
     }
@@ -34,6 +37,7 @@ impl Engine {
     pub fn run(&self, bind: Bind, case: &Case, run: &Run) -> Result<Report> {
         match self {
             Self::Embedded => embedded::run(bind, case, run),
+            Self::Sqlite { reload } => sqlite::run(bind, case, run, *reload),
         }
     }
 }

@@ -7,6 +7,7 @@ mod engine;
 mod real_time;
 mod replay;
 mod report;
+mod sqlite;
 #[cfg(feature = "servers")]
 mod temporal;
 

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use asl_durable::{Error, Launch, Store};
+use asl_durable::{Error, Store};
 use tokio::time::Instant;
 
 use crate::Result;
@@ -18,10 +18,7 @@ pub fn run(bind: Bind, case: &Case, run: &Run, reload: bool) -> Result<Report> {
     on_virtual_clock(async {
         let (replay, watch, began) = (Replay::new(run), Watch::default(), Instant::now());
         let workflow = bind(replay.clone(), run.objects(case).await?).detach();
-        let mut launch = Launch::erased(workflow.definition(), "run".into(), run.input.clone());
-        for (key, value) in &run.context {
-            launch = launch.context(key, value.clone());
-        }
+        let launch = run.launch(&workflow, "run");
         let store = Store::builder(folder.path().join("cases.db"))
             .serve_erased(workflow)
             .observer(watch.clone())

@@ -82,10 +82,10 @@ fn is_empty(connection: &Connection) -> Result<bool, Error> {
         .map_err(sql)?;
     match marks {
         (0, 0, 0) => Ok(true),
-        (id, ..) if id != APPLICATION_ID.into() => {
+        (id, ..) if id != i64::from(APPLICATION_ID) => {
             Err(Error::Format("it is another program's database".into()))
         }
-        (_, format, _) if format > FORMAT.into() => Err(Error::Format(format!(
+        (_, format, _) if format > i64::from(FORMAT) => Err(Error::Format(format!(
             "a newer release wrote it in format {format}, and this one reads format {FORMAT}"
         ))),
         _ => Ok(false),

@@ -126,7 +126,7 @@ impl Scheduler {
             if self.load(head.key)?.is_ok() {
                 return self.feed(head.key, Completion::Stop(reason), self.now);
             }
-        } else if self.locks.try_take(&head.root)?.is_none() {
+        } else if self.serves(&head.root) || self.locks.try_take(&head.root)?.is_none() {
             return self
                 .tables
                 .post(head.key, self.now, &Completion::Stop(reason));

@@ -145,6 +145,10 @@ impl Scheduler {
         [alarm, wake, sweep].into_iter().flatten().min()
     }
 
+    pub fn serves(&self, root: &str) -> bool {
+        self.roots.contains_key(root)
+    }
+
     pub fn owns(&self, root: &str) -> bool {
         self.roots.get(root).is_some_and(Option::is_some)
     }
