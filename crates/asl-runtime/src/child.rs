@@ -146,12 +146,7 @@ impl Report<'_> {
             }
         }
         members.sort_unstable_by_key(|&(key, _)| key);
-        Value::plain_object(
-            members
-                .into_iter()
-                .map(|(key, value)| (key.into(), value))
-                .collect(),
-        )
+        members.into_iter().collect()
     }
 }
 

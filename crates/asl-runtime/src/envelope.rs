@@ -19,7 +19,7 @@ pub(crate) fn lambda_result(payload: Value) -> Value {
         response,
         ("StatusCode", 200.into()),
     ];
-    Value::plain_object(members.map(|(key, value)| (key.into(), value)).into())
+    Value::plain_object(members.map(|(key, value)| (key.into(), value)))
 }
 
 /// No request was made, but definitions read these, so they are there.

@@ -40,7 +40,7 @@ impl Constant {
 /// The keys must be distinct and need no escape in JSON.
 #[inline]
 pub fn object<const N: usize>(members: [(EcoString, Value); N]) -> Value {
-    Value::plain_object(members.into())
+    Value::plain_object(members)
 }
 
 #[inline]

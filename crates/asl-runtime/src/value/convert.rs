@@ -23,7 +23,10 @@ impl From<i64> for Value {
 impl From<u64> for Value {
     #[inline]
     fn from(value: u64) -> Self {
-        i64::try_from(value).map_or(Self(Repr::Unsigned(value)), Self::from)
+        match i64::try_from(value) {
+            Ok(value) => value.into(),
+            Err(_) => Self(Repr::Unsigned(value)),
+        }
     }
 }
 

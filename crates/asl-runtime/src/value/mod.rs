@@ -7,6 +7,7 @@ mod number;
 mod object;
 pub(crate) mod read;
 mod ser;
+mod tally;
 mod write;
 
 use std::fmt;
@@ -22,6 +23,7 @@ pub use ser::to_value;
 
 pub(crate) use number::Repr as NumberRepr;
 pub(crate) use object::Member;
+use tally::Tally;
 
 /// How deeply arrays and objects may nest. It keeps every walk of a value within the stack.
 pub(crate) const MAX_DEPTH: usize = 256;
@@ -258,44 +260,27 @@ impl Value {
     }
 
     pub(crate) fn array(items: EcoVec<Self>) -> Self {
-        let (size, depth) = measure(items.iter());
-        Self(Repr::Array {
-            depth,
-            size: saturate(size),
-            items,
-        })
+        Tally::of(items.iter()).array(items)
     }
 
     /// Keeps the last of members that share a key, in the place of the first.
     pub(crate) fn object(members: EcoVec<Member>) -> Self {
         let members = Object::new(members);
-        let (mut raw, mut quoted) = (0, 0);
-        for (key, _) in members.as_slice() {
-            raw += key.len() + 2;
-            quoted += write::quoted_len(key);
+        let mut tally = Tally::new();
+        for (key, value) in members.iter() {
+            tally.member(key, value);
         }
-        let (size, depth) = measure(members.values());
-        let size = saturate(size.saturating_add(quoted + members.len()));
-        Self(Repr::Object {
-            plain: raw == quoted,
-            depth,
-            size,
-            members,
-        })
+        tally.object(members)
     }
 
     /// An object whose keys are known to be distinct and to need no escape.
     #[inline]
-    pub(crate) fn plain_object(members: EcoVec<Member>) -> Self {
-        let keys: usize = members.iter().map(|(key, _)| key.len() + 3).sum();
-        let (size, depth) = measure(members.iter().map(|(_, value)| value));
-        let size = saturate(size.saturating_add(keys));
-        Self(Repr::Object {
-            plain: true,
-            depth,
-            size,
-            members: Object::distinct(members),
-        })
+    pub(crate) fn plain_object(members: impl AsRef<[Member]> + Into<EcoVec<Member>>) -> Self {
+        let mut tally = Tally::new();
+        for (key, value) in members.as_ref() {
+            tally.plain_member(key.len(), value);
+        }
+        tally.object(Object::distinct(members.into()))
     }
 
     /// Adds or replaces a member. Does nothing unless this is an object.
@@ -356,22 +341,11 @@ impl Value {
 
     fn measure_depth(&mut self) {
         match &mut self.0 {
-            Repr::Array { depth, items, .. } => *depth = measure(items.iter()).1,
-            Repr::Object { depth, members, .. } => *depth = measure(members.values()).1,
+            Repr::Array { depth, items, .. } => *depth = Tally::of(items.iter()).depth(),
+            Repr::Object { depth, members, .. } => *depth = Tally::of(members.values()).depth(),
             _ => {}
         }
     }
-}
-
-/// The size, with brackets and commas, and the depth of a container of `parts`.
-#[inline]
-fn measure<'a>(parts: impl Iterator<Item = &'a Value>) -> (usize, u16) {
-    let (mut size, mut depth) = (1_usize, 0);
-    for part in parts {
-        size = size.saturating_add(part.json_len()).saturating_add(1);
-        depth = depth.max(part.depth());
-    }
-    (size.max(2), deeper(depth))
 }
 
 #[inline]

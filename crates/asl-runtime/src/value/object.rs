@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use ecow::{EcoString, EcoVec};
 
-use super::Value;
+use super::{Tally, Value};
 
 pub(crate) type Member = (EcoString, Value);
 
 /// Up to this many members, a scan is cheaper than building an index.
-pub(super) const NARROW: usize = 48;
+const NARROW: usize = 48;
 
 /// The members of an object, in order.
 #[derive(Clone)]
@@ -122,16 +122,10 @@ impl Object {
     }
 }
 
-#[inline]
-pub(super) fn has_repeats(members: &[Member]) -> bool {
-    // Keys that differ in length or in their last byte, as most do, are never compared.
-    let mut seen = 0_u64;
+fn has_repeats(members: &[Member]) -> bool {
+    let mut seen = Tally::new();
     members.iter().enumerate().any(|(position, (key, _))| {
-        let last = key.as_bytes().last().map_or(0, |&byte| usize::from(byte));
-        let bit = 1 << ((key.len() * 11 + last) % 64);
-        let suspect = seen & bit != 0;
-        seen |= bit;
-        suspect
+        seen.note_key(key)
             && members[..position]
                 .iter()
                 .any(|(earlier, _)| earlier == key)

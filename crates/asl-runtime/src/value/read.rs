@@ -9,9 +9,8 @@ use std::str::FromStr;
 
 use ecow::{EcoString, EcoVec};
 
-use super::object::{NARROW, has_repeats};
-use super::write::ESCAPE_COST;
-use super::{Error, MAX_DEPTH, Member, Repr, Value, saturate};
+use super::write::quoted_len;
+use super::{Error, MAX_DEPTH, Member, Repr, Tally, Value, saturate};
 
 /// Reads JSON text, skipping a byte-order mark. Arrays and objects may nest 256 deep.
 impl FromStr for Value {
@@ -31,318 +30,344 @@ fn parse(text: &str, max_depth: usize) -> Result<Value, Error> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut reader = Reader {
         text,
-        at: 0,
         max_depth,
-        fault: "",
+        fault: (0, ""),
         items: Vec::new(),
-        members: Vec::new(),
+        members: Vec::with_capacity(24),
     };
-    match reader.value(0) {
-        Some(value) if reader.peek().is_none() => Ok(value),
-        Some(_) => Err(reader.error("unexpected text after the value")),
-        None => Err(reader.error(reader.fault)),
+    let mut at = 0;
+    match reader.value(&mut at, 0) {
+        Some(value) if reader.peek(&mut at).is_none() => Ok(value),
+        Some(_) => Err(error(text, at, "unexpected text after the value")),
+        None => Err(error(text, reader.fault.0, reader.fault.1)),
     }
 }
 
+const TOO_DEEP: &str = "nesting deeper than 256 levels";
+
+/// The offset `at` is passed beside it, so that it can stay in a register.
 struct Reader<'a> {
     text: &'a str,
-    at: usize,
     max_depth: usize,
-    /// Why a method gave `None`.
-    fault: &'static str,
+    /// Where and why a method gave `None`.
+    fault: (usize, &'static str),
     /// The parts of all open containers.
     items: Vec<Value>,
     members: Vec<Member>,
 }
 
+#[expect(
+    clippy::inline_always,
+    reason = "a call costs as much as most tokens do"
+)]
 impl<'a> Reader<'a> {
-    #[inline]
-    fn byte(&self) -> Option<u8> {
-        self.text.as_bytes().get(self.at).copied()
+    #[inline(always)]
+    fn byte(&self, at: usize) -> Option<u8> {
+        self.text.as_bytes().get(at).copied()
     }
 
-    #[inline]
-    fn peek(&mut self) -> Option<u8> {
+    #[inline(always)]
+    fn peek(&self, at: &mut usize) -> Option<u8> {
         loop {
-            let byte = self.byte()?;
+            let byte = self.byte(*at)?;
             if byte > b' ' || !matches!(byte, b' ' | b'\t' | b'\n' | b'\r') {
                 return Some(byte);
             }
-            self.at += 1;
+            *at += 1;
         }
     }
 
-    #[inline]
-    fn eat(&mut self, byte: u8) -> bool {
-        let found = self.byte() == Some(byte) || self.peek() == Some(byte);
-        self.at += usize::from(found);
+    #[inline(always)]
+    fn eat(&self, at: &mut usize, byte: u8) -> bool {
+        let found = self.byte(*at) == Some(byte) || self.peek(at) == Some(byte);
+        *at += usize::from(found);
         found
     }
 
     #[cold]
-    fn fail<T>(&mut self, fault: &'static str) -> Option<T> {
-        self.fault = fault;
+    fn fail<T>(&mut self, at: usize, fault: &'static str) -> Option<T> {
+        self.fault = (at, fault);
         None
     }
 
-    #[cold]
-    fn error(&self, fault: &str) -> Error {
-        let before = &self.text[..self.text.floor_char_boundary(self.at)];
-        let line = before.matches('\n').count() + 1;
-        let column = before
-            .chars()
-            .rev()
-            .take_while(|&character| character != '\n')
-            .count()
-            + 1;
-        Error::new(format_args!("{fault} at line {line} column {column}"))
-    }
-
-    #[inline]
-    fn value(&mut self, depth: usize) -> Option<Value> {
-        match self.peek() {
-            Some(b'"') => Some(match self.string()? {
-                (text, true) => Value(Repr::String {
-                    size: saturate(text.len() + 2),
-                    text,
-                }),
-                (text, false) => Value::string(text),
-            }),
-            Some(b'-' | b'0'..=b'9') => self.number(),
-            Some(b'[' | b'{') if depth == self.max_depth => {
-                self.fail("nesting deeper than 256 levels")
-            }
-            Some(b'[') => self.array(depth + 1),
-            Some(b'{') => self.object(depth + 1),
-            Some(b't') => self.word("true", true.into()),
-            Some(b'f') => self.word("false", false.into()),
-            _ => self.word("null", Value::NULL),
-        }
-    }
-
-    #[inline]
-    fn word(&mut self, word: &str, value: Value) -> Option<Value> {
-        if !self.text.as_bytes()[self.at..].starts_with(word.as_bytes()) {
-            return self.fail("expected a JSON value");
-        }
-        self.at += word.len();
+    #[inline(always)]
+    fn value(&mut self, at: &mut usize, depth: usize) -> Option<Value> {
+        let (value, end) = match self.peek(at) {
+            Some(b'"') => match self.plain_string(*at + 1) {
+                Some(text) => (
+                    Value::measured_string(text.into(), text.len() + 2),
+                    *at + text.len() + 2,
+                ),
+                None => self
+                    .escaped_string(*at + 1)
+                    .map(|(text, end)| (Value::string(text), end))?,
+            },
+            Some(b'-' | b'0'..=b'9') => self.number(*at)?,
+            Some(b'[') => self.array(*at + 1, depth + 1)?,
+            Some(b'{') => self.object(*at + 1, depth + 1)?,
+            _ => self.word(*at)?,
+        };
+        *at = end;
         Some(value)
     }
 
-    fn array(&mut self, depth: usize) -> Option<Value> {
-        self.at += 1;
-        let first = self.items.len();
-        let mut more = !self.eat(b']');
-        while more {
-            let item = self.value(depth)?;
-            self.items.push(item);
-            more = self.eat(b',');
-            if !more && !self.eat(b']') {
-                return self.fail("expected `,` or `]`");
-            }
+    fn word(&mut self, at: usize) -> Option<(Value, usize)> {
+        match self.text.as_bytes()[at..] {
+            [b't', b'r', b'u', b'e', ..] => Some((true.into(), at + 4)),
+            [b'f', b'a', b'l', b's', b'e', ..] => Some((false.into(), at + 5)),
+            [b'n', b'u', b'l', b'l', ..] => Some((Value::NULL, at + 4)),
+            _ => self.fail(at, "expected a JSON value"),
         }
-        Some(Value::array(take_from(&mut self.items, first)))
-    }
-
-    fn object(&mut self, depth: usize) -> Option<Value> {
-        self.at += 1;
-        let first = self.members.len();
-        let mut plain = true;
-        let mut more = !self.eat(b'}');
-        while more {
-            if self.peek() != Some(b'"') {
-                return self.fail("expected a key in double quotes");
-            }
-            let (key, plain_key) = self.string()?;
-            plain &= plain_key;
-            if !self.eat(b':') {
-                return self.fail("expected `:`");
-            }
-            let value = self.value(depth)?;
-            self.members.push((key, value));
-            more = self.eat(b',');
-            if !more && !self.eat(b'}') {
-                return self.fail("expected `,` or `}`");
-            }
-        }
-        let members = take_from(&mut self.members, first);
-        let simple = plain && members.len() <= NARROW && !has_repeats(&members);
-        Some(if simple {
-            Value::plain_object(members)
-        } else {
-            Value::object(members)
-        })
-    }
-
-    /// The string that starts here, and whether it had no escape.
-    #[inline]
-    fn string(&mut self) -> Option<(EcoString, bool)> {
-        self.at += 1;
-        let start = self.plain_run();
-        if self.byte() == Some(b'"') {
-            self.at += 1;
-            return Some((start.into(), true));
-        }
-        Some((self.escaped_string(start)?, false))
-    }
-
-    /// The text up to the next quote, backslash or control character.
-    #[inline]
-    fn plain_run(&mut self) -> &'a str {
-        const ONES: u64 = u64::MAX / 255;
-        let (start, bytes) = (self.at, self.text.as_bytes());
-        let mut end = start;
-        loop {
-            let Some(chunk) = bytes[end..].first_chunk() else {
-                end += bytes[end..]
-                    .iter()
-                    .take_while(|&&byte| ESCAPE_COST[usize::from(byte)] == 0)
-                    .count();
-                break;
-            };
-            // Eight bytes at once: subtracting sets the top bit of each byte that was too small.
-            let word = u64::from_le_bytes(*chunk);
-            let control_or_quote = (word ^ (ONES * 0x02)).wrapping_sub(ONES * 0x21);
-            let backslash = (word ^ (ONES * 0x5c)).wrapping_sub(ONES);
-            let stops = (control_or_quote | backslash) & !word & (ONES * 0x80);
-            if stops != 0 {
-                end += stops.trailing_zeros() as usize / 8;
-                break;
-            }
-            end += 8;
-        }
-        self.at = end;
-        &self.text[start..end]
     }
 
     #[inline(never)]
-    fn escaped_string(&mut self, start: &str) -> Option<EcoString> {
-        let mut text = String::from(start);
-        loop {
-            match self.byte() {
-                Some(b'"') => break,
-                Some(b'\\') => {
-                    let Some(character) = self.escape() else {
-                        return self.fail("invalid escape");
-                    };
-                    text.push(character);
-                }
-                Some(_) => return self.fail("control character in a string"),
-                None => return self.fail("unclosed string"),
-            }
-            text.push_str(self.plain_run());
+    fn array(&mut self, mut at: usize, depth: usize) -> Option<(Value, usize)> {
+        if depth > self.max_depth {
+            return self.fail(at, TOO_DEEP);
         }
-        self.at += 1;
-        Some(text.into())
-    }
-
-    fn escape(&mut self) -> Option<char> {
-        let character = match self.text.as_bytes().get(self.at + 1)? {
-            byte @ (b'"' | b'\\' | b'/') => char::from(*byte),
-            b'b' => '\u{8}',
-            b'f' => '\u{c}',
-            b'n' => '\n',
-            b'r' => '\r',
-            b't' => '\t',
-            _ => {
-                let first = self.code_unit()?;
-                let second = if (0xd800..0xdc00).contains(&first) {
-                    self.code_unit()
-                } else {
-                    None
-                };
-                return char::decode_utf16([first].into_iter().chain(second))
-                    .next()?
-                    .ok();
+        let (first, mut tally) = (self.items.len(), Tally::new());
+        let mut more = !self.eat(&mut at, b']');
+        while more {
+            let item = self.value(&mut at, depth)?;
+            tally.part(&item);
+            self.items.push(item);
+            more = self.eat(&mut at, b',');
+            if !more && !self.eat(&mut at, b']') {
+                return self.fail(at, "expected `,` or `]`");
             }
-        };
-        self.at += 2;
-        Some(character)
+        }
+        Some((tally.array(take_from(&mut self.items, first)), at))
     }
 
-    fn code_unit(&mut self) -> Option<u16> {
-        let digits = self.text.get(self.at..self.at + 6)?.strip_prefix("\\u")?;
-        let unit = u16::from_str_radix(digits, 16)
-            .ok()
-            .filter(|_| !digits.starts_with('+'))?;
-        self.at += 6;
-        Some(unit)
+    #[inline(never)]
+    fn object(&mut self, mut at: usize, depth: usize) -> Option<(Value, usize)> {
+        if depth > self.max_depth {
+            return self.fail(at, TOO_DEEP);
+        }
+        let (first, mut tally) = (self.members.len(), Tally::new());
+        let mut more = !self.eat(&mut at, b'}');
+        while more {
+            if !self.eat(&mut at, b'"') {
+                return self.fail(at, "expected a key in double quotes");
+            }
+            let (length, key) = if let Some(key) = self.plain_string(at) {
+                at += key.len() + 1;
+                tally.note_key(key);
+                (key.len(), key.into())
+            } else {
+                let key;
+                (key, at) = self.escaped_string(at)?;
+                tally.note_key(&key);
+                tally.escaped_key(quoted_len(&key) - key.len() - 2);
+                (key.len(), key)
+            };
+            if !self.eat(&mut at, b':') {
+                return self.fail(at, "expected `:`");
+            }
+            let value = self.value(&mut at, depth)?;
+            tally.plain_member(length, &value);
+            self.members.push((key, value));
+            more = self.eat(&mut at, b',');
+            if !more && !self.eat(&mut at, b'}') {
+                return self.fail(at, "expected `,` or `}`");
+            }
+        }
+        Some((
+            tally.checked_object(take_from(&mut self.members, first)),
+            at,
+        ))
+    }
+
+    /// The string whose text starts here, if it has no escape.
+    #[inline(always)]
+    fn plain_string(&self, start: usize) -> Option<&'a str> {
+        let rest = self.text.get(start..)?;
+        let length = plain_run(rest.as_bytes());
+        (rest.as_bytes().get(length) == Some(&b'"')).then(|| &rest[..length])
+    }
+
+    #[inline(never)]
+    fn escaped_string(&mut self, mut at: usize) -> Option<(EcoString, usize)> {
+        let mut text = String::new();
+        loop {
+            let run = &self.text[at..][..plain_run(&self.text.as_bytes()[at..])];
+            text.push_str(run);
+            at += run.len();
+            match self.byte(at) {
+                Some(b'"') => return Some((text.into(), at + 1)),
+                Some(b'\\') => match escape(&self.text[at..]) {
+                    Some((character, length)) => {
+                        text.push(character);
+                        at += length;
+                    }
+                    None => return self.fail(at, "invalid escape"),
+                },
+                Some(_) => return self.fail(at, "control character in a string"),
+                None => return self.fail(at, "unclosed string"),
+            }
+        }
     }
 
     /// Appends a run of digits to `value`, wrapping, and counts them.
-    #[inline]
-    fn digits(&mut self, value: &mut i64) -> usize {
-        let start = self.at;
-        while let Some(digit @ 0..=9) = self.byte().map(|byte| byte.wrapping_sub(b'0')) {
+    #[inline(always)]
+    fn digits(&self, at: &mut usize, value: &mut i64) -> usize {
+        let start = *at;
+        while let Some(digit @ 0..=9) = self.byte(*at).map(|byte| byte.wrapping_sub(b'0')) {
             *value = value.wrapping_mul(10).wrapping_add(digit.into());
-            self.at += 1;
+            *at += 1;
         }
-        self.at - start
+        *at - start
     }
 
-    #[inline]
-    fn number(&mut self) -> Option<Value> {
-        let start = self.at;
-        let negative = self.byte() == Some(b'-');
-        self.at += usize::from(negative);
-        let leading_zero = self.byte() == Some(b'0');
-        let mut value = 0;
-        let count = self.digits(&mut value);
+    #[inline(always)]
+    fn number(&mut self, start: usize) -> Option<(Value, usize)> {
+        let negative = self.byte(start) == Some(b'-');
+        let (mut at, mut value) = (start + usize::from(negative), 0);
+        let leading_zero = self.byte(at) == Some(b'0');
+        let count = self.digits(&mut at, &mut value);
         if count == 0 || (leading_zero && count > 1) {
-            return self.fail("invalid number");
+            return self.fail(at, "invalid number");
         }
-        if count > 18 || matches!(self.byte(), Some(b'.' | b'e' | b'E')) {
-            return self.long_number(start, value, count);
+        if count > 18 || matches!(self.byte(at), Some(b'.' | b'e' | b'E')) {
+            return self.long_number(start, at, value);
         }
         let size = saturate(count + usize::from(negative && value != 0));
-        Some(Value(Repr::Int {
-            size,
-            value: if negative { -value } else { value },
-        }))
+        Some((
+            Value(Repr::Int {
+                size,
+                value: if negative { -value } else { value },
+            }),
+            at,
+        ))
     }
 
-    /// The rest of a number whose whole part, of `count` digits, has been read into `digits`.
-    fn long_number(&mut self, start: usize, mut digits: i64, count: usize) -> Option<Value> {
-        let (whole, mut decimals) = (digits, 0);
-        if self.byte() == Some(b'.') {
-            self.at += 1;
-            decimals = self.digits(&mut digits);
+    /// The rest of the number at `start`, whose `whole` part ends at `at`.
+    #[inline(never)]
+    fn long_number(&mut self, start: usize, mut at: usize, whole: i64) -> Option<(Value, usize)> {
+        let (mut digits, mut decimals) = (whole, 0);
+        if self.byte(at) == Some(b'.') {
+            at += 1;
+            decimals = self.digits(&mut at, &mut digits);
             if decimals == 0 {
-                return self.fail("invalid number");
+                return self.fail(at, "invalid number");
             }
         }
-        let scaled = matches!(self.byte(), Some(b'e' | b'E'));
-        if scaled {
-            self.at += 1;
-            self.at += usize::from(matches!(self.byte(), Some(b'+' | b'-')));
-            self.digits(&mut 0);
-        }
-        let text = &self.text[start..self.at];
-        if !scaled && decimals == 0 {
-            let exact = text
-                .parse::<i64>()
-                .map(Value::from)
-                .or_else(|_| text.parse::<u64>().map(Value::from));
-            if let Ok(value) = exact {
-                return Some(value);
-            }
-        }
-        match text.parse::<f64>() {
-            // Fifteen digits survive rounding, so such a number is written back as it was read.
-            Ok(value) if !scaled && count + decimals <= 15 && whole != 0 && digits % 10 != 0 => {
-                Some(Value(Repr::Float {
-                    size: saturate(text.len()),
+        if matches!(self.byte(at), Some(b'e' | b'E')) {
+            at += 1 + usize::from(matches!(self.byte(at + 1), Some(b'+' | b'-')));
+            self.digits(&mut at, &mut 0);
+        } else if at - start <= 16 && whole != 0 && digits % 10 != 0 {
+            // With fifteen digits both operands are exact, so the quotient is rounded correctly,
+            // and the number is written back as it was read.
+            #[expect(clippy::cast_precision_loss, reason = "they are exact")]
+            let value = digits as f64 / (0..decimals).fold(1.0, |scale, _| scale * 10.0);
+            let value = if self.byte(start) == Some(b'-') {
+                -value
+            } else {
+                value
+            };
+            return Some((
+                Value(Repr::Float {
+                    size: saturate(at - start),
                     value,
-                }))
-            }
-            Ok(value) if value.is_finite() => Some(value.into()),
-            Ok(_) => self.fail("number out of range"),
-            Err(_) => self.fail("invalid number"),
+                }),
+                at,
+            ));
+        }
+        let text = &self.text[start..at];
+        let exact = text
+            .parse::<i64>()
+            .map(Value::from)
+            .or_else(|_| text.parse::<u64>().map(Value::from));
+        match (exact, text.parse::<f64>()) {
+            (Ok(value), _) => Some((value, at)),
+            (_, Ok(value)) if value.is_finite() => Some((value.into(), at)),
+            (_, Ok(_)) => self.fail(at, "number out of range"),
+            (_, Err(_)) => self.fail(at, "invalid number"),
         }
     }
 }
 
+/// How many bytes come before the first quote, backslash or control character.
+#[inline(always)]
+#[expect(
+    clippy::inline_always,
+    reason = "most strings end within a turn or two"
+)]
+fn plain_run(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let mut rest = bytes;
+    while let Some((chunk, after)) = rest.split_first_chunk() {
+        // Eight bytes at once: subtracting sets the top bit of each byte that was too small.
+        let word = u64::from_le_bytes(*chunk);
+        let control_or_quote = (word ^ (ONES * 0x02)).wrapping_sub(ONES * 0x21);
+        let backslash = (word ^ (ONES * 0x5c)).wrapping_sub(ONES);
+        let stops = (control_or_quote | backslash) & !word & (ONES * 0x80);
+        if stops != 0 {
+            return bytes.len() - rest.len() + stops.trailing_zeros() as usize / 8;
+        }
+        rest = after;
+    }
+    bytes.len() - rest.len()
+        + rest
+            .iter()
+            .take_while(|byte| !matches!(byte, b'"' | b'\\' | ..0x20))
+            .count()
+}
+
+/// The character that the escape at the start of `text` stands for, and the escape's length.
+fn escape(text: &str) -> Option<(char, usize)> {
+    let code_unit = |at: usize| {
+        let digits = text.get(at..at + 6)?.strip_prefix("\\u")?;
+        u16::from_str_radix(digits, 16)
+            .ok()
+            .filter(|_| !digits.starts_with('+'))
+    };
+    let character = match text.as_bytes().get(1)? {
+        byte @ (b'"' | b'\\' | b'/') => char::from(*byte),
+        b'b' => '\u{8}',
+        b'f' => '\u{c}',
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        _ => {
+            let character = char::decode_utf16([code_unit(0)?].into_iter().chain(code_unit(6)))
+                .next()?
+                .ok()?;
+            return Some((character, 6 * character.len_utf16()));
+        }
+    };
+    Some((character, 2))
+}
+
+/// Moves the top of `stack` out. `EcoVec` checks its capacity for each part that is pushed, but
+/// only once for an array or a `Vec`.
 #[inline]
 fn take_from<T: Clone>(stack: &mut Vec<T>, first: usize) -> EcoVec<T> {
-    stack.drain(first..).collect()
+    fn few<T: Clone, const N: usize>(stack: &mut Vec<T>) -> EcoVec<T> {
+        assert!(stack.len() >= N);
+        let mut parts: [T; N] = std::array::from_fn(|_| stack.pop().expect("there are N"));
+        parts.reverse();
+        parts.into()
+    }
+    match stack.len() - first {
+        0 => EcoVec::new(),
+        1 => few::<T, 1>(stack),
+        2 => few::<T, 2>(stack),
+        3 => few::<T, 3>(stack),
+        4 => few::<T, 4>(stack),
+        _ => stack.split_off(first).into(),
+    }
+}
+
+#[cold]
+fn error(text: &str, at: usize, fault: &str) -> Error {
+    let before = &text[..text.floor_char_boundary(at)];
+    let line = before.matches('\n').count() + 1;
+    let column = before
+        .chars()
+        .rev()
+        .take_while(|&character| character != '\n')
+        .count()
+        + 1;
+    Error::new(format_args!("{fault} at line {line} column {column}"))
 }

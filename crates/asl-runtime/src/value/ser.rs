@@ -1,9 +1,9 @@
 //! From any serde type to a [`Value`], and from a [`Value`] to any serde format.
 
-use ecow::{EcoString, EcoVec};
+use ecow::EcoVec;
 use serde::ser::{self, Serialize, Serializer};
 
-use super::{Error, MAX_DEPTH, Member, Repr, Value};
+use super::{Error, MAX_DEPTH, Member, Repr, Tally, Value};
 
 /// Converts any serde type to a value, as `serde_json` would write it.
 pub fn to_value<T: Serialize + ?Sized>(value: &T) -> Result<Value, Error> {
@@ -33,6 +33,7 @@ struct Builder {
 /// An array or object under construction, to be wrapped in `{variant: ...}` if it has one.
 struct Parts<T> {
     parts: EcoVec<T>,
+    tally: Tally,
     inner: Builder,
     variant: Option<&'static str>,
 }
@@ -47,6 +48,7 @@ impl Builder {
         }
         Ok(Parts {
             parts: EcoVec::with_capacity(length),
+            tally: Tally::new(),
             inner: Self {
                 depth: self.depth + 1,
             },
@@ -141,7 +143,7 @@ impl Serializer for Builder {
         value: &T,
     ) -> Result<Value, Error> {
         let mut object = self.open(1, None)?;
-        object.member(variant.into(), value)?;
+        object.member(variant, value)?;
         Ok(object.finish())
     }
 
@@ -195,12 +197,13 @@ macro_rules! arrays {
 
             fn $method<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), Error> {
                 let item = item.serialize(self.inner).map_err(|error| error.in_item(self.parts.len()))?;
+                self.tally.part(&item);
                 self.parts.push(item);
                 Ok(())
             }
 
             fn end(self) -> Result<Value, Error> {
-                Ok(tagged(self.variant, Value::array(self.parts)))
+                Ok(tagged(self.variant, self.tally.array(self.parts)))
             }
         }
     )*};
@@ -211,17 +214,18 @@ arrays!(SerializeTupleStruct::serialize_field SerializeTupleVariant::serialize_f
 
 impl Parts<Member> {
     #[inline]
-    fn member<T: Serialize + ?Sized>(&mut self, key: EcoString, value: &T) -> Result<(), Error> {
+    fn member<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Result<(), Error> {
         let value = value
             .serialize(self.inner)
-            .map_err(|error| error.in_member(&key))?;
-        self.parts.push((key, value));
+            .map_err(|error| error.in_member(key))?;
+        self.tally.member(key, &value);
+        self.parts.push((key.into(), value));
         Ok(())
     }
 
     #[inline]
     fn finish(self) -> Value {
-        tagged(self.variant, Value::object(self.parts))
+        tagged(self.variant, self.tally.checked_object(self.parts))
     }
 }
 
@@ -233,7 +237,7 @@ macro_rules! structs {
 
             #[inline]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &'static str, value: &T) -> Result<(), Error> {
-                self.member(key.into(), value)
+                self.member(key, value)
             }
 
             #[inline]
@@ -261,7 +265,7 @@ impl ser::SerializeMap for Parts<Member> {
             .parts
             .pop()
             .ok_or_else(|| Error::new("a value without a key"))?;
-        self.member(key, value)
+        self.member(&key, value)
     }
 
     fn end(self) -> Result<Value, Error> {

@@ -77,7 +77,7 @@ fn escape(text: &str, out: &mut String) {
 }
 
 /// The bytes that escaping adds to each byte.
-pub(super) static ESCAPE_COST: [u8; 256] = {
+const ESCAPE_COST: &[u8; 256] = &{
     let mut costs = [0; 256];
     let mut byte = 0;
     while byte < costs.len() {
