@@ -1,75 +1,30 @@
-//! The built-in functions.
+//! The names of the built-in functions.
 
-/// Each function's name and the parameters of its signature. The runtime's function has the same
-/// name in snake case.
-pub const BUILT_INS: &[(&str, &str)] = &[
-    ("abs", "n-"),
-    ("append", "xx"),
-    ("assert", "bs?"),
-    ("average", "a<n>"),
-    ("base64decode", "s-"),
-    ("base64encode", "s-"),
-    ("boolean", "x-"),
-    ("ceil", "n-"),
-    ("clone", "(oa)-"),
-    ("contains", "s-(sf)"),
-    ("count", "a"),
-    ("decodeUrl", "s-"),
-    ("decodeUrlComponent", "s-"),
-    ("distinct", "x"),
-    ("each", "o-f"),
-    ("encodeUrl", "s-"),
-    ("encodeUrlComponent", "s-"),
-    ("error", "s?"),
-    ("exists", "x"),
-    ("filter", "af"),
-    ("floor", "n-"),
-    ("formatBase", "n-n?"),
-    ("formatInteger", "n-s"),
-    ("formatNumber", "n-so?"),
-    ("fromMillis", "n-s?s?"),
-    ("hash", "s-s?"),
-    ("join", "a<s>s?"),
-    ("keys", "x-"),
-    ("length", "s-"),
-    ("lookup", "x-s"),
-    ("lowercase", "s-"),
-    ("map", "af"),
-    ("match", "s-fn?"),
-    ("max", "a<n>"),
-    ("merge", "a<o>"),
-    ("millis", ""),
-    ("min", "a<n>"),
-    ("not", "x-"),
-    ("now", "s?s?"),
-    ("number", "(nsb)-"),
-    ("pad", "s-ns?"),
-    ("parse", "s-"),
-    ("parseInteger", "s-s"),
-    ("partition", "an?"),
-    ("power", "n-n"),
-    ("random", "n?"),
-    ("range", "n?n?n?"),
-    ("reduce", "afj?"),
-    ("replace", "s-(sf)(sf)n?"),
-    ("reverse", "a"),
-    ("round", "n-n?"),
-    ("shuffle", "a"),
-    ("sift", "o-f?"),
-    ("single", "af?"),
-    ("sort", "af?"),
-    ("split", "s-(sf)n?"),
-    ("spread", "x-"),
-    ("sqrt", "n-"),
-    ("string", "x-b?"),
-    ("substring", "s-nn?"),
-    ("substringAfter", "s-s"),
-    ("substringBefore", "s-s"),
-    ("sum", "a<n>"),
-    ("toMillis", "s-s?"),
-    ("trim", "s-"),
-    ("type", "x"),
-    ("uppercase", "s-"),
-    ("uuid", ""),
-    ("zip", "a+"),
-];
+use heck::ToShoutySnakeCase;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+const NAMES: &str = "abs append assert average base64decode base64encode boolean ceil clone contains count \
+    decodeUrl decodeUrlComponent distinct each encodeUrl encodeUrlComponent error exists \
+    filter floor formatBase formatInteger formatNumber fromMillis hash join keys length \
+    lookup lowercase map match max merge millis min not now number pad parse parseInteger \
+    partition power random range reduce replace reverse round shuffle sift single sort split \
+    spread sqrt string substring substringAfter substringBefore sum toMillis trim type \
+    uppercase uuid zip";
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    NAMES.split(' ')
+}
+
+/// The runtime's static for `$name`, if that is a built-in function.
+pub fn path(name: &str) -> Option<TokenStream> {
+    names().any(|known| known == name).then(|| {
+        let name = format_ident!("{}", name.to_shouty_snake_case());
+        quote!(j::#name)
+    })
+}
+
+/// Whether the function may give a sequence, rather than an array or a single value.
+pub fn may_give_sequence(name: &str) -> bool {
+    "distinct each filter keys lookup map match range reduce single spread".split(' ').any(|known| known == name)
+}

@@ -2,6 +2,7 @@
 
 pub(crate) mod ast;
 mod built_ins;
+mod emit;
 mod lexer;
 mod parents;
 mod parser;
@@ -71,7 +72,7 @@ pub fn parse(text: &str) -> Result<Expression, SyntaxError> {
 
 /// The names of the built-in functions, without their `$`.
 pub fn function_names() -> impl Iterator<Item = &'static str> {
-    built_ins::BUILT_INS.iter().map(|&(name, _)| name)
+    built_ins::names()
 }
 
 impl Expression {
@@ -80,8 +81,14 @@ impl Expression {
     }
 
     /// Code of type `Result<Option<Value>, rt::jsonata::Error>`, where `None` is undefined.
-    pub fn emit(&self, _bindings: &mut dyn Bindings) -> TokenStream {
-        quote::quote!(compile_error!("JSONata is not supported yet"))
+    pub fn emit(&self, bindings: &mut dyn Bindings) -> TokenStream {
+        emit::expression(&self.root, bindings)
+    }
+
+    /// For test suites: code of type `rt::jsonata::Result<rt::jsonata::Item>` that uses a `run` in
+    /// scope, which may have an input document.
+    pub fn emit_within_run(&self, bindings: &mut dyn Bindings) -> TokenStream {
+        emit::within_run(&self.root, bindings)
     }
 }
 

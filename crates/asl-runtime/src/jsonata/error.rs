@@ -2,6 +2,9 @@
 
 use std::fmt::{self, Display};
 
+use super::Item;
+
+/// The outcome of an operation.
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// An error that an expression threw, or a result that is not JSON.
@@ -32,6 +35,17 @@ impl Error {
             code,
             message: message.to_string(),
         }))
+    }
+
+    /// A value that is not what `rule` asks for.
+    #[cold]
+    pub(super) fn found(code: &'static str, rule: impl Display, item: &Item<'_>) -> Self {
+        Self::new(code, format_args!("{rule}, but it is {}", item.describe()))
+    }
+
+    #[cold]
+    pub(super) fn limit(message: impl Display) -> Self {
+        Self::new("U1001", message)
     }
 
     #[cold]
