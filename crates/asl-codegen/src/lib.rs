@@ -41,6 +41,11 @@ pub use options::Dialect;
 /// The compiler's phases, for the macro and the `asl` command. Not a stable API.
 #[doc(hidden)]
 pub mod __private {
+    /// JSONata alone, for its test suite.
+    pub mod jsonata {
+        pub use crate::jsonata::{Bindings, SyntaxError, parse};
+    }
+
     pub use crate::build::{declared_in, definition_files, module_name};
     pub use crate::check::{Checked, check};
     pub use crate::declare::*;

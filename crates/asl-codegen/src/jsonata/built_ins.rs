@@ -26,5 +26,7 @@ pub fn path(name: &str) -> Option<TokenStream> {
 
 /// Whether the function may give a sequence, rather than an array or a single value.
 pub fn may_give_sequence(name: &str) -> bool {
-    "distinct each filter keys lookup map match range reduce single spread".split(' ').any(|known| known == name)
+    "distinct each filter keys lookup map match range reduce single spread"
+        .split(' ')
+        .any(|known| known == name)
 }

@@ -26,7 +26,9 @@ pub struct Expression {
 pub struct SyntaxError {
     /// JSONata's own code, such as `S0201`.
     pub code: &'static str,
+    /// What is wrong.
     pub message: String,
+    /// Where it is.
     pub range: Range<usize>,
 }
 
@@ -66,6 +68,7 @@ pub trait Bindings {
     fn text(&mut self, literal: &str) -> Option<TokenStream>;
 }
 
+/// Parses the text between `{%` and `%}`, or gives its first mistake.
 pub fn parse(text: &str) -> Result<Expression, SyntaxError> {
     parser::parse(text).map(|root| Expression { root })
 }

@@ -28,18 +28,31 @@ impl<'a> Run<'a> {
 
     /// An array of `item` alone, so that [`Self::array`] leaves it whole.
     pub fn nested(&self, item: Item<'a>) -> Result<Item<'a>> {
-        self.list(if item.is_undefined() { Vec::new() } else { vec![item] }, ListKind::Array)
+        self.list(
+            if item.is_undefined() {
+                Vec::new()
+            } else {
+                vec![item]
+            },
+            ListKind::Array,
+        )
     }
 
     /// `[first..last]`
     pub fn range(&self, first: &Item<'a>, last: &Item<'a>) -> Result<Item<'a>> {
-        let bound = |item: &Item<'a>, code, side| match item.as_number().and_then(|bound| bound.as_i64()) {
-            None if !item.is_undefined() => {
-                Err(Error::found(code, format_args!("the {side} side of `..` must be an integer"), item))
-            }
-            whole => Ok(whole),
-        };
-        let items = match (bound(first, "T2003", "left")?, bound(last, "T2004", "right")?) {
+        let bound =
+            |item: &Item<'a>, code, side| match item.as_number().and_then(|bound| bound.as_i64()) {
+                None if !item.is_undefined() => Err(Error::found(
+                    code,
+                    format_args!("the {side} side of `..` must be an integer"),
+                    item,
+                )),
+                whole => Ok(whole),
+            };
+        let items = match (
+            bound(first, "T2003", "left")?,
+            bound(last, "T2004", "right")?,
+        ) {
             (Some(first), Some(last)) => self.progression(first, last, 1)?,
             _ => Vec::new(),
         };
@@ -70,7 +83,9 @@ impl<'a> Run<'a> {
         value: PairFn<'_, 'a, Item<'a>>,
     ) -> Result<Item<'a>> {
         let items = self.collect(input.elements())?;
-        self.group_by(items, pairs, key, &mut |items, pair| value(&self.gather(items)?, pair))
+        self.group_by(items, pairs, key, &mut |items, pair| {
+            value(&self.gather(items)?, pair)
+        })
     }
 
     /// `{...}` with any keys, over `context` as one item.
@@ -81,7 +96,9 @@ impl<'a> Run<'a> {
         key: PairFn<'_, 'a, Item<'a>>,
         value: PairFn<'_, 'a, Item<'a>>,
     ) -> Result<Item<'a>> {
-        self.group_by(vec![context.clone()], pairs, key, &mut |_, pair| value(context, pair))
+        self.group_by(vec![context.clone()], pairs, key, &mut |_, pair| {
+            value(context, pair)
+        })
     }
 
     /// Evaluates each value once, for all the contexts that gave its key.
@@ -96,7 +113,10 @@ impl<'a> Run<'a> {
             contexts.push(C::default());
         }
         let mut groups = Entries::<(usize, Vec<C>)>::default();
-        for (context, pair) in contexts.iter().flat_map(|each| (0..pairs).map(move |pair| (each, pair))) {
+        for (context, pair) in contexts
+            .iter()
+            .flat_map(|each| (0..pairs).map(move |pair| (each, pair)))
+        {
             let key = key(context, pair)?;
             let Some(name) = key.as_str() else {
                 if key.is_undefined() {
@@ -110,7 +130,8 @@ impl<'a> Run<'a> {
                 None => groups.insert(name.into(), (pair, vec![context.clone()])),
                 Some((first, members)) if *first == pair => members.push(context.clone()),
                 Some(_) => {
-                    let message = format_args!("more than one pair gives the key {}", key.describe());
+                    let message =
+                        format_args!("more than one pair gives the key {}", key.describe());
                     return Err(Error::new("D1009", message));
                 }
             }
@@ -140,14 +161,20 @@ impl<'a> Run<'a> {
             return Err(Error::new("D2014", message));
         }
         self.allocate_items(count.try_into().unwrap_or(0))?;
-        Ok((0..count).map(|index| Item::Number(number::exact(first + index * step))).collect())
+        Ok((0..count)
+            .map(|index| Item::Number(number::exact(first + index * step)))
+            .collect())
     }
 
     /// The items must have been paid for.
     pub(super) fn list(&self, items: Vec<Item<'a>>, kind: ListKind) -> Result<Item<'a>> {
         self.allocate(size_of::<List<'_>>())?;
         let extent = Extent::around(items.iter().map(Item::extent))?;
-        Ok(Item::List(Rc::new(List { items, kind, extent })))
+        Ok(Item::List(Rc::new(List {
+            items,
+            kind,
+            extent,
+        })))
     }
 
     pub(super) fn sequence(&self, items: Vec<Item<'a>>) -> Result<Item<'a>> {
@@ -185,7 +212,10 @@ impl<'a> Run<'a> {
         self.allocate_items(2 * members.as_slice().len() + 4)?;
         let extent = Extent::around(members.as_slice().iter().map(|(key, value)| {
             let extent = value.extent();
-            Extent { size: extent.size.saturating_add(key.len()), ..extent }
+            Extent {
+                size: extent.size.saturating_add(key.len()),
+                ..extent
+            }
         }))?;
         Ok(Item::Record(Rc::new(Record { members, extent })))
     }
@@ -199,7 +229,8 @@ impl<'a> Run<'a> {
 
     /// `item` as a result.
     pub(super) fn export(&self, item: &Item<'a>) -> Result<Value> {
-        self.to_json(item, true)?.ok_or_else(Error::unsupported_result)
+        self.to_json(item, true)?
+            .ok_or_else(Error::unsupported_result)
     }
 
     /// `None` if it holds a function or, short of the result, anything that JSON would change.
@@ -208,7 +239,9 @@ impl<'a> Run<'a> {
             Item::Borrowed(value) => Value::clone(value),
             Item::Owned(value) => value.clone(),
             Item::Bool(value) => Value::from(*value),
-            Item::Number(value) if is_result || number::is_finite(*value) => number::to_value(*value),
+            Item::Number(value) if is_result || number::is_finite(*value) => {
+                number::to_value(*value)
+            }
             Item::Text(text) => {
                 self.allocate(text.len())?;
                 Value::from(*text)
@@ -231,7 +264,9 @@ impl<'a> Run<'a> {
             Item::Record(record) if is_result => {
                 let members = record.members.as_slice();
                 self.allocate_items(2 * members.len())?;
-                let members = members.iter().map(|(key, item)| Ok((key.clone(), self.export(item)?)));
+                let members = members
+                    .iter()
+                    .map(|(key, item)| Ok((key.clone(), self.export(item)?)));
                 Value::object(members.collect::<Result<_>>()?)
             }
             // Such as a group of a match that took no part in it.

@@ -14,7 +14,10 @@ pub(super) struct Entries<T> {
 
 impl<T> Entries<T> {
     pub fn with_capacity(capacity: usize) -> Self {
-        Self { entries: Vec::with_capacity(capacity), positions: None }
+        Self {
+            entries: Vec::with_capacity(capacity),
+            positions: None,
+        }
     }
 
     pub fn as_slice(&self) -> &[(EcoString, T)] {
@@ -30,7 +33,8 @@ impl<T> Entries<T> {
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut T> {
-        self.position(key).map(|position| &mut self.entries[position].1)
+        self.position(key)
+            .map(|position| &mut self.entries[position].1)
     }
 
     /// A key that is already there keeps its place.

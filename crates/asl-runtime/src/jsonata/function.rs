@@ -46,12 +46,25 @@ pub struct TailCall<'a> {
 pub struct Arguments<'i, 'a>(pub(super) &'i [Item<'a>]);
 
 impl BuiltIn {
-    pub(super) const fn new(name: &'static str, signature: &'static [Parameter], body: Body) -> Self {
-        Self { name, signature, arity: signature.len(), takes_undefined: false, body }
+    pub(super) const fn new(
+        name: &'static str,
+        signature: &'static [Parameter],
+        body: Body,
+    ) -> Self {
+        Self {
+            name,
+            signature,
+            arity: signature.len(),
+            takes_undefined: false,
+            body,
+        }
     }
 
     pub(super) const fn taking_undefined(self) -> Self {
-        Self { takes_undefined: true, ..self }
+        Self {
+            takes_undefined: true,
+            ..self
+        }
     }
 
     pub(super) const fn with_arity(self, arity: usize) -> Self {
@@ -66,7 +79,13 @@ impl BuiltIn {
 
 impl<'a> Closure<'a> {
     pub(super) fn new(arity: usize, weight: usize, body: Box<ClosureBody<'a>>) -> Self {
-        Self { arity, weight: weight + CALL_WEIGHT, signature: None, pattern: None, body }
+        Self {
+            arity,
+            weight: weight + CALL_WEIGHT,
+            signature: None,
+            pattern: None,
+            body,
+        }
     }
 }
 
@@ -104,7 +123,10 @@ impl<'a> Item<'a> {
     /// Passes on what `name(...)` found, and otherwise points out that `$name` exists.
     pub fn or_suggest(self, code: &'static str, name: &str) -> Result<Self> {
         if self.is_undefined() {
-            return Err(Error::new(code, format_args!("`{name}` is no function; did you mean `${name}`?")));
+            return Err(Error::new(
+                code,
+                format_args!("`{name}` is no function; did you mean `${name}`?"),
+            ));
         }
         Ok(self)
     }
@@ -113,7 +135,11 @@ impl<'a> Item<'a> {
     #[must_use]
     pub fn tail_call(self, context: &Self, arguments: &[Self]) -> Self {
         let (context, arguments) = (context.clone(), arguments.to_vec());
-        Self::TailCall(Rc::new(TailCall { function: self, context, arguments }))
+        Self::TailCall(Rc::new(TailCall {
+            function: self,
+            context,
+            arguments,
+        }))
     }
 
     pub(super) fn arity(&self) -> usize {
@@ -134,11 +160,19 @@ impl<'a> Run<'a> {
         signature: Option<&'static [Parameter]>,
         body: Box<ClosureBody<'a>>,
     ) -> Result<Item<'a>> {
-        self.closure(Closure { signature, ..Closure::new(arity, weight, body) })
+        self.closure(Closure {
+            signature,
+            ..Closure::new(arity, weight, body)
+        })
     }
 
     /// Calls a built-in function that is known by name.
-    pub fn invoke(&self, function: &BuiltIn, context: &Item<'a>, arguments: &[Item<'a>]) -> Result<Item<'a>> {
+    pub fn invoke(
+        &self,
+        function: &BuiltIn,
+        context: &Item<'a>,
+        arguments: &[Item<'a>],
+    ) -> Result<Item<'a>> {
         let conformed = self.conform(function.name, function.signature, context, arguments)?;
         let arguments = Arguments(conformed.as_deref().unwrap_or(arguments));
         if !function.takes_undefined && arguments.item(0).is_undefined() {
@@ -152,7 +186,12 @@ impl<'a> Run<'a> {
     }
 
     /// Calls whatever `function` is.
-    pub fn call(&self, function: &Item<'a>, context: &Item<'a>, arguments: &[Item<'a>]) -> Result<Item<'a>> {
+    pub fn call(
+        &self,
+        function: &Item<'a>,
+        context: &Item<'a>,
+        arguments: &[Item<'a>],
+    ) -> Result<Item<'a>> {
         let mut result = self.enter(function, context, arguments)?;
         while let Item::TailCall(next) = result {
             result = self.enter(&next.function, &next.context, &next.arguments)?;
@@ -163,35 +202,57 @@ impl<'a> Run<'a> {
     /// `value ~> function`, which chains the two if `value` is a function too.
     pub fn pipe(&self, value: Item<'a>, function: Item<'a>) -> Result<Item<'a>> {
         if !function.is_function() {
-            return Err(Error::found("T2006", "the right side of `~>` must be a function", &function));
+            return Err(Error::found(
+                "T2006",
+                "the right side of `~>` must be a function",
+                &function,
+            ));
         }
         if !value.is_function() {
             return self.call(&function, &Item::NULL, &[value]);
         }
         let (first, second) = (self.slot(value)?, self.slot(function)?);
-        self.lambda(1, 0, None, Box::new(move |run, arguments| {
-            let between = run.call(&run.load(first), &Item::NULL, &[arguments.get(0)])?;
-            Ok(run.load(second).tail_call(&Item::NULL, &[between.settle()]))
-        }))
+        self.lambda(
+            1,
+            0,
+            None,
+            Box::new(move |run, arguments| {
+                let between = run.call(&run.load(first), &Item::NULL, &[arguments.get(0)])?;
+                Ok(run.load(second).tail_call(&Item::NULL, &[between.settle()]))
+            }),
+        )
     }
 
     /// `function(..., ?, ...)`, where `None` is a placeholder.
     pub fn partial(&self, function: Item<'a>, arguments: &[Option<Item<'a>>]) -> Result<Item<'a>> {
         if !function.is_function() {
-            return Err(Error::found("T1008", "what is partially applied must be a function", &function));
+            return Err(Error::found(
+                "T1008",
+                "what is partially applied must be a function",
+                &function,
+            ));
         }
         let function = self.slot(function)?;
-        let slots = arguments.iter().map(|given| given.clone().map(|item| self.slot(item)).transpose());
+        let slots = arguments
+            .iter()
+            .map(|given| given.clone().map(|item| self.slot(item)).transpose());
         let slots: Vec<_> = slots.collect::<Result<_>>()?;
         let arity = slots.iter().filter(|slot| slot.is_none()).count();
-        self.lambda(arity, slots.len(), None, Box::new(move |run, arguments| {
-            let mut rest = arguments.0.iter().cloned();
-            let all = slots.iter().map(|slot| match slot {
-                Some(slot) => run.load(*slot),
-                None => rest.next().unwrap_or_default(),
-            });
-            Ok(run.load(function).tail_call(&Item::NULL, &all.collect::<Vec<_>>()))
-        }))
+        self.lambda(
+            arity,
+            slots.len(),
+            None,
+            Box::new(move |run, arguments| {
+                let mut rest = arguments.0.iter().cloned();
+                let all = slots.iter().map(|slot| match slot {
+                    Some(slot) => run.load(*slot),
+                    None => rest.next().unwrap_or_default(),
+                });
+                Ok(run
+                    .load(function)
+                    .tail_call(&Item::NULL, &all.collect::<Vec<_>>()))
+            }),
+        )
     }
 
     pub(super) fn closure(&self, closure: Closure<'a>) -> Result<Item<'a>> {
@@ -201,12 +262,23 @@ impl<'a> Run<'a> {
 
     /// Calls a function for a higher-order one, with as many of `arguments` as it asks for.
     pub(super) fn offer(&self, function: &Item<'a>, arguments: &[Item<'a>]) -> Result<Item<'a>> {
-        self.call(function, &Item::NULL, &arguments[..function.arity().clamp(1, arguments.len())])
+        self.call(
+            function,
+            &Item::NULL,
+            &arguments[..function.arity().clamp(1, arguments.len())],
+        )
     }
 
-    fn enter(&self, function: &Item<'a>, context: &Item<'a>, arguments: &[Item<'a>]) -> Result<Item<'a>> {
+    fn enter(
+        &self,
+        function: &Item<'a>,
+        context: &Item<'a>,
+        arguments: &[Item<'a>],
+    ) -> Result<Item<'a>> {
         match function {
-            Item::BuiltIn(function) => self.nest(CALL_WEIGHT, || self.invoke(function, context, arguments)),
+            Item::BuiltIn(function) => {
+                self.nest(CALL_WEIGHT, || self.invoke(function, context, arguments))
+            }
             Item::Closure(function) => {
                 let conformed = match function.signature {
                     Some(signature) => self.conform("", signature, context, arguments)?,

@@ -149,7 +149,11 @@ impl<'a> Item<'a> {
         match &self {
             Self::List(list) if list.kind == ListKind::Sequence && list.items.len() == 1 => {
                 let (items, extent) = (list.items.clone(), list.extent);
-                Self::List(Rc::new(List { items, kind: ListKind::Kept, extent }))
+                Self::List(Rc::new(List {
+                    items,
+                    kind: ListKind::Kept,
+                    extent,
+                }))
             }
             _ => self.settle(),
         }
@@ -232,7 +236,11 @@ impl<'a> Item<'a> {
 
     #[inline]
     pub(super) fn list_kind(&self) -> Option<ListKind> {
-        if let Self::List(list) = self { Some(list.kind) } else { None }
+        if let Self::List(list) = self {
+            Some(list.kind)
+        } else {
+            None
+        }
     }
 
     /// The items of an array, none for undefined, and otherwise the item itself.
@@ -244,7 +252,11 @@ impl<'a> Item<'a> {
     /// The item itself, unless it is undefined.
     #[inline]
     pub(super) fn alone(&self) -> Elements<'_, 'a> {
-        Elements::Items(if self.is_undefined() { &[] } else { slice::from_ref(self) })
+        Elements::Items(if self.is_undefined() {
+            &[]
+        } else {
+            slice::from_ref(self)
+        })
     }
 
     #[inline]
@@ -337,7 +349,10 @@ impl<'i, 'a> Members<'i, 'a> {
     pub fn get(self, key: &str) -> Item<'a> {
         match self {
             Self::Borrowed(object) => variable(object.get(key)),
-            Self::Owned(object) => object.get(key).cloned().map_or(Item::Undefined, Item::Owned),
+            Self::Owned(object) => object
+                .get(key)
+                .cloned()
+                .map_or(Item::Undefined, Item::Owned),
             Self::Items(entries) => entries.get(key).cloned().unwrap_or_default(),
         }
     }

@@ -15,7 +15,9 @@ pub fn add<'a>(left: &Item<'a>, right: &Item<'a>) -> Result<Item<'a>> {
 /// `-`
 #[inline]
 pub fn subtract<'a>(left: &Item<'a>, right: &Item<'a>) -> Result<Item<'a>> {
-    apply("-", left, right, |left, right| combine(left, right, i128::checked_sub, |a, b| a - b))
+    apply("-", left, right, |left, right| {
+        combine(left, right, i128::checked_sub, |a, b| a - b)
+    })
 }
 
 /// `*`
@@ -33,13 +35,17 @@ pub fn divide<'a>(left: &Item<'a>, right: &Item<'a>) -> Result<Item<'a>> {
 /// `%`
 #[inline]
 pub fn remainder<'a>(left: &Item<'a>, right: &Item<'a>) -> Result<Item<'a>> {
-    apply("%", left, right, |left, right| combine(left, right, i128::checked_rem, |a, b| a % b))
+    apply("%", left, right, |left, right| {
+        combine(left, right, i128::checked_rem, |a, b| a % b)
+    })
 }
 
 /// Unary `-`.
 pub fn negate<'a>(item: &Item<'a>) -> Result<Item<'a>> {
     let number = operand(item, "D1002", "operand", "-")?;
-    Ok(number.map_or(Item::Undefined, |number| Item::Number(product(number, exact(-1)))))
+    Ok(number.map_or(Item::Undefined, |number| {
+        Item::Number(product(number, exact(-1)))
+    }))
 }
 
 #[inline]
@@ -53,11 +59,19 @@ pub(super) fn product(left: Number, right: Number) -> Number {
 }
 
 pub(super) fn quotient(left: Number, right: Number) -> Number {
-    combine(left, right, |a, b| (a.checked_rem(b)? == 0).then(|| a / b), |a, b| a / b)
+    combine(
+        left,
+        right,
+        |a, b| (a.checked_rem(b)? == 0).then(|| a / b),
+        |a, b| a / b,
+    )
 }
 
 #[inline]
-#[expect(clippy::cast_precision_loss, reason = "past 64 bits, numbers are floats")]
+#[expect(
+    clippy::cast_precision_loss,
+    reason = "past 64 bits, numbers are floats"
+)]
 pub(super) fn exact(whole: i128) -> Number {
     Number(match (whole.try_into(), whole.try_into()) {
         (Ok(signed), _) => NumberRepr::Int(signed),
@@ -77,7 +91,10 @@ pub(super) fn as_exact(number: Number) -> Option<i128> {
 }
 
 /// The number cut toward zero, saturating.
-#[expect(clippy::cast_possible_truncation, reason = "cutting is what is asked for")]
+#[expect(
+    clippy::cast_possible_truncation,
+    reason = "cutting is what is asked for"
+)]
 pub(super) fn truncate(number: Number) -> i64 {
     number.as_i64().unwrap_or_else(|| number.as_f64() as i64)
 }
@@ -107,7 +124,10 @@ pub(super) fn round(number: Number, places: i64) -> Number {
     if !shifted.is_finite() {
         return number;
     }
-    normalize(Number(NumberRepr::Float(shift(shifted.round_ties_even(), -places))))
+    normalize(Number(NumberRepr::Float(shift(
+        shifted.round_ties_even(),
+        -places,
+    ))))
 }
 
 /// Multiplies by a power of ten in decimal, which a float's multiplication does not.
@@ -128,7 +148,11 @@ pub(super) fn parse(text: &str) -> Option<Number> {
 /// are strings.
 #[inline]
 pub(super) fn to_value(number: Number) -> Value {
-    if is_finite(number) { normalize(number).into() } else { Value::string(to_text(number)) }
+    if is_finite(number) {
+        normalize(number).into()
+    } else {
+        Value::string(to_text(number))
+    }
 }
 
 #[inline]
@@ -151,7 +175,10 @@ pub(super) fn to_text(number: Number) -> EcoString {
     if shortest.len() <= 16 && !shortest.contains('e') {
         return shortest.into();
     }
-    let rounded = format!("{value:.14e}").parse().ok().filter(|rounded: &f64| rounded.is_finite());
+    let rounded = format!("{value:.14e}")
+        .parse()
+        .ok()
+        .filter(|rounded: &f64| rounded.is_finite());
     match rounded.unwrap_or(value) {
         value if value.abs() < 1e-6 => eco_format!("{value:e}"),
         value if value.abs() < 1e21 => eco_format!("{value}"),
@@ -161,18 +188,27 @@ pub(super) fn to_text(number: Number) -> EcoString {
 
 /// Refuses the infinities, which may be compared or returned but not used.
 pub(super) fn usable(number: Number) -> Result<Number> {
-    if number.as_f64().is_infinite() { Err(out_of_range(number)) } else { Ok(number) }
+    if number.as_f64().is_infinite() {
+        Err(out_of_range(number))
+    } else {
+        Ok(number)
+    }
 }
 
 #[cold]
 pub(super) fn out_of_range(number: Number) -> Error {
-    Error::new("D1001", format_args!("the number {} is out of range", to_text(number)))
+    Error::new(
+        "D1001",
+        format_args!("the number {} is out of range", to_text(number)),
+    )
 }
 
 #[inline]
 fn normalize(number: Number) -> Number {
     match number.0 {
-        NumberRepr::Float(_) => number.as_i64().map_or(number, |whole| Number(NumberRepr::Int(whole))),
+        NumberRepr::Float(_) => number
+            .as_i64()
+            .map_or(number, |whole| Number(NumberRepr::Int(whole))),
         _ => number,
     }
 }
@@ -184,8 +220,13 @@ fn combine(
     whole: impl Fn(i128, i128) -> Option<i128>,
     float: impl Fn(f64, f64) -> f64,
 ) -> Number {
-    let result = as_exact(left).zip(as_exact(right)).and_then(|(left, right)| whole(left, right));
-    result.map_or_else(|| Number(NumberRepr::Float(float(left.as_f64(), right.as_f64()))), exact)
+    let result = as_exact(left)
+        .zip(as_exact(right))
+        .and_then(|(left, right)| whole(left, right));
+    result.map_or_else(
+        || Number(NumberRepr::Float(float(left.as_f64(), right.as_f64()))),
+        exact,
+    )
 }
 
 #[inline]
@@ -196,14 +237,21 @@ fn apply<'a>(
     operation: impl Fn(Number, Number) -> Number,
 ) -> Result<Item<'a>> {
     let left = operand(left, "T2001", "left side", symbol)?;
-    Ok(match (left, operand(right, "T2002", "right side", symbol)?) {
-        (Some(left), Some(right)) => Item::Number(operation(left, right)),
-        _ => Item::Undefined,
-    })
+    Ok(
+        match (left, operand(right, "T2002", "right side", symbol)?) {
+            (Some(left), Some(right)) => Item::Number(operation(left, right)),
+            _ => Item::Undefined,
+        },
+    )
 }
 
 #[inline]
-fn operand(item: &Item<'_>, code: &'static str, side: &str, symbol: &str) -> Result<Option<Number>> {
+fn operand(
+    item: &Item<'_>,
+    code: &'static str,
+    side: &str,
+    symbol: &str,
+) -> Result<Option<Number>> {
     match item.as_number() {
         Some(number) if is_finite(number) => Ok(Some(number)),
         _ if item.is_undefined() => Ok(None),
@@ -215,6 +263,10 @@ fn operand(item: &Item<'_>, code: &'static str, side: &str, symbol: &str) -> Res
 fn bad_operand(item: &Item<'_>, code: &'static str, side: &str, symbol: &str) -> Error {
     let infinite = item.as_number().and_then(|number| usable(number).err());
     infinite.unwrap_or_else(|| {
-        Error::found(code, format_args!("the {side} of `{symbol}` must be a number"), item)
+        Error::found(
+            code,
+            format_args!("the {side} of `{symbol}` must be a number"),
+            item,
+        )
     })
 }

@@ -172,8 +172,15 @@ pub(super) fn is_ordered(item: &Item<'_>) -> bool {
 #[cold]
 fn unordered<'a>(left: &Item<'a>, right: &Item<'a>) -> Result<Item<'a>> {
     let sides = [left, right];
-    if let Some(side) = sides.iter().find(|side| !is_ordered(side) && !side.is_undefined()) {
-        return Err(Error::found("T2010", "what is compared must be a number or a string", side));
+    if let Some(side) = sides
+        .iter()
+        .find(|side| !is_ordered(side) && !side.is_undefined())
+    {
+        return Err(Error::found(
+            "T2010",
+            "what is compared must be a number or a string",
+            side,
+        ));
     }
     if sides.iter().any(|side| side.is_undefined()) {
         return Ok(Item::Undefined);
@@ -187,7 +194,10 @@ fn unordered<'a>(left: &Item<'a>, right: &Item<'a>) -> Result<Item<'a>> {
 #[cold]
 pub(super) fn mismatch(code: &'static str, left: &Item<'_>, right: &Item<'_>) -> Error {
     let (left, right) = (left.describe(), right.describe());
-    Error::new(code, format_args!("{left} and {right} cannot be compared, as their types differ"))
+    Error::new(
+        code,
+        format_args!("{left} and {right} cannot be compared, as their types differ"),
+    )
 }
 
 #[inline]
@@ -200,6 +210,13 @@ fn order_numbers(left: Number, right: Number) -> Option<Ordering> {
 
 /// By UTF-16 unit, which puts the characters of four bytes before those from U+E000 to U+FFFF.
 fn order_strings(left: &str, right: &str) -> Ordering {
-    let rank = |byte: u8| u16::from(byte) + if matches!(byte, 0xEE | 0xEF) { 0x100 } else { 0 };
+    let rank = |byte: u8| {
+        u16::from(byte)
+            + if matches!(byte, 0xEE | 0xEF) {
+                0x100
+            } else {
+                0
+            }
+    };
     left.bytes().map(rank).cmp(right.bytes().map(rank))
 }

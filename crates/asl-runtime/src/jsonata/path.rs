@@ -14,7 +14,11 @@ pub type StepFn<'f, 'a> = &'f mut dyn FnMut(&Item<'a>) -> Result<Item<'a>>;
 
 /// A whole expression of the form `$variable.a.b`.
 #[inline]
-pub fn select(entropy: &dyn Entropy, variable: Option<&Value>, names: &[&str]) -> Result<Option<Value>> {
+pub fn select(
+    entropy: &dyn Entropy,
+    variable: Option<&Value>,
+    names: &[&str],
+) -> Result<Option<Value>> {
     match variable.and_then(|value| descend(value, names)) {
         None => Ok(None),
         Some((value, [])) => Ok(Some(value.clone())),
@@ -29,7 +33,10 @@ fn select_in_array(entropy: &dyn Entropy, array: &Value, names: &[&str]) -> Resu
 
 /// Follows `names` until it meets an array, and gives those that are left.
 #[inline]
-fn descend<'v, 'n>(mut value: &'v Value, mut names: &'n [&'n str]) -> Option<(&'v Value, &'n [&'n str])> {
+fn descend<'v, 'n>(
+    mut value: &'v Value,
+    mut names: &'n [&'n str],
+) -> Option<(&'v Value, &'n [&'n str])> {
     while let [name, rest @ ..] = names {
         let Some(object) = value.as_object() else {
             return value.as_array().map(|_| (value, names));
@@ -125,15 +132,23 @@ impl<'a> Run<'a> {
     /// The member `name` of an object, or those of all the objects in an array.
     pub(super) fn lookup(&self, context: &Item<'a>, name: &str) -> Result<Item<'a>> {
         if context.as_array().is_none() {
-            return Ok(context.as_object().map_or(Item::Undefined, |members| members.get(name)));
+            return Ok(context
+                .as_object()
+                .map_or(Item::Undefined, |members| members.get(name)));
         }
         let mut found = Vec::new();
-        self.leaves(context, &mut |leaf| self.extend(&mut found, self.member(leaf, name)?.elements()))?;
+        self.leaves(context, &mut |leaf| {
+            self.extend(&mut found, self.member(leaf, name)?.elements())
+        })?;
         self.sequence(found)
     }
 
     /// Visits what is not an array in `item`, however deeply arrays nest.
-    pub(super) fn leaves(&self, item: &Item<'a>, visit: &mut dyn FnMut(&Item<'a>) -> Result<()>) -> Result<()> {
+    pub(super) fn leaves(
+        &self,
+        item: &Item<'a>,
+        visit: &mut dyn FnMut(&Item<'a>) -> Result<()>,
+    ) -> Result<()> {
         let Some(items) = item.as_array() else {
             return visit(item);
         };
@@ -216,7 +231,11 @@ impl<'a> Run<'a> {
                 None => self.push(&mut results, result)?,
             }
         }
-        if has_several { self.state(results) } else { Ok(first) }
+        if has_several {
+            self.state(results)
+        } else {
+            Ok(first)
+        }
     }
 }
 
@@ -247,7 +266,8 @@ impl<'a> Item<'a> {
 
     #[inline]
     fn flattened(&self) -> Option<Elements<'_, 'a>> {
-        self.as_array().filter(|_| self.list_kind() != Some(ListKind::Unflattened))
+        self.as_array()
+            .filter(|_| self.list_kind() != Some(ListKind::Unflattened))
     }
 }
 
@@ -268,7 +288,11 @@ fn borrow<'a>(state: &Item<'a>, names: &[&str]) -> Option<Item<'a>> {
 #[inline]
 pub(super) fn position(index: i64, length: usize) -> Option<usize> {
     let distance = usize::try_from(index.unsigned_abs()).ok()?;
-    if index < 0 { length.checked_sub(distance) } else { (distance < length).then_some(distance) }
+    if index < 0 {
+        length.checked_sub(distance)
+    } else {
+        (distance < length).then_some(distance)
+    }
 }
 
 fn whole_index(index: Number) -> i64 {

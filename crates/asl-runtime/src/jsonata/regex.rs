@@ -56,7 +56,10 @@ enum Source<'a> {
 impl Pattern {
     /// `source` is in the syntax of `fancy-regex`.
     pub const fn new(source: &'static str) -> Self {
-        Self { source, engines: [const { OnceLock::new() }; BACKTRACK_LIMITS.len()] }
+        Self {
+            source,
+            engines: [const { OnceLock::new() }; BACKTRACK_LIMITS.len()],
+        }
     }
 }
 
@@ -65,12 +68,22 @@ impl Search for Pattern {
         for (engine, limit) in self.engines.iter().zip(BACKTRACK_LIMITS) {
             run.spend(limit / 2)?;
             let engine = engine.get_or_init(|| {
-                let engine = RegexBuilder::new(self.source).backtrack_limit(limit).build();
-                engine.map_err(|error| Error::limit(format_args!("unusable regular expression: {error}")))
+                let engine = RegexBuilder::new(self.source)
+                    .backtrack_limit(limit)
+                    .build();
+                engine.map_err(|error| {
+                    Error::limit(format_args!("unusable regular expression: {error}"))
+                })
             });
-            if let Ok(found) = engine.as_ref().map_err(Error::clone)?.captures_from_pos(text, start) {
+            if let Ok(found) = engine
+                .as_ref()
+                .map_err(Error::clone)?
+                .captures_from_pos(text, start)
+            {
                 return Ok(found.and_then(|captures| {
-                    let mut spans = captures.iter().map(|group| group.map(|group| group.range()));
+                    let mut spans = captures
+                        .iter()
+                        .map(|group| group.map(|group| group.range()));
                     Some((spans.next()??, spans.collect()))
                 }));
             }
@@ -82,15 +95,22 @@ impl Search for Pattern {
 impl<'a> Run<'a> {
     /// `/pattern/`, which is a function from a string to its first match.
     pub fn regex(&self, pattern: &'static Pattern) -> Result<Item<'a>> {
-        let mut closure = Closure::new(2, 0, Box::new(move |run, arguments| {
-            let Some(text) = arguments.string(0) else {
-                return Ok(Item::Undefined);
-            };
-            run.allocate(text.len())?;
-            let units = arguments.whole(1).and_then(|units| units.try_into().ok()).unwrap_or(0);
-            let start = seek(text, (0, 0), units);
-            run.match_object(pattern, &text.into(), start, None)
-        }));
+        let mut closure = Closure::new(
+            2,
+            0,
+            Box::new(move |run, arguments| {
+                let Some(text) = arguments.string(0) else {
+                    return Ok(Item::Undefined);
+                };
+                run.allocate(text.len())?;
+                let units = arguments
+                    .whole(1)
+                    .and_then(|units| units.try_into().ok())
+                    .unwrap_or(0);
+                let start = seek(text, (0, 0), units);
+                run.match_object(pattern, &text.into(), start, None)
+            }),
+        );
         closure.pattern = Some(pattern);
         self.closure(closure)
     }
@@ -104,12 +124,22 @@ impl<'a> Run<'a> {
         end: Option<usize>,
     ) -> Result<Item<'a>> {
         self.scan(text.len())?;
-        let mut matches = Matches { text, source: Source::Pattern(pattern), start, end };
+        let mut matches = Matches {
+            text,
+            source: Source::Pattern(pattern),
+            start,
+            end,
+        };
         let Some(found) = matches.next(self)? else {
             return Ok(Item::Undefined);
         };
         let (text, start, end) = (text.clone(), matches.start, matches.end);
-        let next = self.lambda(0, 0, None, Box::new(move |run, _| run.match_object(pattern, &text, start, end)))?;
+        let next = self.lambda(
+            0,
+            0,
+            None,
+            Box::new(move |run, _| run.match_object(pattern, &text, start, end)),
+        )?;
         found.into_object(self, next)
     }
 }
@@ -117,7 +147,13 @@ impl<'a> Run<'a> {
 impl<'a> Match<'a> {
     /// The form in which a function gets or gives a match.
     pub fn into_object(self, run: &Run<'a>, next: Item<'a>) -> Result<Item<'a>> {
-        let end = self.index + self.text.as_str().unwrap_or_default().encode_utf16().count();
+        let end = self.index
+            + self
+                .text
+                .as_str()
+                .unwrap_or_default()
+                .encode_utf16()
+                .count();
         let values = [self.text, self.index.into(), end.into(), self.groups, next];
         run.object(&["match", "start", "end", "groups", "next"], &values)
     }
@@ -125,9 +161,18 @@ impl<'a> Match<'a> {
 
 impl<'i, 'a> Matches<'i, 'a> {
     pub fn new(text: &'i str, matcher: &Item<'a>) -> Self {
-        let pattern = if let Item::Closure(closure) = matcher { closure.pattern } else { None };
+        let pattern = if let Item::Closure(closure) = matcher {
+            closure.pattern
+        } else {
+            None
+        };
         let source = pattern.map_or_else(|| Source::Function(matcher.clone()), Source::Pattern);
-        Self { text, source, start: (0, 0), end: None }
+        Self {
+            text,
+            source,
+            start: (0, 0),
+            end: None,
+        }
     }
 
     pub fn next(&mut self, run: &Run<'a>) -> Result<Option<Match<'a>>> {
@@ -145,31 +190,54 @@ impl<'i, 'a> Matches<'i, 'a> {
         if self.end == Some(self.text.len()) {
             return Ok(None);
         }
-        let Some((range, spans)) = pattern.search(run, self.text, self.end.unwrap_or(self.start.0))? else {
+        let Some((range, spans)) =
+            pattern.search(run, self.text, self.end.unwrap_or(self.start.0))?
+        else {
             return Ok(None);
         };
         if range.is_empty() && self.end.is_some() {
-            return Err(Error::new("D1004", "a regular expression matches the empty string, so it cannot advance"));
+            return Err(Error::new(
+                "D1004",
+                "a regular expression matches the empty string, so it cannot advance",
+            ));
         }
-        let group = |span: Option<_>| span.map_or(Ok(Item::Undefined), |span: Range<_>| run.string(&self.text[span]));
+        let group = |span: Option<_>| {
+            span.map_or(Ok(Item::Undefined), |span: Range<_>| {
+                run.string(&self.text[span])
+            })
+        };
         run.allocate_items(spans.len())?;
         Ok(Some(Match {
             index: self.start.1 + self.text[self.start.0..range.start].encode_utf16().count(),
             text: run.string(&self.text[range.clone()])?,
-            groups: run.list(spans.into_iter().map(group).collect::<Result<_>>()?, ListKind::Array)?,
+            groups: run.list(
+                spans.into_iter().map(group).collect::<Result<_>>()?,
+                ListKind::Array,
+            )?,
             range,
         }))
     }
 
     fn ask(&mut self, run: &Run<'a>, function: &Item<'a>) -> Result<Option<Match<'a>>> {
-        let subject = if self.end.is_none() { vec![run.string(self.text)?] } else { Vec::new() };
+        let subject = if self.end.is_none() {
+            vec![run.string(self.text)?]
+        } else {
+            Vec::new()
+        };
         let answer = run.call(function, &Item::NULL, &subject)?.settle();
         if answer.is_undefined() {
             return Ok(None);
         }
-        let offset = |key| usize::try_from(number::truncate(answer.as_object()?.get(key).as_number()?)).ok();
-        let (Some(members), Some(index), Some(end)) = (answer.as_object(), offset("start"), offset("end")) else {
-            return Err(Error::found("T1010", "a matcher must give an object with `start` and `end`", &answer));
+        let offset =
+            |key| usize::try_from(number::truncate(answer.as_object()?.get(key).as_number()?)).ok();
+        let (Some(members), Some(index), Some(end)) =
+            (answer.as_object(), offset("start"), offset("end"))
+        else {
+            return Err(Error::found(
+                "T1010",
+                "a matcher must give an object with `start` and `end`",
+                &answer,
+            ));
         };
         self.source = Source::Function(members.get("next"));
         // A match may not go back, so that the text between two of them is always a range.
@@ -178,7 +246,12 @@ impl<'i, 'a> Matches<'i, 'a> {
         let end = seek(self.text, start, end).0;
         run.scan(end - self.start.0)?;
         let range = start.0.max(previous_end)..end.max(previous_end);
-        Ok(Some(Match { range, index, text: members.get("match"), groups: members.get("groups") }))
+        Ok(Some(Match {
+            range,
+            index,
+            text: members.get("match"),
+            groups: members.get("groups"),
+        }))
     }
 }
 
@@ -188,7 +261,10 @@ fn seek(text: &str, mut position: (usize, usize), units: usize) -> (usize, usize
         if position.1 >= units {
             break;
         }
-        position = (position.0 + character.len_utf8(), position.1 + character.len_utf16());
+        position = (
+            position.0 + character.len_utf8(),
+            position.1 + character.len_utf16(),
+        );
     }
     position
 }

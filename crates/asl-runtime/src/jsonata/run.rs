@@ -122,7 +122,11 @@ impl<'a> Run<'a> {
 
     #[inline]
     pub(super) fn spend(&self, steps: usize) -> Result<()> {
-        let left = self.steps_left.get().checked_sub(steps).ok_or_else(too_many_steps)?;
+        let left = self
+            .steps_left
+            .get()
+            .checked_sub(steps)
+            .ok_or_else(too_many_steps)?;
         self.steps_left.set(left);
         Ok(())
     }
@@ -136,7 +140,11 @@ impl<'a> Run<'a> {
     /// Pays for memory, before it is taken.
     #[inline]
     pub(super) fn allocate(&self, bytes: usize) -> Result<()> {
-        let left = self.bytes_left.get().checked_sub(bytes).ok_or_else(too_many_bytes)?;
+        let left = self
+            .bytes_left
+            .get()
+            .checked_sub(bytes)
+            .ok_or_else(too_many_bytes)?;
         self.bytes_left.set(left);
         Ok(())
     }
@@ -149,15 +157,25 @@ impl<'a> Run<'a> {
     /// Pays for a string of `length` bytes.
     #[inline]
     pub(super) fn allocate_text(&self, length: usize) -> Result<()> {
-        Extent { size: length, depth: 0 }.check()?;
+        Extent {
+            size: length,
+            depth: 0,
+        }
+        .check()?;
         self.allocate(length)
     }
 
     /// Runs the body of a function, whose `weight` stands for its work and for its stack frames.
-    pub(super) fn nest(&self, weight: usize, body: impl FnOnce() -> Result<Item<'a>>) -> Result<Item<'a>> {
+    pub(super) fn nest(
+        &self,
+        weight: usize,
+        body: impl FnOnce() -> Result<Item<'a>>,
+    ) -> Result<Item<'a>> {
         let (outer, calls_left) = (self.call_weight.get(), self.calls_left.get());
         if calls_left == 0 || (outer > 0 && outer + weight > MAX_CALL_WEIGHT) {
-            return Err(Error::limit("calls nest too deeply; make the recursion end, or a tail call"));
+            return Err(Error::limit(
+                "calls nest too deeply; make the recursion end, or a tail call",
+            ));
         }
         self.spend(weight)?;
         self.call_weight.set(outer + weight);
@@ -183,24 +201,38 @@ impl Extent {
 
     #[inline]
     pub(super) fn check(self) -> Result<()> {
-        if self.size > MAX_SIZE || self.depth > MAX_DEPTH { Err(self.excess()) } else { Ok(()) }
+        if self.size > MAX_SIZE || self.depth > MAX_DEPTH {
+            Err(self.excess())
+        } else {
+            Ok(())
+        }
     }
 
     #[cold]
     fn excess(self) -> Error {
         if self.depth > MAX_DEPTH {
-            return Error::limit(format_args!("a value would nest deeper than {MAX_DEPTH} levels"));
+            return Error::limit(format_args!(
+                "a value would nest deeper than {MAX_DEPTH} levels"
+            ));
         }
-        Error::limit(format_args!("a value would be larger than {} MiB", MAX_SIZE >> 20))
+        Error::limit(format_args!(
+            "a value would be larger than {} MiB",
+            MAX_SIZE >> 20
+        ))
     }
 }
 
 #[cold]
 fn too_many_steps() -> Error {
-    Error::limit(format_args!("the expression takes more than {MAX_STEPS} steps"))
+    Error::limit(format_args!(
+        "the expression takes more than {MAX_STEPS} steps"
+    ))
 }
 
 #[cold]
 fn too_many_bytes() -> Error {
-    Error::limit(format_args!("the expression allocates more than {} MiB", MAX_BYTES >> 20))
+    Error::limit(format_args!(
+        "the expression allocates more than {} MiB",
+        MAX_BYTES >> 20
+    ))
 }

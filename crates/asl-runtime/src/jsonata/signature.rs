@@ -53,34 +53,53 @@ fn type_of(item: &Item<'_>) -> u8 {
 
 impl Parameter {
     /// `a`: an array of anything. Any other value counts as an array of one.
-    pub const ARRAY: Self = Self { item_types: u8::MAX, ..Self::of("mlbnsaof") };
+    pub const ARRAY: Self = Self {
+        item_types: u8::MAX,
+        ..Self::of("mlbnsaof")
+    };
 
     /// One argument, of any of the types that `letters` name.
     pub const fn of(letters: &str) -> Self {
-        Self { types: mask(letters), item_types: 0, count: Count::One }
+        Self {
+            types: mask(letters),
+            item_types: 0,
+            count: Count::One,
+        }
     }
 
     /// `a<letter>`
     pub const fn array_of(letter: &str) -> Self {
-        Self { item_types: mask(letter), ..Self::ARRAY }
+        Self {
+            item_types: mask(letter),
+            ..Self::ARRAY
+        }
     }
 
     /// `?`
     #[must_use]
     pub const fn optional(self) -> Self {
-        Self { count: Count::Optional, ..self }
+        Self {
+            count: Count::Optional,
+            ..self
+        }
     }
 
     /// `-`
     #[must_use]
     pub const fn or_context(self) -> Self {
-        Self { count: Count::OrContext, ..self }
+        Self {
+            count: Count::OrContext,
+            ..self
+        }
     }
 
     /// `+`
     #[must_use]
     pub const fn many(self) -> Self {
-        Self { count: Count::Many, ..self }
+        Self {
+            count: Count::Many,
+            ..self
+        }
     }
 
     fn takes(self, item: &Item<'_>) -> bool {
@@ -95,7 +114,9 @@ impl Parameter {
         }
         let items = array.elements();
         run.spend(items.len())?;
-        Ok(items.iter().all(|item| self.item_types & type_of(&item) != 0))
+        Ok(items
+            .iter()
+            .all(|item| self.item_types & type_of(&item) != 0))
     }
 }
 
@@ -116,11 +137,17 @@ impl<'a> Run<'a> {
                 Some(_) if parameter.count == Count::Many => false,
                 Some(argument) if parameter.item_types == 0 => parameter.takes(argument),
                 Some(argument) => {
-                    type_of(argument) & (ARRAY | UNDEFINED) != 0 && parameter.takes_items(self, argument)?
+                    type_of(argument) & (ARRAY | UNDEFINED) != 0
+                        && parameter.takes_items(self, argument)?
                 }
             };
         }
-        if fits { Ok(None) } else { self.rearrange(name, signature, context, arguments).map(Some) }
+        if fits {
+            Ok(None)
+        } else {
+            self.rearrange(name, signature, context, arguments)
+                .map(Some)
+        }
     }
 
     fn rearrange(
@@ -132,14 +159,20 @@ impl<'a> Run<'a> {
     ) -> Result<Vec<Item<'a>>> {
         let fault = |code, position: usize, problem: &str| {
             let dollar = if name.is_empty() { "the function" } else { "$" };
-            Error::new(code, format_args!("argument {} of {dollar}{name} {problem}", position + 1))
+            Error::new(
+                code,
+                format_args!("argument {} of {dollar}{name} {problem}", position + 1),
+            )
         };
         let shares = self.share(signature, arguments)?;
-        let shares = shares.map_err(|position| fault("T0410", position, "does not match its signature"))?;
+        let shares =
+            shares.map_err(|position| fault("T0410", position, "does not match its signature"))?;
         let (mut given, mut conformed) = (arguments.iter().enumerate(), Vec::new());
         for (parameter, share) in signature.iter().zip(shares) {
             match (share, parameter.count) {
-                (0, Count::OrContext) if parameter.takes(context) => conformed.push(context.clone()),
+                (0, Count::OrContext) if parameter.takes(context) => {
+                    conformed.push(context.clone())
+                }
                 (0, Count::OrContext) => {
                     let problem = "is missing, and the context has another type";
                     return Err(fault("T0411", conformed.len(), problem));
@@ -151,8 +184,13 @@ impl<'a> Run<'a> {
                 if !parameter.takes_items(self, argument)? {
                     return Err(fault("T0412", position, "has an item of the wrong type"));
                 }
-                let is_lone = parameter.item_types != 0 && type_of(argument) & (ARRAY | UNDEFINED) == 0;
-                conformed.push(if is_lone { self.nested(argument.clone())? } else { argument.clone() });
+                let is_lone =
+                    parameter.item_types != 0 && type_of(argument) & (ARRAY | UNDEFINED) == 0;
+                conformed.push(if is_lone {
+                    self.nested(argument.clone())?
+                } else {
+                    argument.clone()
+                });
             }
         }
         Ok(conformed)
@@ -160,15 +198,27 @@ impl<'a> Run<'a> {
 
     /// How many arguments each parameter gets, earlier ones taking all that they can, or else the
     /// position of the first argument that cannot be placed.
-    fn share(&self, signature: &[Parameter], arguments: &[Item<'a>]) -> Result<std::result::Result<Vec<usize>, usize>> {
-        let least = |parameter: &Parameter| usize::from(matches!(parameter.count, Count::One | Count::Many));
+    fn share(
+        &self,
+        signature: &[Parameter],
+        arguments: &[Item<'a>],
+    ) -> Result<std::result::Result<Vec<usize>, usize>> {
+        let least = |parameter: &Parameter| {
+            usize::from(matches!(parameter.count, Count::One | Count::Many))
+        };
         let (mut shares, mut placed, mut furthest) = (Vec::new(), 0, 0);
         loop {
             self.spend(1)?;
             if let Some(parameter) = signature.get(shares.len()) {
-                let most = if parameter.count == Count::Many { usize::MAX } else { 1 };
+                let most = if parameter.count == Count::Many {
+                    usize::MAX
+                } else {
+                    1
+                };
                 let rest = arguments[placed..].iter().take(most);
-                let share = rest.take_while(|argument| parameter.takes(argument)).count();
+                let share = rest
+                    .take_while(|argument| parameter.takes(argument))
+                    .count();
                 if share >= least(parameter) {
                     shares.push(share);
                     placed += share;

@@ -18,14 +18,26 @@ type Comparator<'f> = &'f mut dyn FnMut(usize, usize) -> Result<bool>;
 
 impl<'a> Run<'a> {
     /// `^(...)`, where `key` evaluates a numbered term.
-    pub fn sort(&self, state: &Item<'a>, terms: &[Direction], key: PairFn<'_, 'a, Item<'a>>) -> Result<Item<'a>> {
+    pub fn sort(
+        &self,
+        state: &Item<'a>,
+        terms: &[Direction],
+        key: PairFn<'_, 'a, Item<'a>>,
+    ) -> Result<Item<'a>> {
         let items = state.in_path();
-        let order = self.order_by(items.len(), terms, &mut |&at, term| key(&items.at(at), term))?;
+        let order = self.order_by(items.len(), terms, &mut |&at, term| {
+            key(&items.at(at), term)
+        })?;
         self.state(order.into_iter().map(|at| items.at(at)).collect())
     }
 
     /// The positions up to `count`, in order. A key is evaluated once, and only if it is needed.
-    pub(super) fn order_by(&self, count: usize, terms: &[Direction], key: PairFn<'_, 'a, usize>) -> Result<Vec<usize>> {
+    pub(super) fn order_by(
+        &self,
+        count: usize,
+        terms: &[Direction],
+        key: PairFn<'_, 'a, usize>,
+    ) -> Result<Vec<usize>> {
         self.allocate_items(count.saturating_mul(terms.len()))?;
         let mut keys = vec![None; count * terms.len()];
         let mut key = |at, term| -> Result<Item<'a>> {
@@ -43,7 +55,9 @@ impl<'a> Run<'a> {
                     (false, false) => {}
                     (is_last, _) => return Ok(is_last),
                 }
-                let order = self.order(&left, &right)?.ok_or_else(|| unsortable(&left, &right))?;
+                let order = self
+                    .order(&left, &right)?
+                    .ok_or_else(|| unsortable(&left, &right))?;
                 if order.is_ne() {
                     return Ok(order.is_gt() == (direction == Direction::Ascending));
                 }
@@ -61,7 +75,12 @@ impl<'a> Run<'a> {
         Ok(order)
     }
 
-    fn merge_sort(&self, order: &mut [usize], spare: &mut Vec<usize>, is_after: Comparator<'_>) -> Result<()> {
+    fn merge_sort(
+        &self,
+        order: &mut [usize],
+        spare: &mut Vec<usize>,
+        is_after: Comparator<'_>,
+    ) -> Result<()> {
         if order.len() < 2 {
             return Ok(());
         }
@@ -85,7 +104,7 @@ impl<'a> Run<'a> {
 }
 
 #[cold]
-fn unsortable(left: &Item<'_>, right: &Item<'_>) -> Error {
+fn unsortable<'a>(left: &Item<'a>, right: &Item<'a>) -> Error {
     match [left, right].into_iter().find(|key| !is_ordered(key)) {
         Some(key) => Error::found("T2008", "a sort key must be a number or a string", key),
         None => mismatch("T2007", left, right),

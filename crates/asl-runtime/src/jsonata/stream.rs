@@ -34,16 +34,25 @@ type TupleFn<'f, 'a, T = Item<'a>> = &'f mut dyn FnMut(&Tuple<'a>) -> Result<T>;
 impl<'a> Run<'a> {
     /// Continues a path from its `state`.
     pub fn stream(&self, state: &Item<'a>) -> Result<Stream<'_, 'a>> {
-        let mut stream = Stream { run: self, tuples: Vec::new() };
+        let mut stream = Stream {
+            run: self,
+            tuples: Vec::new(),
+        };
         for context in state.in_path().iter() {
-            stream.push(Tuple { context, variables: Vec::new() })?;
+            stream.push(Tuple {
+                context,
+                variables: Vec::new(),
+            })?;
         }
         Ok(stream)
     }
 
     /// Starts a path whose first step is evaluated once, whatever its context.
     pub fn stream_from(&self, context: &Item<'a>) -> Stream<'_, 'a> {
-        let tuples = vec![Tuple { context: context.clone(), variables: Vec::new() }];
+        let tuples = vec![Tuple {
+            context: context.clone(),
+            variables: Vec::new(),
+        }];
         Stream { run: self, tuples }
     }
 }
@@ -56,7 +65,10 @@ impl<'a> Tuple<'a> {
 
     /// The variable numbered `variable`.
     pub fn get(&self, variable: usize) -> Item<'a> {
-        let found = self.variables.iter().find(|(number, _)| *number == variable);
+        let found = self
+            .variables
+            .iter()
+            .find(|(number, _)| *number == variable);
         found.map(|(_, item)| item.clone()).unwrap_or_default()
     }
 }
@@ -66,7 +78,10 @@ impl<'a> Stream<'_, 'a> {
     pub fn step(mut self, bindings: &[Binding], step: TupleFn<'_, 'a>) -> Result<Self> {
         for tuple in self.take()? {
             for (position, result) in step(&tuple)?.elements().iter().enumerate() {
-                let mut next = Tuple { context: result.clone(), variables: tuple.variables.clone() };
+                let mut next = Tuple {
+                    context: result.clone(),
+                    variables: tuple.variables.clone(),
+                };
                 for &binding in bindings {
                     next.variables.push(match binding {
                         Binding::Focus(variable) => {
@@ -98,7 +113,10 @@ impl<'a> Stream<'_, 'a> {
     pub fn filter(mut self, predicate: TupleFn<'_, 'a>) -> Result<Self> {
         let tuples = self.take()?;
         for (position, tuple) in tuples.iter().enumerate() {
-            for _ in 0..self.run.selections(&predicate(tuple)?, position, tuples.len())? {
+            for _ in 0..self
+                .run
+                .selections(&predicate(tuple)?, position, tuples.len())?
+            {
                 self.push(tuple.clone())?;
             }
         }
@@ -125,8 +143,13 @@ impl<'a> Stream<'_, 'a> {
     /// `^(...)`
     pub fn sort(mut self, terms: &[Direction], key: PairFn<'_, 'a, Tuple<'a>>) -> Result<Self> {
         let mut tuples = self.take()?;
-        let order = self.run.order_by(tuples.len(), terms, &mut |&at, term| key(&tuples[at], term))?;
-        self.tuples = order.into_iter().map(|at| std::mem::take(&mut tuples[at])).collect();
+        let order = self
+            .run
+            .order_by(tuples.len(), terms, &mut |&at, term| key(&tuples[at], term))?;
+        self.tuples = order
+            .into_iter()
+            .map(|at| std::mem::take(&mut tuples[at]))
+            .collect();
         Ok(self)
     }
 
@@ -142,9 +165,13 @@ impl<'a> Stream<'_, 'a> {
             let gather = |part: &dyn Fn(&Tuple<'a>) -> Item<'a>| {
                 run.gather(&group.iter().map(part).collect::<Vec<_>>())
             };
-            let mut all = Tuple { context: gather(&|tuple| tuple.context.clone())?, variables: Vec::new() };
+            let mut all = Tuple {
+                context: gather(&|tuple| tuple.context.clone())?,
+                variables: Vec::new(),
+            };
             for &(variable, _) in &group[0].variables {
-                all.variables.push((variable, gather(&|tuple| tuple.get(variable))?));
+                all.variables
+                    .push((variable, gather(&|tuple| tuple.get(variable))?));
             }
             value(&all, pair)
         })
@@ -153,7 +180,8 @@ impl<'a> Stream<'_, 'a> {
     /// Drops the bindings, and gives the state of an ordinary path.
     pub fn contexts(self) -> Result<Item<'a>> {
         let contexts = self.tuples.into_iter().map(|tuple| tuple.context);
-        self.run.state(contexts.filter(|context| !context.is_undefined()).collect())
+        self.run
+            .state(contexts.filter(|context| !context.is_undefined()).collect())
     }
 
     fn take(&mut self) -> Result<Vec<Tuple<'a>>> {

@@ -14,14 +14,24 @@ impl<'a> Run<'a> {
             Shape::Undefined | Shape::Function => {}
             Shape::String(text) => self.write(&mut out, text)?,
             Shape::Number(value) if number::is_finite(value) => out = number::to_text(value),
-            Shape::Number(_) => return Err(Error::found("D3001", "a number must be finite to be a string", item)),
+            Shape::Number(_) => {
+                return Err(Error::found(
+                    "D3001",
+                    "a number must be finite to be a string",
+                    item,
+                ));
+            }
             _ => self.write_json(&mut out, item, is_indented.then_some(0))?,
         }
         Ok(out)
     }
 
     pub(super) fn write(&self, out: &mut EcoString, text: &str) -> Result<()> {
-        Extent { size: out.len() + text.len(), depth: 0 }.check()?;
+        Extent {
+            size: out.len() + text.len(),
+            depth: 0,
+        }
+        .check()?;
         self.allocate(text.len())?;
         out.push_str(text);
         Ok(())
@@ -44,9 +54,12 @@ impl<'a> Run<'a> {
             Shape::Undefined | Shape::Null | Shape::Number(_) => self.write(out, "null"),
             Shape::String(text) => self.write_quoted(out, text),
             Shape::Function => self.write_quoted(out, ""),
-            Shape::Array(items) => {
-                self.write_container(out, ["[", "]"], &mut items.iter().map(|item| (None, item)), level)
-            }
+            Shape::Array(items) => self.write_container(
+                out,
+                ["[", "]"],
+                &mut items.iter().map(|item| (None, item)),
+                level,
+            ),
             Shape::Object(members) => {
                 let members = &mut members.iter().map(|(key, value)| (Some(key), value));
                 self.write_container(out, ["{", "}"], members, level)
@@ -85,6 +98,8 @@ impl<'a> Run<'a> {
     }
 
     fn new_line(&self, out: &mut EcoString, level: Option<usize>) -> Result<()> {
-        level.map_or(Ok(()), |level| self.write(out, &format!("\n{}", "  ".repeat(level))))
+        level.map_or(Ok(()), |level| {
+            self.write(out, &format!("\n{}", "  ".repeat(level)))
+        })
     }
 }

@@ -40,11 +40,16 @@ impl<'a> Run<'a> {
             let mut current = current(&original, &changes).clone();
             let added = update(&current)?;
             if !added.is_undefined() && added.as_object().is_none() {
-                return Err(Error::found("T2011", "a transform's update must be an object", &added));
+                return Err(Error::found(
+                    "T2011",
+                    "a transform's update must be an object",
+                    &added,
+                ));
             }
             if let (Some(old), Some(new)) = (current.as_object(), added.as_object()) {
                 let members = old.iter().chain(new.iter());
-                current = self.record(members.map(|(key, value)| (key.clone(), value)).collect())?;
+                current =
+                    self.record(members.map(|(key, value)| (key.clone(), value)).collect())?;
             }
             current = self.without(current.clone(), &delete(&current)?)?;
             if let Item::Record(record) = &original {
@@ -58,7 +63,9 @@ impl<'a> Run<'a> {
         let mut doomed = Entries::default();
         for key in self.collect(keys.elements())? {
             let rule = "what a transform deletes must be a string";
-            let name = key.as_str().ok_or_else(|| Error::found("T2012", rule, &key))?;
+            let name = key
+                .as_str()
+                .ok_or_else(|| Error::found("T2012", rule, &key))?;
             self.allocate(name.len())?;
             doomed.insert(name.into(), ());
         }
@@ -70,7 +77,12 @@ impl<'a> Run<'a> {
     }
 
     /// Copies objects into records or, given the changes to those, back.
-    fn copy(&self, item: &Item<'a>, changes: Option<&Changes<'a>>, depth: usize) -> Result<Item<'a>> {
+    fn copy(
+        &self,
+        item: &Item<'a>,
+        changes: Option<&Changes<'a>>,
+        depth: usize,
+    ) -> Result<Item<'a>> {
         // An update may put an object inside itself.
         Extent { size: 0, depth }.check()?;
         let item = changes.map_or(item, |changes| current(item, changes));
@@ -87,7 +99,11 @@ impl<'a> Run<'a> {
                 for (key, value) in members.iter() {
                     copies.insert(key.clone(), self.copy(&value, changes, depth + 1)?);
                 }
-                if changes.is_some() { self.object_from(copies.as_slice()) } else { self.record(copies) }
+                if changes.is_some() {
+                    self.object_from(copies.as_slice())
+                } else {
+                    self.record(copies)
+                }
             }
             _ => Ok(item.clone()),
         }

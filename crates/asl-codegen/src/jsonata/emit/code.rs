@@ -77,5 +77,9 @@ impl Code {
 
 /// `last`, after any `statements`.
 pub fn block(statements: &TokenStream, last: TokenStream) -> TokenStream {
-    if statements.is_empty() { last } else { quote!({ #statements #last }) }
+    if statements.is_empty() {
+        last
+    } else {
+        quote!({ #statements #last })
+    }
 }

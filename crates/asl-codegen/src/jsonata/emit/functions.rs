@@ -15,7 +15,13 @@ const CLOSURE_WEIGHT: usize = 8;
 
 impl Emitter<'_> {
     /// `first` is the left side of a `~>`.
-    pub(super) fn call(&mut self, callee: &Node, first: Option<&Node>, arguments: &[Node], is_tail: bool) -> Code {
+    pub(super) fn call(
+        &mut self,
+        callee: &Node,
+        first: Option<&Node>,
+        arguments: &[Node],
+        is_tail: bool,
+    ) -> Code {
         if is_partial(arguments) {
             let function = self.callee(callee, "T1007").owned();
             let arguments = arguments.iter().map(|argument| {
@@ -29,7 +35,11 @@ impl Emitter<'_> {
         }
         let built_in = self.built_in(callee);
         let function = self.callee(callee, "T1005");
-        let arguments: Vec<_> = first.into_iter().chain(arguments).map(|argument| self.value(argument).owned()).collect();
+        let arguments: Vec<_> = first
+            .into_iter()
+            .chain(arguments)
+            .map(|argument| self.value(argument).owned())
+            .collect();
         let context = self.context();
         let rest = quote!(#context, &[#(#arguments),*]);
         match built_in {
@@ -74,10 +84,16 @@ impl Emitter<'_> {
         let Kind::Call(callee, _) = &node.kind else {
             return true;
         };
-        self.built_in(callee).is_none() || matches!(&callee.kind, Kind::Variable(name) if built_ins::may_give_sequence(name))
+        self.built_in(callee).is_none()
+            || matches!(&callee.kind, Kind::Variable(name) if built_ins::may_give_sequence(name))
     }
 
-    pub(super) fn lambda(&mut self, parameters: &[String], signature: Option<&[Parameter]>, body: &Node) -> Code {
+    pub(super) fn lambda(
+        &mut self,
+        parameters: &[String],
+        signature: Option<&[Parameter]>,
+        body: &Node,
+    ) -> Code {
         let signature = signature.map_or(quote!(None), |signature| {
             let parameters = signature.iter().map(parameter);
             quote!(Some(const { &[#(#parameters),*] }))
@@ -99,7 +115,10 @@ impl Emitter<'_> {
                 Some(part) => emitter.step_closure(|emitter| emitter.value(part)),
                 None => quote!(&mut |_| Ok(j::Item::Undefined)),
             });
-            (quote!(), quote!(run.transform(&arguments.get(0), #(#parts),*)))
+            (
+                quote!(),
+                quote!(run.transform(&arguments.get(0), #(#parts),*)),
+            )
         })
     }
 
@@ -113,8 +132,11 @@ impl Emitter<'_> {
     ) -> Code {
         let outer = self.locals.len();
         let mut captures = self.capture(body);
-        let ((mut statements, result), reads_context) =
-            if self.context == Context::Document { (translate(self), false) } else { self.with_context(translate) };
+        let ((mut statements, result), reads_context) = if self.context == Context::Document {
+            (translate(self), false)
+        } else {
+            self.with_context(translate)
+        };
         self.locals.truncate(outer);
         if reads_context {
             let context = self.context();
@@ -124,13 +146,21 @@ impl Emitter<'_> {
         let [arity, weight] = [arity, arity + weight(body)].map(Literal::usize_unsuffixed);
         let body = code::block(&statements, result);
         let lambda = quote!(run.lambda(#arity, #weight, #signature, ::std::boxed::Box::new(move |run, arguments| #body)));
-        if captures.is_empty() { Code::Fallible(lambda) } else { Code::Compound(quote!({ #captures #lambda? })) }
+        if captures.is_empty() {
+            Code::Fallible(lambda)
+        } else {
+            Code::Compound(quote!({ #captures #lambda? }))
+        }
     }
 
     /// A bare name that finds nothing, where a variable has that name, fails with `code`.
     fn callee(&mut self, callee: &Node, code: &str) -> Code {
         let function = self.value(callee);
-        let name = if let Kind::Path(path) = &callee.kind { path.steps[0].plain_name() } else { None };
+        let name = if let Kind::Path(path) = &callee.kind {
+            path.steps[0].plain_name()
+        } else {
+            None
+        };
         match name.filter(|name| self.local(name).is_some() || built_ins::path(name).is_some()) {
             Some(name) => Code::Fallible(function.then(&quote!(or_suggest(#code, #name))).owned()),
             None => function,
@@ -139,7 +169,9 @@ impl Emitter<'_> {
 }
 
 fn is_partial(arguments: &[Node]) -> bool {
-    arguments.iter().any(|argument| matches!(argument.kind, Kind::Placeholder))
+    arguments
+        .iter()
+        .any(|argument| matches!(argument.kind, Kind::Placeholder))
 }
 
 /// A measure of the stack and the work that evaluating `node` takes.
@@ -147,7 +179,8 @@ fn weight(node: &Node) -> usize {
     let closures = match &node.kind {
         Kind::Path(path) => {
             let steps = path.steps.iter().filter(|step| step.plain_name().is_none());
-            steps.map(|step| 1 + step.stages.len()).sum::<usize>() + 2 * usize::from(path.group.is_some())
+            steps.map(|step| 1 + step.stages.len()).sum::<usize>()
+                + 2 * usize::from(path.group.is_some())
         }
         Kind::Filter(..) | Kind::Call(..) | Kind::Apply(..) => 1,
         Kind::Group(..) | Kind::Object(_) | Kind::Transform { .. } => 2,

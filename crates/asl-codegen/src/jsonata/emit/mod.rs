@@ -34,7 +34,10 @@ pub fn expression(root: &Node, bindings: &mut dyn Bindings) -> TokenStream {
 pub fn within_run(root: &Node, bindings: &mut dyn Bindings) -> TokenStream {
     let mut emitter = Emitter::new(bindings);
     let body = emitter.body(root, false);
-    let inputs = emitter.inputs.iter().map(|(name, value)| quote!(let #name = #value;));
+    let inputs = emitter
+        .inputs
+        .iter()
+        .map(|(name, value)| quote!(let #name = #value;));
     quote!({
         use rt::jsonata as j;
         #(#inputs)*
@@ -55,7 +58,13 @@ struct Emitter<'a> {
 
 impl<'a> Emitter<'a> {
     fn new(bindings: &'a mut dyn Bindings) -> Self {
-        Self { bindings, inputs: Vec::new(), locals: Vec::new(), context: Context::Document, names: 0 }
+        Self {
+            bindings,
+            inputs: Vec::new(),
+            locals: Vec::new(),
+            context: Context::Document,
+            names: 0,
+        }
     }
 
     /// The value of `node`.
@@ -63,14 +72,22 @@ impl<'a> Emitter<'a> {
         let code = self.unsettled(node);
         let may_be_sequence = matches!(
             node.kind,
-            Kind::Call(..) | Kind::Apply(..) | Kind::Wildcard | Kind::Descendants | Kind::Filter(..)
+            Kind::Call(..)
+                | Kind::Apply(..)
+                | Kind::Wildcard
+                | Kind::Descendants
+                | Kind::Filter(..)
         );
         match &node.kind {
             Kind::Filter(..) if node.keeps_array => {
                 let state = code.owned();
                 Code::Fallible(quote!(run.end_as_array(#state)))
             }
-            Kind::Filter(_, predicates) if predicates.last().and_then(paths::literal_index).is_some() => code,
+            Kind::Filter(_, predicates)
+                if predicates.last().and_then(paths::literal_index).is_some() =>
+            {
+                code
+            }
             _ if may_be_sequence && node.keeps_array => code.then(&quote!(keep())),
             _ if may_be_sequence && self.may_give_sequence(node) => code.then(&quote!(settle())),
             _ => code,
@@ -83,7 +100,11 @@ impl<'a> Emitter<'a> {
             Kind::Null => Code::Owned(quote!(j::Item::NULL)),
             Kind::Bool(value) => Code::Bool(quote!(#value)),
             Kind::Integer(whole) => {
-                let make = if i64::try_from(*whole).is_ok() { quote!(integer) } else { quote!(unsigned) };
+                let make = if i64::try_from(*whole).is_ok() {
+                    quote!(integer)
+                } else {
+                    quote!(unsigned)
+                };
                 let whole = Literal::i128_unsuffixed(*whole);
                 Code::Owned(quote!(j::#make(#whole)))
             }
@@ -131,8 +152,16 @@ impl<'a> Emitter<'a> {
             Kind::Bind(name, value) => self.bind(name, value),
             Kind::Call(callee, arguments) => self.call(callee, None, arguments, false),
             Kind::Apply(value, function) => self.apply(value, function),
-            Kind::Lambda { parameters, signature, body } => self.lambda(parameters, signature.as_deref(), body),
-            Kind::Transform { pattern, update, delete } => self.transform(node, [Some(pattern), Some(update), delete.as_deref()]),
+            Kind::Lambda {
+                parameters,
+                signature,
+                body,
+            } => self.lambda(parameters, signature.as_deref(), body),
+            Kind::Transform {
+                pattern,
+                update,
+                delete,
+            } => self.transform(node, [Some(pattern), Some(update), delete.as_deref()]),
             // Their parents translate these.
             Kind::Sort(_) | Kind::Placeholder => Code::undefined(),
         }
@@ -141,12 +170,29 @@ impl<'a> Emitter<'a> {
     /// A condition or a block, whose possible results `result` translates.
     fn branch(&mut self, node: &Node, result: fn(&mut Self, &Node) -> Code) -> Code {
         match &node.kind {
-            Kind::Condition { test, then, otherwise } => {
+            Kind::Condition {
+                test,
+                then,
+                otherwise,
+            } => {
                 let test = self.value(test).test();
                 let then = result(self, then).owned();
-                let is_chained = matches!(otherwise.as_deref(), Some(Node { kind: Kind::Condition { .. }, .. }));
-                let otherwise = otherwise.as_ref().map_or_else(Code::undefined, |node| result(self, node)).owned();
-                let otherwise = if is_chained { otherwise } else { quote!({ #otherwise }) };
+                let is_chained = matches!(
+                    otherwise.as_deref(),
+                    Some(Node {
+                        kind: Kind::Condition { .. },
+                        ..
+                    })
+                );
+                let otherwise = otherwise
+                    .as_ref()
+                    .map_or_else(Code::undefined, |node| result(self, node))
+                    .owned();
+                let otherwise = if is_chained {
+                    otherwise
+                } else {
+                    quote!({ #otherwise })
+                };
                 Code::Compound(quote!(if #test { #then } else #otherwise))
             }
             Kind::Block(statements) => match self.scope(statements, result) {
@@ -184,7 +230,11 @@ impl<'a> Emitter<'a> {
         let (function, gives_bool) = match operator {
             Operator::Concatenate => return self.concatenation(left, right),
             Operator::And | Operator::Or => {
-                let symbol = if operator == Operator::And { quote!(&&) } else { quote!(||) };
+                let symbol = if operator == Operator::And {
+                    quote!(&&)
+                } else {
+                    quote!(||)
+                };
                 let (left, right) = (self.value(left).operand(), self.value(right).operand());
                 return Code::Logic(quote!(#left #symbol #right));
             }
@@ -203,7 +253,11 @@ impl<'a> Emitter<'a> {
         };
         let (left, right) = (self.value(left).borrowed(), self.value(right).borrowed());
         let call = quote!(#function(#left, #right));
-        if gives_bool { Code::Bool(quote!(#call?)) } else { Code::Fallible(call) }
+        if gives_bool {
+            Code::Bool(quote!(#call?))
+        } else {
+            Code::Fallible(call)
+        }
     }
 
     /// A run of `&`, which allocates once.
@@ -221,8 +275,16 @@ impl<'a> Emitter<'a> {
     fn array(&mut self, method: &TokenStream, items: &[Node]) -> Code {
         let parts = items.iter().map(|item| {
             let part = self.value(item).owned();
-            let base = if let Kind::Filter(base, _) | Kind::Group(base, _) = &item.kind { base } else { item };
-            if matches!(base.kind, Kind::Array(_)) { quote!(run.nested(#part)?) } else { part }
+            let base = if let Kind::Filter(base, _) | Kind::Group(base, _) = &item.kind {
+                base
+            } else {
+                item
+            };
+            if matches!(base.kind, Kind::Array(_)) {
+                quote!(run.nested(#part)?)
+            } else {
+                part
+            }
         });
         Code::Fallible(quote!(run.#method(&[#(#parts),*])))
     }
@@ -234,7 +296,11 @@ impl<'a> Emitter<'a> {
             _ => None,
         });
         let Some(keys) = keys.collect::<Option<Vec<_>>>() else {
-            let method = if self.context == Context::Document { quote!(group_one) } else { quote!(group) };
+            let method = if self.context == Context::Document {
+                quote!(group_one)
+            } else {
+                quote!(group)
+            };
             let context = self.context();
             return self.group(&method, &context, pairs);
         };

@@ -15,15 +15,25 @@ impl Emitter<'_> {
     /// A whole expression of the form `$variable.a.b`, which needs no run.
     pub(super) fn selection(&mut self, root: &Node) -> Option<TokenStream> {
         let (first, names) = match &root.kind {
-            Kind::Path(Path { steps, group: None }) if steps[0].stages.is_empty() && !steps[0].binds() => {
-                (&steps[0].node, steps[1..].iter().map(Step::plain_name).collect::<Option<Vec<_>>>()?)
+            Kind::Path(Path { steps, group: None })
+                if steps[0].stages.is_empty() && !steps[0].binds() =>
+            {
+                (
+                    &steps[0].node,
+                    steps[1..]
+                        .iter()
+                        .map(Step::plain_name)
+                        .collect::<Option<Vec<_>>>()?,
+                )
             }
             _ => (root, Vec::new()),
         };
         let (variable, covered) = match &first.kind {
             _ if root.keeps_array => return None,
             Kind::Variable(name) if name == "states" => self.bindings.states(&names),
-            Kind::Variable(name) if crate::jsonata::built_ins::path(name).is_none() => (self.bindings.variable(name)?, 0),
+            Kind::Variable(name) if crate::jsonata::built_ins::path(name).is_none() => {
+                (self.bindings.variable(name)?, 0)
+            }
             _ => return None,
         };
         let names = &names[covered..];
@@ -31,6 +41,14 @@ impl Emitter<'_> {
     }
 
     pub(super) fn path(&mut self, path: &Path, keeps_array: bool) -> Code {
+        // On anything but a name, `@` has no effect until something follows it.
+        if let ([only], None) = (path.steps.as_slice(), &path.group)
+            && only.focus.is_some()
+            && only.stages.is_empty()
+            && !matches!(only.node.kind, Kind::Name(_))
+        {
+            return self.value(&only.node);
+        }
         let state = if path.steps.iter().any(Step::binds) {
             let mut bound = Bound::new();
             let stream = self.stream(&path.steps, &mut bound);
@@ -54,18 +72,28 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn filters<'n>(&mut self, input: Code, predicates: impl Iterator<Item = &'n Node>) -> Code {
+    pub(super) fn filters<'n>(
+        &mut self,
+        input: Code,
+        predicates: impl Iterator<Item = &'n Node>,
+    ) -> Code {
         predicates.fold(input, |input, predicate| match literal_index(predicate) {
             Some(index) => input.then(&quote!(index(#index))),
             None => {
-                let (input, predicate) = (input.borrowed(), self.step_closure(|emitter| emitter.value(predicate)));
+                let (input, predicate) = (
+                    input.borrowed(),
+                    self.step_closure(|emitter| emitter.value(predicate)),
+                );
                 Code::Fallible(quote!(run.filter(#input, #predicate)))
             }
         })
     }
 
     /// A closure that gets a context.
-    pub(super) fn step_closure(&mut self, translate: impl FnOnce(&mut Self) -> Code) -> TokenStream {
+    pub(super) fn step_closure(
+        &mut self,
+        translate: impl FnOnce(&mut Self) -> Code,
+    ) -> TokenStream {
         let result = self.with_context(translate).0.result();
         quote!(&mut |it| #result)
     }
@@ -88,16 +116,29 @@ impl Emitter<'_> {
                 return Code::Fallible(quote!(run.path(#input, &[#(#names),*])));
             }
             (state, rest) = if !names.is_empty() {
-                (Code::Fallible(quote!(run.names(#input, &[#(#names),*]))), &rest[names.len()..])
+                (
+                    Code::Fallible(quote!(run.names(#input, &[#(#names),*]))),
+                    &rest[names.len()..],
+                )
             } else if let Kind::Sort(terms) = &step.node.kind {
                 let terms = self.terms(terms, None);
-                (self.filters(Code::Fallible(quote!(run.sort(#input, #terms))), step.predicates()), after)
+                (
+                    self.filters(
+                        Code::Fallible(quote!(run.sort(#input, #terms))),
+                        step.predicates(),
+                    ),
+                    after,
+                )
             } else {
                 let step = self.step_closure(|emitter| emitter.step(step, true));
                 (Code::Fallible(quote!(run.step(#input, #step))), after)
             };
         }
-        if ends { state.then(&quote!(end())) } else { state }
+        if ends {
+            state.then(&quote!(end()))
+        } else {
+            state
+        }
     }
 
     /// The state after the first few of `steps`, and the others.
@@ -112,7 +153,10 @@ impl Emitter<'_> {
             }
             let (value, covered) = self.bindings.states(&names);
             let input = self.input(names[..covered].last().unwrap_or(&"states"), value);
-            let state = self.filters(Code::Owned(quote!(j::variable(#input))), steps[covered].predicates());
+            let state = self.filters(
+                Code::Owned(quote!(j::variable(#input))),
+                steps[covered].predicates(),
+            );
             return (state, &steps[covered + 1..]);
         }
         if self.is_evaluated_once(first) {
@@ -120,15 +164,29 @@ impl Emitter<'_> {
         } else if first.plain_name().is_some() {
             (Code::Borrowed(self.context()), steps)
         } else {
-            let (context, step) = (self.context(), self.step_closure(|emitter| emitter.step(first, true)));
-            (Code::Fallible(quote!(run.first_step(#context, #step))), &steps[1..])
+            let (context, step) = (
+                self.context(),
+                self.step_closure(|emitter| emitter.step(first, true)),
+            );
+            (
+                Code::Fallible(quote!(run.first_step(#context, #step))),
+                &steps[1..],
+            )
         }
     }
 
     /// Whether a first step ignores that its context is an array.
     fn is_evaluated_once(&self, first: &Step) -> bool {
-        let base = if let Kind::Filter(base, _) | Kind::Group(base, _) = &first.node.kind { base } else { &first.node };
-        self.context == Context::Document || matches!(base.kind, Kind::Variable(_) | Kind::Context | Kind::Root | Kind::Array(_))
+        let base = if let Kind::Filter(base, _) | Kind::Group(base, _) = &first.node.kind {
+            base
+        } else {
+            &first.node
+        };
+        self.context == Context::Document
+            || matches!(
+                base.kind,
+                Kind::Variable(_) | Kind::Context | Kind::Root | Kind::Array(_)
+            )
     }
 
     /// One step for one context.
@@ -145,7 +203,11 @@ impl Emitter<'_> {
         let (plain, binding) = steps.split_at(steps.iter().position(Step::binds).unwrap_or(0));
         let mut stream = if plain.is_empty() {
             let context = self.context();
-            if self.is_evaluated_once(&steps[0]) { quote!(run.stream_from(#context)) } else { quote!(run.stream(#context)?) }
+            if self.is_evaluated_once(&steps[0]) {
+                quote!(run.stream_from(#context))
+            } else {
+                quote!(run.stream(#context)?)
+            }
         } else {
             let state = self.steps(plain, false).borrowed();
             quote!(run.stream(#state)?)
@@ -161,7 +223,9 @@ impl Emitter<'_> {
                     Stage::Filter(predicate) => match literal_index(predicate) {
                         Some(index) => quote!(.index(#index)),
                         None => {
-                            let predicate = self.tuple_closure(bound, &quote!(), |emitter| emitter.value(predicate).result());
+                            let predicate = self.tuple_closure(bound, &quote!(), |emitter| {
+                                emitter.value(predicate).result()
+                            });
                             quote!(.filter(#predicate)?)
                         }
                     },
@@ -179,14 +243,21 @@ impl Emitter<'_> {
         }
         if step.exports_parents {
             let mut inner = Bound::new();
-            let closure = self.tuple_closure(bound, &quote!(), |emitter| emitter.exported(&step.node, &mut inner));
+            let closure = self.tuple_closure(bound, &quote!(), |emitter| {
+                emitter.exported(&step.node, &mut inner)
+            });
             bound.extend(inner);
             return quote!(.join(#closure)?);
         }
-        let closure = self.tuple_closure(bound, &quote!(), |emitter| emitter.value(&step.node).result());
+        let closure = self.tuple_closure(bound, &quote!(), |emitter| {
+            emitter.value(&step.node).result()
+        });
         let focus = step.focus.iter().map(|name| (quote!(Focus), name.clone()));
         let index = step.index.iter().map(|name| (quote!(Index), name.clone()));
-        let parents = step.parents.iter().map(|&parent| (quote!(Parent), parent_name(parent)));
+        let parents = step
+            .parents
+            .iter()
+            .map(|&parent| (quote!(Parent), parent_name(parent)));
         let bindings = focus.chain(index).chain(parents).map(|(kind, name)| {
             let number = self.number(&name, bound);
             quote!(j::Binding::#kind(#number))
@@ -225,21 +296,36 @@ impl Emitter<'_> {
     }
 
     /// A closure that gets a tuple and any `more` parameters.
-    fn tuple_closure(&mut self, bound: &Bound, more: &TokenStream, translate: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
+    fn tuple_closure(
+        &mut self,
+        bound: &Bound,
+        more: &TokenStream,
+        translate: impl FnOnce(&mut Self) -> TokenStream,
+    ) -> TokenStream {
         let (outer, tuple) = (self.locals.len(), self.fresh("tuple"));
         for (name, number) in bound {
             self.declare(name, Place::Tuple(tuple.clone(), *number));
         }
         let (result, reads_context) = self.with_context(translate);
         self.locals.truncate(outer);
-        let context = if reads_context { quote!(let it = #tuple.context();) } else { quote!() };
+        let context = if reads_context {
+            quote!(let it = #tuple.context();)
+        } else {
+            quote!()
+        };
         let body = code::block(&context, result);
         quote!(&mut |#tuple #more| #body)
     }
 
     /// The arguments that describe a sort.
     fn terms(&mut self, terms: &[SortTerm], bound: Option<&Bound>) -> TokenStream {
-        let directions = terms.iter().map(|term| if term.is_descending { quote!(Descending) } else { quote!(Ascending) });
+        let directions = terms.iter().map(|term| {
+            if term.is_descending {
+                quote!(Descending)
+            } else {
+                quote!(Ascending)
+            }
+        });
         let keys = self.numbered(terms.iter().map(|term| &term.key).collect(), bound);
         quote!(&[#(j::Direction::#directions),*], #keys)
     }
@@ -247,10 +333,17 @@ impl Emitter<'_> {
     /// A closure that gets a context, or a tuple, and the number of the node to evaluate.
     fn numbered(&mut self, nodes: Vec<&Node>, bound: Option<&Bound>) -> TokenStream {
         let choose = |emitter: &mut Self| {
-            let mut results: Vec<_> = nodes.into_iter().map(|node| emitter.value(node).result()).collect();
+            let mut results: Vec<_> = nodes
+                .into_iter()
+                .map(|node| emitter.value(node).result())
+                .collect();
             let last = results.pop().unwrap_or_else(|| Code::undefined().result());
             let numbers = (0..results.len()).map(Literal::usize_unsuffixed);
-            if results.is_empty() { last } else { quote!(match number { #(#numbers => #results,)* _ => #last }) }
+            if results.is_empty() {
+                last
+            } else {
+                quote!(match number { #(#numbers => #results,)* _ => #last })
+            }
         };
         if let Some(bound) = bound {
             return self.tuple_closure(bound, &quote!(, number), choose);
@@ -261,7 +354,10 @@ impl Emitter<'_> {
 }
 
 /// The index that a predicate is, if it is a literal number.
-#[expect(clippy::cast_possible_truncation, reason = "an index out of range stays so")]
+#[expect(
+    clippy::cast_possible_truncation,
+    reason = "an index out of range stays so"
+)]
 pub fn literal_index(predicate: &Node) -> Option<Literal> {
     Some(Literal::i64_unsuffixed(match predicate.kind {
         Kind::Integer(index) => index.try_into().unwrap_or(i64::MAX),

@@ -58,7 +58,10 @@ impl Emitter<'_> {
     pub(super) fn with_context<T>(&mut self, translate: impl FnOnce(&mut Self) -> T) -> (T, bool) {
         let outer = mem::replace(&mut self.context, Context::Unread);
         let code = translate(self);
-        (code, mem::replace(&mut self.context, outer) == Context::Read)
+        (
+            code,
+            mem::replace(&mut self.context, outer) == Context::Read,
+        )
     }
 
     /// A new identifier that recalls `name`.
@@ -66,13 +69,21 @@ impl Emitter<'_> {
         let stem = name.to_snake_case();
         let is_usable = stem.is_ascii() && stem.starts_with(char::is_alphabetic);
         self.names += 1;
-        format_ident!("{}_{}", if is_usable { &stem } else { "variable" }, self.names)
+        format_ident!(
+            "{}_{}",
+            if is_usable { &stem } else { "variable" },
+            self.names
+        )
     }
 
     /// The name by which the expression knows `value`, which comes from the workflow.
     pub(super) fn input(&mut self, name: &str, value: TokenStream) -> Ident {
         let text = value.to_string();
-        if let Some((known, _)) = self.inputs.iter().find(|(_, known)| known.to_string() == text) {
+        if let Some((known, _)) = self
+            .inputs
+            .iter()
+            .find(|(_, known)| known.to_string() == text)
+        {
             return known.clone();
         }
         let name = self.fresh(name);
@@ -81,11 +92,17 @@ impl Emitter<'_> {
     }
 
     pub(super) fn local(&self, name: &str) -> Option<&Place> {
-        self.locals.iter().rfind(|local| local.name == name).map(|local| &local.place)
+        self.locals
+            .iter()
+            .rfind(|local| local.name == name)
+            .map(|local| &local.place)
     }
 
     pub(super) fn declare(&mut self, name: &str, place: Place) {
-        self.locals.push(Local { name: name.to_owned(), place });
+        self.locals.push(Local {
+            name: name.to_owned(),
+            place,
+        });
     }
 
     /// `let`, for a variable that is not bound again before its scope ends.
@@ -105,13 +122,22 @@ impl Emitter<'_> {
             }
             None => {}
         }
-        let value = if name == "states" { Some(self.bindings.states(&[]).0) } else { self.bindings.variable(name) };
-        Code::Owned(match (value.map(|value| self.input(name, value)), built_ins::path(name)) {
-            (Some(input), Some(function)) => quote!(#function.unless(#input)),
-            (Some(input), None) => quote!(j::variable(#input)),
-            (None, Some(function)) => quote!(j::Item::BuiltIn(&#function)),
-            (None, None) => return Code::undefined(),
-        })
+        let value = if name == "states" {
+            Some(self.bindings.states(&[]).0)
+        } else {
+            self.bindings.variable(name)
+        };
+        Code::Owned(
+            match (
+                value.map(|value| self.input(name, value)),
+                built_ins::path(name),
+            ) {
+                (Some(input), Some(function)) => quote!(#function.unless(#input)),
+                (Some(input), None) => quote!(j::variable(#input)),
+                (None, Some(function)) => quote!(j::Item::BuiltIn(&#function)),
+                (None, None) => return Code::undefined(),
+            },
+        )
     }
 
     /// The built-in function that `node` names, if nothing can hide it.
@@ -119,11 +145,16 @@ impl Emitter<'_> {
         let Kind::Variable(name) = &node.kind else {
             return None;
         };
-        built_ins::path(name).filter(|_| self.local(name).is_none() && self.bindings.variable(name).is_none())
+        built_ins::path(name)
+            .filter(|_| self.local(name).is_none() && self.bindings.variable(name).is_none())
     }
 
     /// The statements of a scope, and its last expression as `result` translates it.
-    pub(super) fn scope<T>(&mut self, statements: &[Node], result: fn(&mut Self, &Node) -> T) -> (TokenStream, Option<T>) {
+    pub(super) fn scope<T>(
+        &mut self,
+        statements: &[Node],
+        result: fn(&mut Self, &Node) -> T,
+    ) -> (TokenStream, Option<T>) {
         let outer = self.locals.len();
         let mut code = TokenStream::new();
         let slots = needing_slots(statements);
@@ -181,7 +212,9 @@ impl Emitter<'_> {
 
 /// Whether `node` may read the variable, as a scope that binds it does to start with.
 fn reads(node: &Node, name: &str) -> bool {
-    node.contains(&|node| matches!(&node.kind, Kind::Variable(read) | Kind::Bind(read, _) if read == name))
+    node.contains(
+        &|node| matches!(&node.kind, Kind::Variable(read) | Kind::Bind(read, _) if read == name),
+    )
 }
 
 /// The variables of a scope that cannot be a series of `let`s.

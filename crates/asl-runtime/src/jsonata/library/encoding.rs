@@ -15,23 +15,30 @@ const RESERVED: &[u8] = b";/?:@&=+$,#";
 const IN_COMPONENT: AsciiSet = sparing(NON_ALPHANUMERIC, b"-_.!~*'()");
 const IN_URL: AsciiSet = sparing(&IN_COMPONENT, RESERVED);
 
-pub static BASE64ENCODE: BuiltIn =
-    BuiltIn::new("base64encode", &[SUBJECT], |run, arguments| run.string(&BASE64.encode(arguments.text(0))));
+pub static BASE64ENCODE: BuiltIn = BuiltIn::new("base64encode", &[SUBJECT], |run, arguments| {
+    run.string(&BASE64.encode(arguments.text(0)))
+});
 
 pub static BASE64DECODE: BuiltIn = BuiltIn::new("base64decode", &[SUBJECT], |run, arguments| {
     let bytes = BASE64.decode(arguments.text(0));
-    let bytes = bytes.map_err(|error| Error::new("D3137", format_args!("$base64decode failed: {error}")))?;
+    let bytes = bytes
+        .map_err(|error| Error::new("D3137", format_args!("$base64decode failed: {error}")))?;
     run.string(&String::from_utf8_lossy(&bytes))
 });
 
-pub static ENCODE_URL: BuiltIn =
-    BuiltIn::new("encodeUrl", &[SUBJECT], |run, arguments| encode(run, arguments.text(0), &IN_URL));
+pub static ENCODE_URL: BuiltIn = BuiltIn::new("encodeUrl", &[SUBJECT], |run, arguments| {
+    encode(run, arguments.text(0), &IN_URL)
+});
 
 pub static ENCODE_URL_COMPONENT: BuiltIn =
-    BuiltIn::new("encodeUrlComponent", &[SUBJECT], |run, arguments| encode(run, arguments.text(0), &IN_COMPONENT));
+    BuiltIn::new("encodeUrlComponent", &[SUBJECT], |run, arguments| {
+        encode(run, arguments.text(0), &IN_COMPONENT)
+    });
 
 pub static DECODE_URL: BuiltIn = BuiltIn::new("decodeUrl", &[SUBJECT], |run, arguments| {
-    let (text, malformed) = (arguments.text(0), || malformed("decodeUrl", arguments.item(0)));
+    let (text, malformed) = (arguments.text(0), || {
+        malformed("decodeUrl", arguments.item(0))
+    });
     // Escaping the escapes of reserved characters keeps them as they are.
     let (mut protected, mut start) = (String::new(), 0);
     for escape in escapes(text) {
@@ -42,16 +49,21 @@ pub static DECODE_URL: BuiltIn = BuiltIn::new("decodeUrl", &[SUBJECT], |run, arg
         }
     }
     protected.push_str(&text[start..]);
-    run.string(&percent_decode_str(&protected).decode_utf8().map_err(|_| malformed())?)
+    run.string(
+        &percent_decode_str(&protected)
+            .decode_utf8()
+            .map_err(|_| malformed())?,
+    )
 });
 
 /// As on AWS, this decodes a form's value: `+` is a space, and broken UTF-8 is U+FFFD.
-pub static DECODE_URL_COMPONENT: BuiltIn = BuiltIn::new("decodeUrlComponent", &[SUBJECT], |run, arguments| {
-    if escapes(arguments.text(0)).any(|escape| escape.is_none()) {
-        return Err(malformed("decodeUrlComponent", arguments.item(0)));
-    }
-    run.string(&percent_decode_str(&arguments.text(0).replace('+', " ")).decode_utf8_lossy())
-});
+pub static DECODE_URL_COMPONENT: BuiltIn =
+    BuiltIn::new("decodeUrlComponent", &[SUBJECT], |run, arguments| {
+        if escapes(arguments.text(0)).any(|escape| escape.is_none()) {
+            return Err(malformed("decodeUrlComponent", arguments.item(0)));
+        }
+        run.string(&percent_decode_str(&arguments.text(0).replace('+', " ")).decode_utf8_lossy())
+    });
 
 pub static HASH: BuiltIn = BuiltIn::new("hash", &[SUBJECT, TEXT.optional()], |run, arguments| {
     let Some(algorithm) = arguments.string(1) else {
@@ -62,12 +74,20 @@ pub static HASH: BuiltIn = BuiltIn::new("hash", &[SUBJECT, TEXT.optional()], |ru
     run.string(&digest.ok_or_else(|| Error::found("D3137", rule, arguments.item(1)))?)
 });
 
-pub static UUID: BuiltIn =
-    BuiltIn::new("uuid", &[], |run, _| run.string(&crate::entropy::uuid(run.random()))).taking_undefined();
+pub static UUID: BuiltIn = BuiltIn::new("uuid", &[], |run, _| {
+    run.string(&crate::entropy::uuid(run.random()))
+})
+.taking_undefined();
 
 pub static PARSE: BuiltIn = BuiltIn::new("parse", &[SUBJECT], |run, arguments| {
-    let invalid = |reason: &dyn std::fmt::Display| Error::new("D3137", format_args!("$parse needs JSON: {reason}"));
-    let Requoted { json, members, separators } = requote(arguments.text(0));
+    let invalid = |reason: &dyn std::fmt::Display| {
+        Error::new("D3137", format_args!("$parse needs JSON: {reason}"))
+    };
+    let Requoted {
+        json,
+        members,
+        separators,
+    } = requote(arguments.text(0));
     run.allocate(json.len())?;
     run.allocate_items(separators)?;
     let value: Value = json.parse().map_err(|error| invalid(&error))?;
@@ -94,13 +114,18 @@ fn encode<'a>(run: &Run<'a>, text: &str, escaped: &'static AsciiSet) -> Result<I
 /// The offset and the byte of each `%`, or `None` where two hexadecimal digits do not follow.
 fn escapes(text: &str) -> impl Iterator<Item = Option<(usize, u8)>> {
     text.match_indices('%').map(|(at, _)| {
-        let digits = text.get(at + 1..at + 3).filter(|digits| !digits.starts_with('+'))?;
+        let digits = text
+            .get(at + 1..at + 3)
+            .filter(|digits| !digits.starts_with('+'))?;
         Some((at, u8::from_str_radix(digits, 16).ok()?))
     })
 }
 
 fn malformed(function: &str, url: &Item<'_>) -> Error {
-    Error::new("D3140", format_args!("Malformed URL passed to ${function}(): {}", url.describe()))
+    Error::new(
+        "D3140",
+        format_args!("Malformed URL passed to ${function}(): {}", url.describe()),
+    )
 }
 
 #[derive(Default)]

@@ -9,63 +9,107 @@ use crate::jsonata::{Arguments, BuiltIn, Error, Item, Parameter, Result, Run};
 
 const TEXT_OR_FUNCTION: Parameter = Parameter::of("sfm");
 
-pub static CONTAINS: BuiltIn = BuiltIn::new("contains", &[SUBJECT, TEXT_OR_FUNCTION], |run, arguments| {
-    let text = arguments.text(0);
-    Ok(Item::Bool(match arguments.item(1) {
-        matcher if matcher.is_function() => Matches::new(text, matcher).next(run)?.is_some(),
-        part => part.as_str().is_some_and(|part| text.contains(part)),
-    }))
-});
+pub static CONTAINS: BuiltIn = BuiltIn::new(
+    "contains",
+    &[SUBJECT, TEXT_OR_FUNCTION],
+    |run, arguments| {
+        let text = arguments.text(0);
+        Ok(Item::Bool(match arguments.item(1) {
+            matcher if matcher.is_function() => Matches::new(text, matcher).next(run)?.is_some(),
+            part => part.as_str().is_some_and(|part| text.contains(part)),
+        }))
+    },
+);
 
-pub static MATCH: BuiltIn = BuiltIn::new("match", &[SUBJECT, FUNCTION, NUMERIC.optional()], |run, arguments| {
-    let mut matches = Vec::new();
-    each_match(run, arguments, limit(arguments, 2, "D3040")?, &mut |found| {
-        let values = [found.text, found.index.into(), found.groups];
-        run.push(&mut matches, run.object(&["match", "index", "groups"], &values)?)
-    })?;
-    run.sequence(matches)
-});
+pub static MATCH: BuiltIn = BuiltIn::new(
+    "match",
+    &[SUBJECT, FUNCTION, NUMERIC.optional()],
+    |run, arguments| {
+        let mut matches = Vec::new();
+        each_match(
+            run,
+            arguments,
+            limit(arguments, 2, "D3040")?,
+            &mut |found| {
+                let values = [found.text, found.index.into(), found.groups];
+                run.push(
+                    &mut matches,
+                    run.object(&["match", "index", "groups"], &values)?,
+                )
+            },
+        )?;
+        run.sequence(matches)
+    },
+);
 
-pub static SPLIT: BuiltIn = BuiltIn::new("split", &[SUBJECT, TEXT_OR_FUNCTION, NUMERIC.optional()], |run, arguments| {
-    let (text, limit) = (arguments.text(0), limit(arguments, 2, "D3020")?);
-    let (mut parts, mut start) = (Vec::new(), 0);
-    if arguments.string(1) == Some("") {
-        for character in text.chars().take(limit) {
-            run.push(&mut parts, Item::String(character.into()))?;
+pub static SPLIT: BuiltIn = BuiltIn::new(
+    "split",
+    &[SUBJECT, TEXT_OR_FUNCTION, NUMERIC.optional()],
+    |run, arguments| {
+        let (text, limit) = (arguments.text(0), limit(arguments, 2, "D3020")?);
+        let (mut parts, mut start) = (Vec::new(), 0);
+        if arguments.string(1) == Some("") {
+            for character in text.chars().take(limit) {
+                run.push(&mut parts, Item::String(character.into()))?;
+            }
+            return run.list(parts, ListKind::Array);
         }
-        return run.list(parts, ListKind::Array);
-    }
-    each_match(run, arguments, limit, &mut |found| {
-        let part = &text[start..found.range.start];
-        start = found.range.end;
-        run.push(&mut parts, run.string(part)?)
-    })?;
-    if parts.len() < limit {
-        run.push(&mut parts, run.string(&text[start..])?)?;
-    }
-    run.list(parts, ListKind::Array)
-});
+        each_match(run, arguments, limit, &mut |found| {
+            let part = &text[start..found.range.start];
+            start = found.range.end;
+            run.push(&mut parts, run.string(part)?)
+        })?;
+        if parts.len() < limit {
+            run.push(&mut parts, run.string(&text[start..])?)?;
+        }
+        run.list(parts, ListKind::Array)
+    },
+);
 
 pub static REPLACE: BuiltIn = BuiltIn::new(
     "replace",
-    &[SUBJECT, TEXT_OR_FUNCTION, TEXT_OR_FUNCTION, NUMERIC.optional()],
+    &[
+        SUBJECT,
+        TEXT_OR_FUNCTION,
+        TEXT_OR_FUNCTION,
+        NUMERIC.optional(),
+    ],
     |run, arguments| {
         let (text, replacement) = (arguments.text(0), arguments.item(2));
         if arguments.string(1) == Some("") {
-            return Err(Error::new("D3010", "$replace cannot look for the empty string"));
+            return Err(Error::new(
+                "D3010",
+                "$replace cannot look for the empty string",
+            ));
         }
         let (mut out, mut start) = (EcoString::new(), 0);
-        each_match(run, arguments, limit(arguments, 3, "D3011")?, &mut |found| {
-            run.write(&mut out, &text[start..found.range.start])?;
-            start = found.range.end;
-            let computed = match replacement.as_str() {
-                Some(plain) if arguments.string(1).is_some() => return run.write(&mut out, plain),
-                Some(template) => return expand(run, &mut out, template, &found),
-                None => run.call(replacement, &Item::NULL, &[found.into_object(run, Item::Undefined)?])?,
-            };
-            let rule = "a replacement must be a string";
-            run.write(&mut out, computed.as_str().ok_or_else(|| Error::found("D3012", rule, &computed))?)
-        })?;
+        each_match(
+            run,
+            arguments,
+            limit(arguments, 3, "D3011")?,
+            &mut |found| {
+                run.write(&mut out, &text[start..found.range.start])?;
+                start = found.range.end;
+                let computed = match replacement.as_str() {
+                    Some(plain) if arguments.string(1).is_some() => {
+                        return run.write(&mut out, plain);
+                    }
+                    Some(template) => return expand(run, &mut out, template, &found),
+                    None => run.call(
+                        replacement,
+                        &Item::NULL,
+                        &[found.into_object(run, Item::Undefined)?],
+                    )?,
+                };
+                let rule = "a replacement must be a string";
+                run.write(
+                    &mut out,
+                    computed
+                        .as_str()
+                        .ok_or_else(|| Error::found("D3012", rule, &computed))?,
+                )
+            },
+        )?;
         run.write(&mut out, &text[start..])?;
         Ok(Item::String(out))
     },
@@ -73,10 +117,20 @@ pub static REPLACE: BuiltIn = BuiltIn::new(
 
 /// The most matches to use.
 fn limit(arguments: Arguments<'_, '_>, position: usize, code: &'static str) -> Result<usize> {
-    if arguments.number(position).is_some_and(|limit| limit.as_f64() < 0.0) {
-        return Err(Error::found(code, "the limit must not be negative", arguments.item(position)));
+    if arguments
+        .number(position)
+        .is_some_and(|limit| limit.as_f64() < 0.0)
+    {
+        return Err(Error::found(
+            code,
+            "the limit must not be negative",
+            arguments.item(position),
+        ));
     }
-    Ok(arguments.whole(position).and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX))
+    Ok(arguments
+        .whole(position)
+        .and_then(|limit| limit.try_into().ok())
+        .unwrap_or(usize::MAX))
 }
 
 /// Visits the matches of the second argument in the first.
@@ -94,7 +148,12 @@ fn each_match<'a>(
             index += text[counted..start].encode_utf16().count();
             counted = start;
             let range = start..start + part.len();
-            visit(Match { range, index, text: pattern.clone(), groups: Item::Undefined })?;
+            visit(Match {
+                range,
+                index,
+                text: pattern.clone(),
+                groups: Item::Undefined,
+            })?;
         }
     } else if pattern.is_function() {
         let mut matches = Matches::new(text, pattern);
@@ -109,7 +168,12 @@ fn each_match<'a>(
 }
 
 /// Writes `template`, in which `$0` is the match, `$1` its first group, and `$$` a dollar sign.
-fn expand<'a>(run: &Run<'a>, out: &mut EcoString, mut template: &str, found: &Match<'a>) -> Result<()> {
+fn expand<'a>(
+    run: &Run<'a>,
+    out: &mut EcoString,
+    mut template: &str,
+    found: &Match<'a>,
+) -> Result<()> {
     let groups = found.groups.elements();
     run.scan(template.len())?;
     while let Some((before, after)) = template.split_once('$') {

@@ -18,11 +18,18 @@ pub static KEYS: BuiltIn = BuiltIn::new("keys", ANY_OR_CONTEXT, |run, arguments|
         }
         Ok(())
     })?;
-    run.sequence(keys.into_vec().into_iter().map(|(key, ())| Item::String(key)).collect())
+    run.sequence(
+        keys.into_vec()
+            .into_iter()
+            .map(|(key, ())| Item::String(key))
+            .collect(),
+    )
 });
 
 pub static LOOKUP: BuiltIn = BuiltIn::new("lookup", &[ANY.or_context(), TEXT], |run, arguments| {
-    arguments.string(1).map_or(Ok(Item::Undefined), |key| run.lookup(arguments.item(0), key))
+    arguments.string(1).map_or(Ok(Item::Undefined), |key| {
+        run.lookup(arguments.item(0), key)
+    })
 });
 
 pub static SPREAD: BuiltIn = BuiltIn::new("spread", ANY_OR_CONTEXT, |run, arguments| {
@@ -37,7 +44,9 @@ pub static SPREAD: BuiltIn = BuiltIn::new("spread", ANY_OR_CONTEXT, |run, argume
         let Some(members) = leaf.as_object() else {
             return run.push(&mut parts, leaf.clone());
         };
-        (members.iter()).try_for_each(|(key, value)| run.push(&mut parts, run.object_from(&[(key.clone(), value)])?))
+        (members.iter()).try_for_each(|(key, value)| {
+            run.push(&mut parts, run.object_from(&[(key.clone(), value)])?)
+        })
     })?;
     run.list(parts, kind)
 });
@@ -55,8 +64,11 @@ pub static MERGE: BuiltIn = BuiltIn::new("merge", &[Parameter::array_of("o")], |
 });
 
 /// Values cannot be changed, so a clone is the value itself.
-pub static CLONE: BuiltIn =
-    BuiltIn::new("clone", &[Parameter::of("oam").or_context()], |_, arguments| Ok(arguments.item(0).clone()));
+pub static CLONE: BuiltIn = BuiltIn::new(
+    "clone",
+    &[Parameter::of("oam").or_context()],
+    |_, arguments| Ok(arguments.item(0).clone()),
+);
 
 pub static TYPE: BuiltIn = BuiltIn::new("type", &[ANY], |_, arguments| {
     Ok(Item::Text(match arguments.item(0).shape() {
@@ -70,17 +82,25 @@ pub static TYPE: BuiltIn = BuiltIn::new("type", &[ANY], |_, arguments| {
     }))
 });
 
-pub static EXISTS: BuiltIn =
-    BuiltIn::new("exists", &[ANY], |_, arguments| Ok(Item::Bool(!arguments.item(0).is_undefined()))).taking_undefined();
+pub static EXISTS: BuiltIn = BuiltIn::new("exists", &[ANY], |_, arguments| {
+    Ok(Item::Bool(!arguments.item(0).is_undefined()))
+})
+.taking_undefined();
 
-pub static BOOLEAN: BuiltIn =
-    BuiltIn::new("boolean", ANY_OR_CONTEXT, |run, arguments| run.truth(arguments.item(0)).map(Item::Bool));
+pub static BOOLEAN: BuiltIn = BuiltIn::new("boolean", ANY_OR_CONTEXT, |run, arguments| {
+    run.truth(arguments.item(0)).map(Item::Bool)
+});
 
-pub static NOT: BuiltIn =
-    BuiltIn::new("not", ANY_OR_CONTEXT, |run, arguments| Ok(Item::Bool(!run.truth(arguments.item(0))?)));
+pub static NOT: BuiltIn = BuiltIn::new("not", ANY_OR_CONTEXT, |run, arguments| {
+    Ok(Item::Bool(!run.truth(arguments.item(0))?))
+});
 
 pub static ERROR: BuiltIn = BuiltIn::new("error", &[TEXT.optional()], |_, arguments| {
-    Err(raise("D3137", arguments.text(0), "$error() function evaluated"))
+    Err(raise(
+        "D3137",
+        arguments.text(0),
+        "$error() function evaluated",
+    ))
 })
 .taking_undefined();
 
@@ -88,7 +108,11 @@ pub static ASSERT: BuiltIn = BuiltIn::new("assert", &[FLAG, TEXT.optional()], |r
     if run.truth(arguments.item(0))? {
         return Ok(Item::Undefined);
     }
-    Err(raise("D3141", arguments.text(1), "$assert() statement failed"))
+    Err(raise(
+        "D3141",
+        arguments.text(1),
+        "$assert() statement failed",
+    ))
 })
 .taking_undefined();
 

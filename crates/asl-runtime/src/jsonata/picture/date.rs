@@ -11,10 +11,28 @@ use crate::jsonata::{Error, Result, Run};
 pub(super) const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 const ISO_8601: &str = "[Y0001]-[M01]-[D01]T[H01]:[m01]:[s01].[f001][Z01:01t]";
 const MONTHS: [&str; 12] = [
-    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October",
-    "November", "December",
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
 ];
-const DAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+const DAYS: [&str; 7] = [
+    "Monday",
+    "Tuesday",
+    "Wednesday",
+    "Thursday",
+    "Friday",
+    "Saturday",
+    "Sunday",
+];
 
 pub(super) enum Part {
     Literal(String),
@@ -38,11 +56,18 @@ pub(super) enum Presentation {
 }
 
 /// `zone` is an offset such as `-0500`.
-pub fn format(run: &Run<'_>, millis: i64, picture: Option<&str>, zone: Option<&str>) -> Result<String> {
+pub fn format(
+    run: &Run<'_>,
+    millis: i64,
+    picture: Option<&str>,
+    zone: Option<&str>,
+) -> Result<String> {
     let offset = zone.map_or(Ok(0), |zone| {
         let offset = zone.replace(':', "").parse::<i16>().map(i64::from);
         let message = "a time zone must be an offset such as +0100";
-        offset.map(|offset| offset / 100 * 60 + offset % 100).map_err(|_| Error::new("D3110", message))
+        offset
+            .map(|offset| offset / 100 * 60 + offset % 100)
+            .map_err(|_| Error::new("D3110", message))
     })?;
     let time = time_at(millis.saturating_add(offset * 60_000))?;
     if picture.is_none() && offset == 0 {
@@ -57,7 +82,9 @@ pub fn format(run: &Run<'_>, millis: i64, picture: Option<&str>, zone: Option<&s
 }
 
 pub(super) fn time_at(millis: i64) -> Result<DateTime> {
-    EPOCH.checked_add(SignedDuration::from_millis(millis)).map_err(|_| out_of_range(exact(millis.into())))
+    EPOCH
+        .checked_add(SignedDuration::from_millis(millis))
+        .map_err(|_| out_of_range(exact(millis.into())))
 }
 
 pub(super) fn parse(run: &Run<'_>, mut picture: &str) -> Result<Vec<Part>> {
@@ -73,7 +100,9 @@ pub(super) fn parse(run: &Run<'_>, mut picture: &str) -> Result<Vec<Part>> {
         }
         let unclosed = || Error::new("D3135", "a `[` of the picture has no `]`");
         let (marker, rest) = after.split_once(']').ok_or_else(unclosed)?;
-        parts.push(Part::Marker(Marker::parse(&marker.replace(char::is_whitespace, ""))?));
+        parts.push(Part::Marker(Marker::parse(
+            &marker.replace(char::is_whitespace, ""),
+        )?));
         picture = rest;
     }
     parts.push(literal(picture));
@@ -112,17 +141,29 @@ impl Marker {
         let rest = characters.as_str();
         let (modifiers, widths) = rest.rsplit_once(',').unwrap_or((rest, ""));
         let (least, most) = widths.split_once('-').unwrap_or((widths, ""));
-        let [least, mut width] = [least, most].map(|width| width.parse().ok().map(|width| MAX_LENGTH.min(width)));
+        let [least, mut width] =
+            [least, most].map(|width| width.parse().ok().map(|width| MAX_LENGTH.min(width)));
         let default = match component {
             'Y' | 'M' | 'D' | 'd' | 'W' | 'w' | 'X' | 'x' | 'H' | 'h' | 'f' => "1",
             'F' | 'P' | 'C' | 'E' => "n",
             'm' | 's' => "01",
             'Z' | 'z' => "01:01",
-            _ => return Err(Error::new("D3132", format_args!("`[{text}]` is no part of a date or a time"))),
+            _ => {
+                return Err(Error::new(
+                    "D3132",
+                    format_args!("`[{text}]` is no part of a date or a time"),
+                ));
+            }
         };
-        let token = modifiers.strip_suffix(['a', 't', 'c', 'o']).filter(|token| !token.is_empty());
+        let token = modifiers
+            .strip_suffix(['a', 't', 'c', 'o'])
+            .filter(|token| !token.is_empty());
         let variant = token.map(|token| &modifiers[token.len()..]);
-        let token = token.unwrap_or(if modifiers.is_empty() { default } else { modifiers });
+        let token = token.unwrap_or(if modifiers.is_empty() {
+            default
+        } else {
+            modifiers
+        });
         let presentation = match token.as_bytes() {
             [b'N', b'n', ..] => Presentation::Name(Case::Title),
             [b'N', ..] => Presentation::Name(Case::Upper),
@@ -134,13 +175,21 @@ impl Marker {
                     digits.mandatory = digits.mandatory.max(least.unwrap_or(0));
                     if matches!(component, 'Y' | 'M' | 'D') {
                         digits.mandatory = width.unwrap_or(digits.mandatory);
-                        width = width.or(Some(digits.mandatory + digits.optional).filter(|&width| width > 1));
+                        width =
+                            width
+                                .or(Some(digits.mandatory + digits.optional)
+                                    .filter(|&width| width > 1));
                     }
                 }
                 Presentation::Number(picture)
             }
         };
-        Ok(Self { component, presentation, width, is_traditional: variant == Some("t") })
+        Ok(Self {
+            component,
+            presentation,
+            width,
+            is_traditional: variant == Some("t"),
+        })
     }
 
     /// The names of the component's values from 1 on, cut to its width.
@@ -150,7 +199,12 @@ impl Marker {
             'F' => &DAYS,
             'P' => &["am", "pm"],
             'C' | 'E' => &["ISO"],
-            other => return Err(Error::new("D3133", format_args!("`[{other}]` has no names"))),
+            other => {
+                return Err(Error::new(
+                    "D3133",
+                    format_args!("`[{other}]` has no names"),
+                ));
+            }
         };
         let width = self.width.filter(|_| names.len() > 2).unwrap_or(usize::MAX);
         Ok(names.iter().map(move |name| &name[..name.len().min(width)]))
@@ -161,21 +215,41 @@ impl Marker {
         let value = component_of(time, self.component);
         match (&self.presentation, self.component) {
             (Presentation::Name(case), _) => {
-                let name = (1..).zip(self.names()?).find(|&(number, _)| number == value).unwrap_or_default().1;
-                Ok(if name == "ISO" { name.to_owned() } else { case.apply(name) })
+                let name = (1..)
+                    .zip(self.names()?)
+                    .find(|&(number, _)| number == value)
+                    .unwrap_or_default()
+                    .1;
+                Ok(if name == "ISO" {
+                    name.to_owned()
+                } else {
+                    case.apply(name)
+                })
             }
             (_, 'Z' | 'z') if offset == 0 && self.is_traditional => Ok("Z".to_owned()),
             (Presentation::Number(picture), 'Z' | 'z') => {
                 let prefix = if self.component == 'z' { "GMT" } else { "" };
                 let sign = if offset < 0 { '-' } else { '+' };
                 let message = "the picture of a time zone needs one to four digits";
-                let digits = if let Style::Digits(digits) = &picture.style { format_offset(digits, offset.abs()) } else { None };
-                Ok(format!("{prefix}{sign}{}", digits.ok_or_else(|| Error::new("D3134", message))?))
+                let digits = if let Style::Digits(digits) = &picture.style {
+                    format_offset(digits, offset.abs())
+                } else {
+                    None
+                };
+                Ok(format!(
+                    "{prefix}{sign}{}",
+                    digits.ok_or_else(|| Error::new("D3134", message))?
+                ))
             }
             (Presentation::Number(picture), component) => {
-                let width = self.width.filter(|_| component == 'Y').and_then(|width| width.try_into().ok());
+                let width = self
+                    .width
+                    .filter(|_| component == 'Y')
+                    .and_then(|width| width.try_into().ok());
                 let modulus = width.and_then(|width| 10_i64.checked_pow(width));
-                picture.format(exact(modulus.map_or(value, |modulus| value % modulus).into()))
+                picture.format(exact(
+                    modulus.map_or(value, |modulus| value % modulus).into(),
+                ))
             }
         }
     }
@@ -187,5 +261,9 @@ fn format_offset(digits: &Digits, offset: i64) -> Option<String> {
         return Some(digits.format(&(hours * 100 + minutes).to_string()));
     }
     let hours = (digits.mandatory <= 2).then(|| digits.format(&hours.to_string()))?;
-    Some(if minutes == 0 { hours } else { format!("{hours}:{minutes:02}") })
+    Some(if minutes == 0 {
+        hours
+    } else {
+        format!("{hours}:{minutes:02}")
+    })
 }

@@ -10,8 +10,19 @@ const ZEROS: &str = "0\u{660}\u{6F0}\u{7C0}\u{966}\u{9E6}\u{A66}\u{AE6}\u{B66}\u
     \u{DE6}\u{E50}\u{ED0}\u{F20}\u{1040}\u{1090}\u{17E0}\u{1810}\u{1946}\u{19D0}\u{1A80}\u{1A90}\u{1B50}\
     \u{1BB0}\u{1C40}\u{1C50}\u{A620}\u{A8D0}\u{A900}\u{A9D0}\u{A9F0}\u{AA50}\u{ABF0}\u{FF10}";
 const NUMERALS: [(&str, u64); 13] = [
-    ("M", 1000), ("CM", 900), ("D", 500), ("CD", 400), ("C", 100), ("XC", 90), ("L", 50), ("XL", 40),
-    ("X", 10), ("IX", 9), ("V", 5), ("IV", 4), ("I", 1),
+    ("M", 1000),
+    ("CM", 900),
+    ("D", 500),
+    ("CD", 400),
+    ("C", 100),
+    ("XC", 90),
+    ("L", 50),
+    ("XL", 40),
+    ("X", 10),
+    ("IX", 9),
+    ("V", 5),
+    ("IV", 4),
+    ("I", 1),
 ];
 /// Its numeral has a thousand letters.
 const MAX_ROMAN: u64 = 1_000_000;
@@ -68,24 +79,43 @@ impl IntegerPicture {
             None if number::is_finite(whole) => whole.as_f64().abs().to_string(),
             None => return Err(too_large()),
         };
-        let up_to = |most| digits.parse().ok().filter(|&value: &u64| value <= most).ok_or_else(too_large);
+        let up_to = |most| {
+            digits
+                .parse()
+                .ok()
+                .filter(|&value: &u64| value <= most)
+                .ok_or_else(too_large)
+        };
         let magnitude = match &self.style {
-            Style::Digits(pattern) => pattern.format(&digits) + if self.is_ordinal { suffix(&digits) } else { "" },
+            Style::Digits(pattern) => {
+                pattern.format(&digits) + if self.is_ordinal { suffix(&digits) } else { "" }
+            }
             Style::Letters(case) => case.apply(&letters(up_to(u64::MAX)?)),
             Style::Roman(case) => case.apply(&roman(up_to(MAX_ROMAN)?)),
-            Style::Words(case) if self.is_ordinal => case.apply(&words::ordinal(&words::cardinal(&digits))),
+            Style::Words(case) if self.is_ordinal => {
+                case.apply(&words::ordinal(&words::cardinal(&digits)))
+            }
             Style::Words(case) => case.apply(&words::cardinal(&digits)),
         };
-        Ok(if whole.as_f64() < 0.0 { format!("-{magnitude}") } else { magnitude })
+        Ok(if whole.as_f64() < 0.0 {
+            format!("-{magnitude}")
+        } else {
+            magnitude
+        })
     }
 
     /// Reads what [`Self::format`] writes, in any case.
     pub fn read(&self, text: &str) -> Option<Number> {
-        let (sign, text) = text.strip_prefix('-').map_or((1, text), |magnitude| (-1, magnitude));
+        let (sign, text) = text
+            .strip_prefix('-')
+            .map_or((1, text), |magnitude| (-1, magnitude));
         let magnitude = match &self.style {
             Style::Digits(pattern) => pattern.read(text)?,
             Style::Letters(_) => exact(text.chars().try_fold(0_i128, |value, letter| {
-                let digit = letter.to_digit(36)?.checked_sub(9).filter(|&digit| digit > 0)?;
+                let digit = letter
+                    .to_digit(36)?
+                    .checked_sub(9)
+                    .filter(|&digit| digit > 0)?;
                 value.checked_mul(26)?.checked_add(digit.into())
             })?),
             Style::Roman(_) => exact(read_roman(text)?),
@@ -97,33 +127,62 @@ impl IntegerPicture {
 
 impl Digits {
     fn parse(token: &str) -> Result<Self> {
-        let mut digits = Self { zero: '0', mandatory: 0, optional: 0, grouping: Grouping::default() };
+        let mut digits = Self {
+            zero: '0',
+            mandatory: 0,
+            optional: 0,
+            grouping: Grouping::default(),
+        };
         for character in token.chars().rev() {
-            match ZEROS.chars().find(|&zero| digit_value(character, zero).is_some()) {
+            match ZEROS
+                .chars()
+                .find(|&zero| digit_value(character, zero).is_some())
+            {
                 Some(zero) if digits.mandatory > 0 && zero != digits.zero => {
-                    return Err(Error::new("D3131", "a picture's digits must be of one family"));
+                    return Err(Error::new(
+                        "D3131",
+                        "a picture's digits must be of one family",
+                    ));
                 }
                 Some(zero) => (digits.zero, digits.mandatory) = (zero, digits.mandatory + 1),
                 None if character == '#' => digits.optional += 1,
-                None => digits.grouping.0.push((digits.mandatory + digits.optional, character)),
+                None => digits
+                    .grouping
+                    .0
+                    .push((digits.mandatory + digits.optional, character)),
             }
         }
         if digits.mandatory == 0 {
-            return Err(Error::new("D3130", format_args!("`{token}` is no known way to write a number")));
+            return Err(Error::new(
+                "D3130",
+                format_args!("`{token}` is no known way to write a number"),
+            ));
         }
         Ok(digits)
     }
 
     pub fn format(&self, digits: &str) -> String {
         let mut out = String::new();
-        self.grouping.write_whole(&mut out, &format!("{digits:0>0$}", self.mandatory), self.zero);
+        self.grouping.write_whole(
+            &mut out,
+            &format!("{digits:0>0$}", self.mandatory),
+            self.zero,
+        );
         out
     }
 
     /// Reads up to the first character that is neither a digit nor a separator.
     fn read(&self, text: &str) -> Option<Number> {
-        let is_separator = |character| self.grouping.0.iter().any(|&(_, separator)| separator == character);
-        let digits = text.trim_start().chars().filter(|&character| !is_separator(character));
+        let is_separator = |character| {
+            self.grouping
+                .0
+                .iter()
+                .any(|&(_, separator)| separator == character)
+        };
+        let digits = text
+            .trim_start()
+            .chars()
+            .filter(|&character| !is_separator(character));
         let digits = digits.map_while(|digit| char::from_digit(digit_value(digit, self.zero)?, 10));
         number::parse(&digits.collect::<String>())
     }
@@ -160,7 +219,9 @@ fn roman(mut value: u64) -> String {
 fn read_roman(text: &str) -> Option<i128> {
     let (mut total, mut largest) = (0, 0);
     for letter in text.bytes().rev() {
-        let (_, worth) = NUMERALS.iter().find(|(numeral, _)| numeral.as_bytes().eq_ignore_ascii_case(&[letter]))?;
+        let (_, worth) = NUMERALS
+            .iter()
+            .find(|(numeral, _)| numeral.as_bytes().eq_ignore_ascii_case(&[letter]))?;
         let worth = i128::from(*worth);
         total += if worth < largest { -worth } else { worth };
         largest = largest.max(worth);

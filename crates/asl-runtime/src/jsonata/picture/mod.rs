@@ -15,7 +15,9 @@ const MAX_LENGTH: usize = 1_000;
 /// Pays for a use of `picture`.
 fn admit(run: &Run<'_>, picture: &str) -> Result<()> {
     if picture.len() > MAX_LENGTH {
-        return Err(Error::limit(format_args!("a picture may have at most {MAX_LENGTH} bytes")));
+        return Err(Error::limit(format_args!(
+            "a picture may have at most {MAX_LENGTH} bytes"
+        )));
     }
     run.spend(16 + picture.len())
 }
@@ -54,7 +56,10 @@ impl Grouping {
 
     /// The separator that comes after so many digits.
     fn at(&self, digits: usize) -> Option<char> {
-        self.0.iter().find(|(position, _)| *position == digits).map(|&(_, separator)| separator)
+        self.0
+            .iter()
+            .find(|(position, _)| *position == digits)
+            .map(|&(_, separator)| separator)
     }
 
     /// Writes the ASCII `digits` of a whole number with separators, in the family of `zero`.
@@ -79,5 +84,7 @@ fn in_family(digit: char, zero: char) -> char {
 
 /// The value of `character`, if it is in the family that starts at `zero`.
 fn digit_value(character: char, zero: char) -> Option<u32> {
-    u32::from(character).checked_sub(zero.into()).filter(|&value| value < 10)
+    u32::from(character)
+        .checked_sub(zero.into())
+        .filter(|&value| value < 10)
 }

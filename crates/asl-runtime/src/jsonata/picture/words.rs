@@ -4,21 +4,56 @@ use crate::jsonata::number::{exact, product, sum};
 use crate::value::Number;
 
 const UNITS: [&str; 20] = [
-    "Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine", "Ten", "Eleven",
-    "Twelve", "Thirteen", "Fourteen", "Fifteen", "Sixteen", "Seventeen", "Eighteen", "Nineteen",
+    "Zero",
+    "One",
+    "Two",
+    "Three",
+    "Four",
+    "Five",
+    "Six",
+    "Seven",
+    "Eight",
+    "Nine",
+    "Ten",
+    "Eleven",
+    "Twelve",
+    "Thirteen",
+    "Fourteen",
+    "Fifteen",
+    "Sixteen",
+    "Seventeen",
+    "Eighteen",
+    "Nineteen",
 ];
-const TENS: [&str; 8] = ["Twenty", "Thirty", "Forty", "Fifty", "Sixty", "Seventy", "Eighty", "Ninety"];
+const TENS: [&str; 8] = [
+    "Twenty", "Thirty", "Forty", "Fifty", "Sixty", "Seventy", "Eighty", "Ninety",
+];
 /// Each with its number of zeros.
-const SCALES: [(&str, u8); 5] = [("Trillion", 12), ("Billion", 9), ("Million", 6), ("Thousand", 3), ("Hundred", 2)];
+const SCALES: [(&str, u8); 5] = [
+    ("Trillion", 12),
+    ("Billion", 9),
+    ("Million", 6),
+    ("Thousand", 3),
+    ("Hundred", 2),
+];
 /// The endings of the words whose ordinals do more than add `th`, and what replaces them.
 const IRREGULAR: [(&str, &str); 8] = [
-    ("One", "First"), ("Two", "Second"), ("Three", "Third"), ("Five", "Fifth"), ("Eight", "Eighth"),
-    ("Nine", "Ninth"), ("Twelve", "Twelfth"), ("y", "ieth"),
+    ("One", "First"),
+    ("Two", "Second"),
+    ("Three", "Third"),
+    ("Five", "Fifth"),
+    ("Eight", "Eighth"),
+    ("Nine", "Ninth"),
+    ("Twelve", "Twelfth"),
+    ("y", "ieth"),
 ];
 
 /// Spells `digits`, which have no leading zero, in title case.
 pub fn cardinal(digits: &str) -> String {
-    let Some(&(scale, zeros)) = SCALES.iter().find(|&&(_, zeros)| digits.len() > zeros.into()) else {
+    let Some(&(scale, zeros)) = SCALES
+        .iter()
+        .find(|&&(_, zeros)| digits.len() > zeros.into())
+    else {
         return match digits.parse().unwrap_or(0) {
             small @ ..20 => UNITS[small].to_owned(),
             round if round % 10 == 0 => TENS[round / 10 - 2].to_owned(),
@@ -35,7 +70,9 @@ pub fn cardinal(digits: &str) -> String {
 }
 
 pub fn ordinal(cardinal: &str) -> String {
-    let irregular = IRREGULAR.iter().find_map(|(old, new)| Some((cardinal.strip_suffix(old)?, *new)));
+    let irregular = IRREGULAR
+        .iter()
+        .find_map(|(old, new)| Some((cardinal.strip_suffix(old)?, *new)));
     let (stem, ending) = irregular.unwrap_or((cardinal, "th"));
     format!("{stem}{ending}")
 }
@@ -63,9 +100,17 @@ pub fn read(text: &str) -> Option<Number> {
 }
 
 fn value(word: &str) -> Option<i128> {
-    let scales = SCALES.iter().map(|&(scale, zeros)| (scale, 10_i128.pow(zeros.into())));
-    let mut words = UNITS.into_iter().zip(0..).chain(TENS.into_iter().zip((20..).step_by(10))).chain(scales);
+    let scales = SCALES
+        .iter()
+        .map(|&(scale, zeros)| (scale, 10_i128.pow(zeros.into())));
+    let mut words = UNITS
+        .into_iter()
+        .zip(0..)
+        .chain(TENS.into_iter().zip((20..).step_by(10)))
+        .chain(scales);
     let is_word = |known: &str| known.eq_ignore_ascii_case(word);
     let found = words.clone().find(|(known, _)| is_word(known));
-    found.or_else(|| words.find(|(known, _)| is_word(&ordinal(known)))).map(|(_, value)| value)
+    found
+        .or_else(|| words.find(|(known, _)| is_word(&ordinal(known))))
+        .map(|(_, value)| value)
 }
