@@ -1,4 +1,47 @@
 //! Amazon States Language workflows, compiled to native Rust.
+//!
+//! [`asl!`] checks a definition when your crate is compiled, and turns it into a module. You
+//! implement the module's `Tasks`, and its [`Workflow`] runs executions on tokio.
+//!
+//! ```
+//! use asl_runtime::{TaskContext, TaskError, asl};
+//!
+//! asl! {
+//!     mod double = {
+//!         "StartAt": "Double",
+//!         "States": { "Double": { "Type": "Task", "Resource": "twice", "End": true } }
+//!     };
+//!     type Input = u32;
+//!     type Output = u32;
+//!     fn twice(u32) -> u32;
+//! }
+//!
+//! struct Maths;
+//!
+//! impl double::Tasks for Maths {
+//!     async fn twice(&self, number: u32, _: TaskContext<'_>) -> Result<u32, TaskError> {
+//!         Ok(number * 2)
+//!     }
+//! }
+//!
+//! #[tokio::main(flavor = "current_thread")]
+//! async fn main() -> Result<(), asl_runtime::ExecutionError> {
+//!     assert_eq!(double::Workflow::new(Maths).run(21).await?, 42);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | compile a definition | [`asl!`], or [`include_asl!`] with a build script |
+//! | write handlers | [`TaskContext`], [`TaskError`], [`Handler`] |
+//! | run it | [`Workflow`], [`Builder`], [`ExecutionBuilder`], [`Limits`] |
+//! | answer task tokens | [`Callbacks`] |
+//! | watch it | [`Observer`], [`History`] |
+//!
+//! The default features, `jsonata`, `hashes` and `regex`, give the whole language. `object-store`
+//! and `parquet` add a distributed Map's readers and writers, `tracing` adds spans, and `testing`
+//! adds a test kit. The crate `asl-durable` makes executions outlive their process.
 
 mod callbacks;
 #[doc(hidden)]

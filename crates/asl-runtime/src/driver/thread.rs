@@ -158,13 +158,11 @@ impl<H: Host> Thread<H> {
 
     fn note_entry(&mut self, run: &mut Run<H>) -> Result<(), Failure> {
         self.check_history(run)?;
-        if let Some(notes) = self
-            .frame
-            .notes
-            .as_mut()
-            .filter(|notes| notes.context.is_some())
-        {
-            notes.entered = run.host.now();
+        if let Some(notes) = &mut self.frame.notes {
+            notes.before_entry = notes.last_event;
+            if notes.context.is_some() {
+                notes.entered = run.host.now();
+            }
         }
         run.emit(&mut self.frame, EventKind::StateEntered, || {
             Details::Input(self.data.clone())
@@ -258,6 +256,9 @@ impl<H: Host> Thread<H> {
 
     fn report(&mut self, run: &mut Run<H>, mut failure: Failure) -> Failure {
         if let Class::Evaluation(_) = failure.class() {
+            // As on AWS, this event points to the same one as the state's first does.
+            let before_entry = self.frame.notes.as_ref().map(|notes| notes.before_entry);
+            self.frame.follow(before_entry.unwrap_or_default());
             run.emit(&mut self.frame, EventKind::EvaluationFailed, || {
                 Details::Failure(failure.clone())
             });

@@ -65,6 +65,8 @@ pub(crate) struct Notes {
     pub context: Option<std::sync::Arc<Context>>,
     pub entered: i64,
     pub last_event: u64,
+    /// The event that the current state's first one points to.
+    pub before_entry: u64,
     /// The slots assigned on this visit.
     pub assigned: Vec<usize>,
     /// In a distributed Map's body, whose events are not part of the execution's history.
