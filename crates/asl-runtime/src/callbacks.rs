@@ -41,6 +41,7 @@ pub enum CallbackError {
     Engine(Box<dyn Error + Send + Sync>),
 }
 
+#[doc(hidden)]
 #[derive(Clone)]
 pub enum Answer {
     Result(Result<Value, Failure>),
@@ -48,6 +49,7 @@ pub enum Answer {
 }
 
 /// A durable engine, which is offered the answers that no embedded execution waits for.
+#[doc(hidden)]
 pub trait TokenSink: Send + Sync {
     fn answer<'a>(
         &'a self,

@@ -65,7 +65,7 @@ impl Child {
                 .as_ref()
                 .map_err(|error| (error.status(), &error.failure)),
         };
-        let report = report.to_value(self.pattern == Pattern::SyncParsed);
+        let report = report.into_value(self.pattern == Pattern::SyncParsed);
         if outcome.is_ok() {
             Ok(report)
         } else {
@@ -103,7 +103,7 @@ pub(crate) struct Report<'a> {
 
 impl Report<'_> {
     /// Payloads are JSON text unless `parsed`.
-    pub fn to_value(self, parsed: bool) -> Value {
+    pub fn into_value(self, parsed: bool) -> Value {
         let payload = |value: &Value| {
             if parsed {
                 value.clone()

@@ -15,6 +15,9 @@ pub type Transform = fn(&mut Cx<'_>, &mut Value) -> Result<Next, Failure>;
 /// Like [`Transform`], given also a result or an error output.
 pub type Finish = fn(&mut Cx<'_>, &mut Value, Value) -> Result<Next, Failure>;
 
+/// Gives the name of a type that a value does not fit, and why.
+pub type CheckAnswer = fn(&Value) -> Result<(), (&'static str, Error)>;
+
 pub struct Definition {
     pub name: &'static str,
     pub dialect: Dialect,
@@ -126,7 +129,7 @@ pub struct Task {
     pub heartbeat: Amount,
     pub credentials: Option<Eval>,
     /// Checks a callback's output against the type declared for it.
-    pub check_answer: Option<fn(&Value) -> Result<(), (&'static str, Error)>>,
+    pub check_answer: Option<CheckAnswer>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

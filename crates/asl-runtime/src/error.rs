@@ -133,6 +133,7 @@ impl ExecutionError {
     }
 }
 
+/// The error of an execution that ended with this status.
 pub fn ended(status: Status, failure: Failure) -> ExecutionError {
     ExecutionError { status, failure }
 }

@@ -153,6 +153,7 @@ pub trait Dispatch<H, D>: Sized + 'static {
     /// Present if its executions start others, which may outlive any borrow.
     const DETACH: Option<Detach<Self, H, D>> = None;
 
+    /// Calls the handler of the Task that `cx` is about.
     fn call<'a>(
         handlers: &'a H,
         input: Value,
@@ -174,6 +175,7 @@ impl<H: Handler, D: Send + Sync + 'static> Dispatch<Untyped<H>, D> for ByHandler
     }
 }
 
+/// The context for a machine that declares no `Data`.
 pub fn without_data<D>(cx: TaskContext<'_, D>) -> TaskContext<'_> {
     TaskContext::new(cx.attempt, &())
 }

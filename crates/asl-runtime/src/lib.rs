@@ -54,6 +54,7 @@ mod dialect;
 mod digest;
 #[doc(hidden)]
 mod driver;
+#[doc(hidden)]
 mod embedded;
 mod entropy;
 mod envelope;
@@ -65,6 +66,7 @@ mod failure;
 mod features;
 mod handler;
 mod history;
+#[doc(hidden)]
 mod identity;
 #[cfg(feature = "jsonata")]
 mod jsonata;

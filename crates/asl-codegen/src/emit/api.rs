@@ -149,9 +149,12 @@ pub fn state_enums(machine: Option<&Machine>) -> TokenStream {
         .zip(&machine.scopes))
     .map(|((name, summary), scope)| state_enum(machine, scope, &name, &summary));
     let variants = variants(machine, &machine[ScopeId::TOP]);
-    let patterns = (0..variants.len()).map(|index| match index + 1 == variants.len() {
-        true => quote!(_),
-        false => Literal::usize_unsuffixed(index).into_token_stream(),
+    let patterns = (0..variants.len()).map(|index| {
+        if index + 1 == variants.len() {
+            quote!(_)
+        } else {
+            Literal::usize_unsuffixed(index).into_token_stream()
+        }
     });
     marker(
         &enums.collect(),

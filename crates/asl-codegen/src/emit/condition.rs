@@ -30,9 +30,10 @@ impl Scope<'_, '_> {
             } => self.compare(variable, *kind, *order, operand),
             Condition::Matches { variable, pattern } => {
                 let value = self.required(variable);
-                match literals(pattern) {
-                    Some(literals) => quote!(rt::choice::matches(#value, &[#(#literals),*])),
-                    None => quote!(cx.dangling_backslash(#pattern)?),
+                if let Some(literals) = literals(pattern) {
+                    quote!(rt::choice::matches(#value, &[#(#literals),*]))
+                } else {
+                    quote!(cx.dangling_backslash(#pattern)?)
                 }
             }
             Condition::Is {

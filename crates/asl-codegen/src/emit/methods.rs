@@ -12,6 +12,7 @@ use crate::interface::{Binding, Declaration, Interface, Selector};
 use crate::ir::{Kind, Machine, Pattern, Service, StateId, Task};
 
 #[derive(Default)]
+#[expect(clippy::struct_field_names, reason = "they are what it mostly holds")]
 pub struct Methods<'a> {
     pub methods: Vec<Method<'a>>,
     /// The other modules that Tasks are bound to.
@@ -97,7 +98,7 @@ impl<'a> Methods<'a> {
                 .map(|position| targets.remove(position).1);
             match (namesake, declaration.selectors.is_empty()) {
                 (Some(tasks), true) => {
-                    claimed.extend(tasks.into_iter().map(|(state, _)| (state, index)))
+                    claimed.extend(tasks.into_iter().map(|(state, _)| (state, index)));
                 }
                 (Some(tasks), false) => {
                     fail(format!(

@@ -59,37 +59,7 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
         features: BTreeSet::new(),
         reads_context: false,
     };
-    let (mut modules, mut entries) = (Vec::new(), Vec::new());
-    for (index, &id) in machine
-        .scopes
-        .iter()
-        .flat_map(|scope| &scope.states)
-        .enumerate()
-    {
-        let (state, module, index) = (
-            &machine[id],
-            unit.modules[id.0].clone(),
-            Literal::usize_unsuffixed(index),
-        );
-        let (items, kind) = state::emit(&mut unit, id, &module);
-        let docs = doc(
-            &format!("The state \"{}\".", plain(&state.name)),
-            state.comment.as_deref(),
-        );
-        modules.push(quote! {
-            #docs
-            pub mod #module {
-                use super::{Lookup, Value, rt};
-
-                pub const ID: u32 = #index;
-
-                #items
-            }
-        });
-        let (name, jsonata) = (&state.name, state.language == Language::Jsonata);
-        entries.push(quote!(rt::State { name: #name, jsonata: #jsonata, kind: #kind }));
-    }
-
+    let states = states(&mut unit);
     let name = interface.name.unraw().to_string();
     let dialect = if machine.dialect == Dialect::Aws {
         quote!(Aws)
@@ -103,7 +73,6 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
         &unit.modules[top.start.0],
         Literal::usize_unsuffixed(top.states.len()),
     );
-    let count = Literal::usize_unsuffixed(entries.len());
     let children = (0..methods.children.len()).map(|index| types::child_aliases(index)[2].clone());
     let requirements = unit
         .features
@@ -132,6 +101,49 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
             reads_context: #reads_context,
         };
 
+        #states
+    };
+    Table {
+        code,
+        has_settings: !settings.is_empty(),
+    }
+}
+
+/// The module of each state, and the table of them all.
+fn states(unit: &mut Unit<'_>) -> TokenStream {
+    let machine = unit.machine;
+    let (mut modules, mut entries) = (Vec::new(), Vec::new());
+    for (index, &id) in machine
+        .scopes
+        .iter()
+        .flat_map(|scope| &scope.states)
+        .enumerate()
+    {
+        let (state, module, index) = (
+            &machine[id],
+            unit.modules[id.0].clone(),
+            Literal::usize_unsuffixed(index),
+        );
+        let (items, kind) = state::emit(unit, id, &module);
+        let docs = doc(
+            &format!("The state \"{}\".", plain(&state.name)),
+            state.comment.as_deref(),
+        );
+        modules.push(quote! {
+            #docs
+            pub mod #module {
+                use super::{Lookup, Value, rt};
+
+                pub const ID: u32 = #index;
+
+                #items
+            }
+        });
+        let (name, jsonata) = (&state.name, state.language == Language::Jsonata);
+        entries.push(quote!(rt::State { name: #name, jsonata: #jsonata, kind: #kind }));
+    }
+    let count = Literal::usize_unsuffixed(entries.len());
+    quote! {
         #[allow(
             unused_imports,
             unused_variables,
@@ -165,10 +177,6 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
 
             #(#modules)*
         }
-    };
-    Table {
-        code,
-        has_settings: !settings.is_empty(),
     }
 }
 

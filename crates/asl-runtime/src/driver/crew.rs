@@ -96,7 +96,7 @@ impl<H: Host> Crew<H> {
         match run.host.checkpoints().and_then(|all| all.get(position)) {
             Some(Checkpoint::Finished(output)) => return Some(member.ended(Ok(output))),
             Some(Checkpoint::At(snapshot)) => {
-                _ = member.thread.restore(run.rules.definition, snapshot)
+                _ = member.thread.restore(run.rules.definition, snapshot);
             }
             None => {}
         }

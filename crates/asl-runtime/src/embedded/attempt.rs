@@ -114,7 +114,7 @@ impl Future for Supervised<'_> {
         if let Some(work) = &mut self.work {
             match catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(cx))) {
                 Ok(Poll::Ready(Ok(_))) if self.attempt.deferred.load(Ordering::Relaxed) => {
-                    self.work = None
+                    self.work = None;
                 }
                 Ok(Poll::Ready(result)) => {
                     return Poll::Ready(result.map(Some).map_err(|error| error.0));

@@ -55,7 +55,7 @@ impl Cx<'_> {
         let extra = self.facts().and_then(|context| context.extra.as_object());
         let extra = extra
             .into_iter()
-            .flat_map(|extra| extra.iter())
+            .flat_map(crate::value::Object::iter)
             .map(|(key, _)| key);
         let names = SECTIONS.into_iter().chain(extra);
         names

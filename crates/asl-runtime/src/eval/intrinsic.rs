@@ -72,7 +72,7 @@ pub fn format_computed(cx: &Cx<'_>, template: &Value, values: &[&Value]) -> Resu
                     .unwrap_or('\\'),
             ),
             '{' if characters.next_if_eq(&'}').is_some() => {
-                literals.push(Value::from(std::mem::take(&mut literal)))
+                literals.push(Value::from(std::mem::take(&mut literal)));
             }
             '{' => return open_brace(),
             _ => literal.push(character),

@@ -1,4 +1,4 @@
-//! The steps that paths become. Where AWS is silent they follow Jayway JsonPath 2.0, which it runs.
+//! The steps that paths become. Where AWS is silent they follow Jayway JSONPath 2.0, which it runs.
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
@@ -75,7 +75,7 @@ impl Matches {
                 indexes
                     .iter()
                     .filter_map(|&index| Some(value).item(index).cloned()),
-            )
+            );
         })
     }
 
@@ -145,7 +145,6 @@ fn parts(value: &Value) -> impl Iterator<Item = &Value> {
 
 /// A filter's comparison, in which `0` equals `'0'`. `None` if either side is missing, and
 /// `Some(None)` if the two are different and have no order.
-#[expect(clippy::option_option, reason = "`!=` must tell the two apart")]
 pub fn compare_loosely(left: Option<&Value>, right: Option<&Value>) -> Option<Option<Ordering>> {
     let (left, right) = (left?, right?);
     Some(match (left.view(), right.view()) {

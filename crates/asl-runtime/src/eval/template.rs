@@ -30,7 +30,6 @@ impl Constant {
         }
     }
 
-    #[expect(clippy::missing_panics_doc, reason = "the compiler writes valid JSON")]
     pub fn get(&self) -> &Value {
         self.value
             .get_or_init(|| self.json.parse().expect("generated JSON"))

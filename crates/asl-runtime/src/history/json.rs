@@ -126,7 +126,7 @@ impl Event {
                 }
             }
             Details::Index(index) => {
-                members.extend([("name", self.state.name.into()), ("index", (*index).into())])
+                members.extend([("name", self.state.name.into()), ("index", (*index).into())]);
             }
             Details::Named(key, value) => members.push((key, value.clone())),
         }

@@ -81,6 +81,10 @@ pub struct Event {
     pub(crate) definition: &'static Definition,
     pub(crate) execution: EcoString,
     pub(crate) state: &'static State,
+    #[cfg_attr(
+        not(feature = "tracing"),
+        allow(dead_code, reason = "spans are found by it")
+    )]
     pub(crate) position: Position,
     pub(crate) kind: EventKind,
     pub(crate) details: Details,
@@ -160,6 +164,10 @@ pub(crate) enum Details {
     Exited {
         output: Value,
         assigned: Vec<(&'static str, Value)>,
+        #[cfg_attr(
+            not(feature = "testing"),
+            expect(dead_code, reason = "it is for coverage")
+        )]
         via: Via,
     },
     Failure(Failure),

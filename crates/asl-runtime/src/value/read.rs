@@ -288,11 +288,7 @@ impl<'a> Reader<'a> {
 }
 
 /// How many bytes come before the first quote, backslash or control character.
-#[inline(always)]
-#[expect(
-    clippy::inline_always,
-    reason = "most strings end within a turn or two"
-)]
+#[inline]
 fn plain_run(bytes: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
     let mut rest = bytes;

@@ -32,7 +32,7 @@ struct Builder {
 
 /// An array or object under construction, to be wrapped in `{variant: ...}` if it has one.
 struct Parts<T> {
-    parts: EcoVec<T>,
+    made: EcoVec<T>,
     tally: Tally,
     inner: Builder,
     variant: Option<&'static str>,
@@ -47,7 +47,7 @@ impl Builder {
             )));
         }
         Ok(Parts {
-            parts: EcoVec::with_capacity(length),
+            made: EcoVec::with_capacity(length),
             tally: Tally::new(),
             inner: Self {
                 depth: self.depth + 1,
@@ -196,14 +196,14 @@ macro_rules! arrays {
             type Error = Error;
 
             fn $method<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), Error> {
-                let item = item.serialize(self.inner).map_err(|error| error.in_item(self.parts.len()))?;
+                let item = item.serialize(self.inner).map_err(|error| error.in_item(self.made.len()))?;
                 self.tally.part(&item);
-                self.parts.push(item);
+                self.made.push(item);
                 Ok(())
             }
 
             fn end(self) -> Result<Value, Error> {
-                Ok(tagged(self.variant, self.tally.array(self.parts)))
+                Ok(tagged(self.variant, self.tally.array(self.made)))
             }
         }
     )*};
@@ -219,13 +219,13 @@ impl Parts<Member> {
             .serialize(self.inner)
             .map_err(|error| error.in_member(key))?;
         self.tally.member(key, &value);
-        self.parts.push((key.into(), value));
+        self.made.push((key.into(), value));
         Ok(())
     }
 
     #[inline]
     fn finish(self) -> Value {
-        tagged(self.variant, self.tally.checked_object(self.parts))
+        tagged(self.variant, self.tally.checked_object(self.made))
     }
 }
 
@@ -255,14 +255,14 @@ impl ser::SerializeMap for Parts<Member> {
     type Error = Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Error> {
-        self.parts
+        self.made
             .push((key.serialize(self.inner)?.into_key()?, Value::NULL));
         Ok(())
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
         let (key, _) = self
-            .parts
+            .made
             .pop()
             .ok_or_else(|| Error::new("a value without a key"))?;
         self.member(&key, value)

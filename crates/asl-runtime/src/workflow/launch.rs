@@ -134,6 +134,7 @@ impl<M: HandledBy<H>, H, D> fmt::Debug for ExecutionBuilder<M, H, D> {
     }
 }
 
+/// An execution's input as a value.
 pub fn from_input<T: serde::Serialize + 'static>(input: T) -> Result<Value, ExecutionError> {
     let cause = |error| {
         format!(
@@ -144,6 +145,7 @@ pub fn from_input<T: serde::Serialize + 'static>(input: T) -> Result<Value, Exec
     encode(input).map_err(|error| failed(Failure::named(INVALID_INPUT, cause(error))))
 }
 
+/// An execution's output as its declared type.
 pub fn to_output<T: serde::de::DeserializeOwned + 'static>(
     output: Value,
 ) -> Result<T, ExecutionError> {

@@ -54,6 +54,7 @@ impl<M: Machine, H: Handler> HandledBy<Untyped<H>> for M {
     type Dispatch = ByHandler;
 }
 
+/// A machine that leaves no placeholder to be set.
 #[diagnostic::on_unimplemented(
     message = "this workflow has placeholders that must be set",
     label = "use `Workflow::builder(handlers).set(key, value).build()?`"

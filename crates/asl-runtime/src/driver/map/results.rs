@@ -303,6 +303,6 @@ impl Record<'_> {
                 .as_ref()
                 .map_err(|failure| (crate::Status::Failed, failure)),
         }
-        .to_value(false)
+        .into_value(false)
     }
 }
