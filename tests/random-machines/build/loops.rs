@@ -6,7 +6,7 @@ use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
 /// The share of states that are in JSONata.
-const JSONATA: f64 = 0.0;
+const JSONATA: f64 = 0.35;
 
 const INTEGERS: &[&str] = &[
     "$.i",

@@ -70,23 +70,15 @@ impl Cx<'_> {
     }
 
     /// Repeats a `turn` of so many `states` until it declines, and counts those states as visited.
-    /// Gives the integers as the last whole turn left them, if there was one.
+    /// Gives `None` if it declined at once.
     #[inline]
-    pub fn repeat<N: Copy, const COUNT: usize>(
-        &mut self,
-        states: u32,
-        mut integers: [N; COUNT],
-        turn: impl Fn([N; COUNT]) -> Option<[N; COUNT]>,
-    ) -> Option<[N; COUNT]> {
+    pub fn repeat(&mut self, states: u32, mut turn: impl FnMut() -> Option<()>) -> Option<()> {
         let mut turns = 0;
-        while turns < STATES_PER_CALL / states
-            && let Some(next) = turn(integers)
-        {
-            integers = next;
+        while turns < STATES_PER_CALL / states && turn().is_some() {
             turns += 1;
         }
         self.frame.position.step += u64::from(turns * states);
-        (turns > 0).then_some(integers)
+        require(turns > 0)
     }
 
     /// Replaces an integer in the variable in `slot` or, without one, in `data`.

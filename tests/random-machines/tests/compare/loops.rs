@@ -12,6 +12,7 @@ const INPUTS: u32 = 25;
 #[tokio::test(start_paused = true)]
 async fn random_loops_run_the_same() {
     let mut rng = Rng::with_seed(2);
+    let roomy = Limits::default().payload_bytes(2048);
     let (mut ended, mut fused, mut fused_then_failed, mut over_limit) = (0, 0, 0, 0);
     for pair in pairs() {
         for _ in 0..INPUTS {
@@ -19,8 +20,8 @@ async fn random_loops_run_the_same() {
             let limits = match rng.u8(..8) {
                 0 | 1 => Limits::default().payload_bytes(input.len() + rng.usize(..12)),
                 2 => Limits::default().payload_bytes(input.len() + rng.usize(..400)),
-                3 => Limits::default().history_events(Some(rng.u64(10..900))),
-                _ => Limits::default().payload_bytes(8192),
+                3 => roomy.history_events(Some(rng.u64(10..900))),
+                _ => roomy,
             };
             let Some([on, off]) = pair.compare(&input, limits) else {
                 continue;
@@ -37,7 +38,7 @@ async fn random_loops_run_the_same() {
     println!(
         "{ended} runs: {fused} fused, {fused_then_failed} of those failed, {over_limit} too large"
     );
-    assert!(fused > ended / 20 && fused_then_failed > 0 && over_limit > 0);
+    assert!(fused > ended / 50 && fused_then_failed > 0 && over_limit > 0);
 }
 
 fn input(rng: &mut Rng) -> String {

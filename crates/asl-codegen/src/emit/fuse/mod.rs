@@ -98,9 +98,11 @@ fn body(scope: &mut Scope<'_, '_>, turn: &Turn<'_>, effect: &Effect, states: usi
     let next = effect.changes.iter().map(|change| &change.next);
     let (states, statements) = (Literal::usize_unsuffixed(states), &turn.statements);
     code.extend(quote! {
-        let [#(#locals),*] = cx.repeat(#states, [#(#locals),*], |[#(#locals),*]| {
+        #(let mut #locals = #locals;)*
+        cx.repeat(#states, || {
             #(#statements)*
-            Some([#(#next),*])
+            [#(#locals),*] = [#(#next),*];
+            Some(())
         })?;
     });
     for effect::Change { place, local, .. } in &effect.changes {
