@@ -1,17 +1,18 @@
 //! The workloads as compiled workflows, with handlers on declared types.
 
-use asl_benches::workload::{CARRY, COUNTER, FANOUT, FORK, ORDER};
+use asl_benches::workload::{CARRY, COUNTER, FANOUT, FORK, ORDER, ORDER_JSONATA};
 use asl_benches::{Case, Result, Workload};
 use asl_runtime::{HandledBy, Limits, TaskContext, TaskError, Value, Workflow, asl};
 use serde::Deserialize;
 
-use crate::shop::{
+use asl_benches::shop::{
     self, Address, Count, Item, Line, Parcel, Priced, Receipt, Reservation, Verdict,
 };
 
 pub fn cases() -> Result<Vec<Case>> {
     let all = [
         modes::<order::Machine>(ORDER)?,
+        modes::<order_jsonata::Machine>(ORDER_JSONATA)?,
         modes::<counter::Machine>(COUNTER)?,
         modes::<fanout::Machine>(FANOUT)?,
         modes::<carry::Machine>(CARRY)?,
@@ -32,7 +33,7 @@ where
 }
 
 /// Runs `workflow` on a value.
-pub fn from_value<M, H>(workload: Workload, name: &str, workflow: Workflow<M, H>) -> Case
+fn from_value<M, H>(workload: Workload, name: &str, workflow: Workflow<M, H>) -> Case
 where
     M: HandledBy<H, Input = Value, Output = Value, Data = ()>,
     H: Send + Sync + 'static,
@@ -62,7 +63,7 @@ where
 
 pub struct Shop;
 
-type Reply<T> = std::result::Result<T, TaskError>;
+pub type Reply<T> = std::result::Result<T, TaskError>;
 
 /// Declares a module for an order flow. There is one for each query language.
 macro_rules! order_flow {
@@ -101,6 +102,7 @@ macro_rules! order_flow {
 }
 
 order_flow!(order = "workloads/order.asl.json");
+order_flow!(order_jsonata = "workloads/order_jsonata.asl.json");
 
 asl! {
     pub mod counter = "workloads/counter.asl.json";

@@ -49,7 +49,8 @@ impl Worker {
                 fs::rename(batch, &path)?;
             }
         }
-        let profile = fs::read_to_string(path)?;
+        let profile = without_open_calls(&fs::read_to_string(&path)?);
+        fs::write(path, &profile)?;
         if !profile.contains("Trigger: --dump-after") {
             return Err(format!("callgrind did not find `{COUNTED}`: is it stripped?").into());
         }
@@ -60,8 +61,34 @@ impl Worker {
         })
     }
 
+    /// The most bytes on the heap at once in one run of a case, its input included.
+    pub fn peak_heap(&self, case: &str) -> Result<f64> {
+        let path = profile(case)?.with_extension("dhat");
+        let options = [
+            "--tool=dhat",
+            &format!("--dhat-out-file={}", path.display()),
+        ];
+        self.under_valgrind(&options, &["once", case])?;
+        let profile: serde_json::Value = serde_json::from_slice(&fs::read(path)?)?;
+        let sites = profile["pps"].as_array().ok_or("DHAT listed no sites")?;
+        Ok(sites.iter().filter_map(|site| site["gb"].as_f64()).sum())
+    }
+
+    /// Builds the peer that has this feature, apart from everything else.
+    pub fn peer(name: &str) -> Result<Self> {
+        let mut build = cargo();
+        build.args(["build", "--release", "--package", "asl-bench-peers"]);
+        output(build.args(["--features", name, "--bin", name]))?;
+        Ok(Self(target().join("release").join(name)))
+    }
+
+    /// The number that the worker prints for a job.
+    pub fn figure(&self, job: &[&str]) -> Result<f64> {
+        Ok(self.ask(job)?.trim().parse()?)
+    }
+
     /// What the worker prints for a job.
-    pub fn ask(&self, job: &[&str]) -> Result<String> {
+    fn ask(&self, job: &[&str]) -> Result<String> {
         output(Command::new(&self.0).arg("--worker").args(job))
     }
 
@@ -75,6 +102,22 @@ impl Worker {
 /// Where callgrind's profile of a case is kept.
 pub fn profile(case: &str) -> Result<PathBuf> {
     Ok(scratch()?.join(format!("{}.callgrind", case.replace('/', "."))))
+}
+
+/// The workspace's folder.
+pub fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+/// Cargo's `target` folder.
+pub fn target() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("")
+}
+
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(root()).env("CARGO_TARGET_DIR", target());
+    cargo
 }
 
 /// A folder under `target`.
@@ -95,6 +138,21 @@ pub fn output(command: &mut Command) -> Result<String> {
         return Err(format!("{command:?} failed:\n{complaint}").into());
     }
     Ok(String::from_utf8(output.stdout)?)
+}
+
+/// The calls that were under way when counting began have a count of 0, and `callgrind_annotate`
+/// takes their costs for the callers' own.
+fn without_open_calls(profile: &str) -> String {
+    let mut kept = String::new();
+    let mut lines = profile.split_inclusive('\n');
+    while let Some(line) = lines.next() {
+        if line.starts_with("calls=0 ") {
+            lines.next();
+        } else {
+            kept.push_str(line);
+        }
+    }
+    kept
 }
 
 fn instructions(profile: &str) -> Result<f64> {

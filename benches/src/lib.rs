@@ -1,7 +1,10 @@
-//! The benchmark's workloads, and the worker that runs one implementation of one of them.
+//! The benchmark's workloads and baselines, and the worker that runs one case.
 
+pub mod by_hand;
 mod case;
+pub mod expression;
 pub mod handlers;
+pub mod shop;
 pub mod worker;
 pub mod workload;
 

@@ -12,11 +12,12 @@ use std::pin::pin;
 use std::task::Poll;
 use std::time::Duration;
 
-use asl_benches::{Case, Result, Workload};
+use crate::{Case, Result, Workload};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::time::{sleep, timeout};
 
+/// Every baseline, in both modes.
 pub fn cases() -> Vec<Case> {
     let all = structs::cases().into_iter().chain(values::cases());
     all.flatten().collect()

@@ -1,7 +1,7 @@
 //! By hand, over structs.
 
-use asl_benches::workload::{CARRY, COUNTER, FANOUT, FORK, ORDER};
-use asl_benches::{Case, Result};
+use crate::workload::{CARRY, COUNTER, FANOUT, FORK, ORDER};
+use crate::{Case, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{call, count_up, modes, persist};

@@ -1,5 +1,7 @@
 //! The types and the handlers' logic that the compiled workflows share with the code over structs.
 
+#![expect(missing_docs, reason = "the names are those of the definitions")]
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Deserialize)]
@@ -67,6 +69,7 @@ pub struct Priced {
     cost: u64,
 }
 
+#[inline]
 pub fn validate(_order: &str, _customer: &str, total: f64) -> Verdict {
     Verdict {
         valid: total > 0.0,
@@ -75,6 +78,7 @@ pub fn validate(_order: &str, _customer: &str, total: f64) -> Verdict {
     }
 }
 
+#[inline]
 pub fn charge(order: &str, _amount: f64, _currency: &str, _token: &str) -> Receipt {
     Receipt {
         charge_id: ["ch-", order].concat(),
@@ -82,6 +86,7 @@ pub fn charge(order: &str, _amount: f64, _currency: &str, _token: &str) -> Recei
     }
 }
 
+#[inline]
 pub fn reserve(_order: &str, items: &[Item]) -> Reservation {
     Reservation {
         reserved: items.len(),
@@ -89,6 +94,7 @@ pub fn reserve(_order: &str, items: &[Item]) -> Reservation {
     }
 }
 
+#[inline]
 pub fn ship(order: &str, _address: &Address, _method: &str) -> Parcel {
     Parcel {
         tracking_id: ["tr-", order].concat(),
@@ -96,10 +102,12 @@ pub fn ship(order: &str, _address: &Address, _method: &str) -> Parcel {
     }
 }
 
+#[inline]
 pub fn inc(count: Count) -> Count {
     Count { n: count.n + 1 }
 }
 
+#[inline]
 pub fn price(_batch: &str, _index: usize, line: Line) -> Priced {
     Priced {
         id: line.id,

@@ -1,7 +1,7 @@
 //! By hand, over `serde_json::Value`. Large parts are moved, never copied.
 
-use asl_benches::workload::{CARRY, COUNTER, FANOUT, FORK, ORDER};
-use asl_benches::{Case, Result, handlers};
+use crate::workload::{CARRY, COUNTER, FANOUT, FORK, ORDER};
+use crate::{Case, Result, handlers};
 use serde_json::{Value, json};
 
 use super::{call, count_up, modes, persist};

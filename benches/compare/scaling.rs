@@ -1,0 +1,120 @@
+//! Workloads at two sizes, one ten times the other.
+
+use asl_benches::shop::Priced;
+use asl_benches::workload::{COUNTER, FANOUT, array};
+use asl_benches::{Case, Result, Workload};
+use asl_runtime::{Limits, TaskContext, asl};
+use serde_json::json;
+
+use crate::compiled::{Quote, Reply, Shop, counter, fanout, from_bytes};
+
+/// What grows, and the workload at each size.
+pub const PAIRS: [(&str, [Workload; 2]); 5] = [
+    ("Map items", sizes(FANOUT, ["items_500", "items_5000"], 500)),
+    (
+        "pending branches",
+        sizes(FANOUT, ["pending_500", "pending_5000"], 500),
+    ),
+    (
+        "object width",
+        sizes(WIDE, ["width_1000", "width_10000"], 1000),
+    ),
+    (
+        "turns of a fused loop",
+        sizes(COUNTER, ["fused_10000", "fused_100000"], 10_000),
+    ),
+    (
+        "turns of a loop with a Wait",
+        sizes(COUNTER, ["turns_500", "turns_5000"], 500),
+    ),
+];
+
+pub fn cases() -> Result<Vec<Case>> {
+    let [items, pending, width, fused, turns] = PAIRS.map(|(_, sizes)| sizes);
+    let unbounded = Limits::default().inline_concurrency(usize::MAX);
+    let yielding = fanout::Workflow::builder(Yielding)
+        .limits(unbounded)
+        .build()?;
+    let all = [
+        items.map(|size| from_bytes(size, "scaled", fanout::Workflow::new(Shop))),
+        pending.map(|size| from_bytes(size, "scaled", yielding.clone())),
+        width.map(|size| from_bytes(size, "scaled", wide::Workflow::new(()))),
+        fused.map(|size| from_bytes(size, "scaled", counter::Workflow::new(()))),
+        turns.map(|size| from_bytes(size, "scaled", waiting::Workflow::new(()))),
+    ];
+    Ok(all.into_iter().flatten().collect())
+}
+
+const fn sizes(workload: Workload, names: [&'static str; 2], size: usize) -> [Workload; 2] {
+    [
+        workload.resized(names[0], size),
+        workload.resized(names[1], 10 * size),
+    ]
+}
+
+/// Every iteration is pending before the first one ends.
+struct Yielding;
+
+impl fanout::Tasks for Yielding {
+    async fn price(&self, quote: Quote, _: TaskContext<'_>) -> Reply<Priced> {
+        tokio::task::yield_now().await;
+        Ok(quote.price())
+    }
+}
+
+/// Merges an object with itself, and reads its last member once for each member that it has.
+const WIDE: Workload = Workload::new(
+    "wide",
+    0,
+    |width| {
+        let members: Vec<_> = (1..width)
+            .map(|key| format!(r#""key{key}":{key}"#))
+            .collect();
+        let items = array(width, |_| "0".into());
+        format!(
+            r#"{{"wide":{{{},"last":7}},"items":{items}}}"#,
+            members.join(",")
+        )
+    },
+    |width| json!(vec![json!({"last": 7}); width]),
+);
+
+asl! {
+    mod wide = {
+        "StartAt": "Merge",
+        "States": {
+            "Merge": {
+                "Type": "Pass",
+                "Parameters": {"wide.$": "States.JsonMerge($.wide, $.wide, false)", "items.$": "$.items"},
+                "Next": "Read"
+            },
+            "Read": {
+                "Type": "Map",
+                "ItemsPath": "$.items",
+                "ItemSelector": {"last.$": "$.wide.last"},
+                "ItemProcessor": {"StartAt": "Keep", "States": {"Keep": {"Type": "Succeed"}}},
+                "End": true
+            }
+        }
+    };
+}
+
+asl! {
+    mod waiting = {
+        "StartAt": "More",
+        "States": {
+            "More": {
+                "Type": "Choice",
+                "Choices": [{"Variable": "$.i", "NumericLessThanPath": "$.limit", "Next": "Add"}],
+                "Default": "Done"
+            },
+            "Add": {
+                "Type": "Pass",
+                "Parameters": {"i.$": "States.MathAdd($.i, 1)", "limit.$": "$.limit"},
+                "Next": "Pause"
+            },
+            "Pause": {"Type": "Wait", "Seconds": 0, "Next": "More"},
+            "Done": {"Type": "Succeed"}
+        }
+    };
+}
