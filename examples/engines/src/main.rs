@@ -10,6 +10,9 @@ use std::time::SystemTime;
 
 use asl_durable::Launch;
 use asl_examples::shop::{Order, Shop, Summary, order};
+use asl_swf::Swf;
+use asl_swf::aws_sdk_swf::config::{Credentials, Region};
+use asl_swf::aws_sdk_swf::{Client, Config};
 use asl_temporal::Temporal;
 
 type Workflow = order::Workflow<Shop>;
@@ -26,11 +29,32 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let summary = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] | ["--engine", "embedded"] => workflow.run(order).await?,
+        ["--engine", "swf"] => swf(&workflow, launch(order)).await?,
         ["--engine", "temporal"] => temporal(&workflow, launch(order)).await?,
-        _ => return Err("usage: engines [--engine embedded|sqlite|temporal]".into()),
+        _ => return Err("usage: engines [--engine embedded|sqlite|swf|temporal]".into()),
     };
     println!("{summary:#?}");
     Ok(())
+}
+
+/// This is for a local stand-in such as moto. For AWS, make the client with `aws-config`.
+async fn swf(workflow: &Workflow, launch: Launch<Summary>) -> Outcome {
+    let endpoint =
+        std::env::var("AWS_ENDPOINT_URL").map_err(|_| "set AWS_ENDPOINT_URL to moto's URL")?;
+    let config = Config::builder()
+        .endpoint_url(endpoint)
+        .region(Region::new("us-east-1"))
+        .credentials_provider(Credentials::new("test", "test", None, None, "dummy"))
+        .http_client(aws_smithy_http_client::Builder::new().build_http());
+    let client = Client::from_conf(config.build());
+    let swf = Swf::builder("shop", "orders")
+        .serve(workflow)
+        .pollers(1)
+        .connect(&client)
+        .await?;
+    let execution = swf.start(launch).await?;
+    swf.work(async { _ = execution.result().await }).await?;
+    Ok(execution.result().await?)
 }
 
 async fn temporal(workflow: &Workflow, launch: Launch<Summary>) -> Outcome {

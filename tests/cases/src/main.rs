@@ -9,6 +9,8 @@ mod replay;
 mod report;
 mod sqlite;
 #[cfg(feature = "servers")]
+mod swf;
+#[cfg(feature = "servers")]
 mod temporal;
 
 use std::error::Error;
@@ -55,7 +57,11 @@ fn main() -> Result<()> {
 fn run_all(options: &[String], runs: &[(Bind, &Case, &Run)]) -> Result<Vec<Report>> {
     #[cfg(feature = "servers")]
     if options == ["--engine", "temporal"] {
-        return real_time::run_all(runs, temporal::serve);
+        return real_time::run_all(runs, usize::MAX, temporal::serve);
+    }
+    #[cfg(feature = "servers")]
+    if options == ["--engine", "swf"] {
+        return real_time::run_all(runs, swf::RUNS_PER_ROUND, swf::serve);
     }
     let engine = Engine::from_options(options)?;
     runs.iter()

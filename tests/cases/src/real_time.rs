@@ -46,12 +46,17 @@ struct Job<'a> {
 #[derive(Clone, Default)]
 pub struct Histories(Arc<Mutex<HashMap<String, BTreeMap<u64, Event>>>>);
 
+/// What a run needs and a server lacks. As an [`Error::Engine`], it has the run skipped.
+#[derive(Debug)]
+pub struct Unsupported(pub String);
+
 /// Reports, each with its place.
 pub type Reports = Vec<(usize, Report)>;
 
 /// Gives a report for each of `runs`. `serve` sets up a worker for a round, and runs that.
 pub fn run_all(
     runs: &[(Bind, &Case, &Run)],
+    runs_per_round: usize,
     serve: impl AsyncFn(&Round<'_>) -> Result<Reports>,
 ) -> Result<Vec<Report>> {
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -73,8 +78,10 @@ pub fn run_all(
             replay,
             workflow,
         };
-        let is_free =
-            |round: &&mut Round| !round.jobs.iter().any(|job| std::ptr::eq(job.case, case));
+        let is_free = |round: &&mut Round| {
+            round.jobs.len() < runs_per_round
+                && !round.jobs.iter().any(|job| std::ptr::eq(job.case, case))
+        };
         match rounds.iter_mut().find(is_free) {
             Some(round) => round.jobs.push(job),
             None => rounds.push(Round {
@@ -107,6 +114,12 @@ impl Round<'_> {
             let result = match tokio::time::timeout(PATIENCE, execute(launch)).await {
                 Ok(Ok(output)) => Ok(output),
                 Ok(Err(Error::Execution(error))) => Err(error),
+                Ok(Err(Error::Engine(gap))) if gap.is::<Unsupported>() => {
+                    return Ok((
+                        job.number,
+                        report::without_running("SKIPPED", &gap.to_string()),
+                    ));
+                }
                 Ok(Err(error)) => {
                     return Ok((
                         job.number,
@@ -130,6 +143,14 @@ impl Round<'_> {
         .await
     }
 }
+
+impl std::fmt::Display for Unsupported {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Unsupported {}
 
 impl Histories {
     fn take(&self, execution: &str) -> History {

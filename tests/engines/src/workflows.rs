@@ -139,3 +139,14 @@ pub mod new {
         }};
     }
 }
+
+// Doubles each item, with only the decisions that moto has.
+asl! {
+    pub mod relay = { "StartAt": "Retry", "States": {
+        "Retry": { "Type": "Task", "Resource": "flaky", "Retry": [{ "ErrorEquals": ["Flaky"], "MaxAttempts": 1 }], "Next": "Pause" },
+        "Pause": { "Type": "Wait", "Seconds": 2, "Next": "Each" },
+        "Each": { "Type": "Map", "End": true, "ItemProcessor": {
+            "StartAt": "Slow", "States": { "Slow": { "Type": "Task", "Resource": "slowly-double", "End": true } }
+        }}
+    }};
+}
