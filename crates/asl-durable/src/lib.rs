@@ -1,4 +1,25 @@
-//! Durable executions of compiled workflows.
+//! Durable executions of compiled Amazon States Language workflows.
+//!
+//! The same definition and handlers outlive their process when they are started through a
+//! [`Store`], which keeps them in one SQLite file. A task runs at least once, and never again once
+//! its result is recorded. Timers and task tokens survive a restart.
+//!
+//! ```no_run
+//! use asl_durable::{Launch, Store};
+//!
+//! asl_runtime::asl! {
+//!     mod trial = { "StartAt": "A week", "States": {
+//!         "A week": { "Type": "Wait", "Seconds": 604800, "End": true }
+//!     } };
+//! }
+//!
+//! # #[tokio::main] async fn main() -> Result<(), asl_durable::Error> {
+//! let workflow = trial::Workflow::new(());
+//! let store = Store::builder("trials.db").serve(&workflow).open().await?;
+//! let execution = store.start(Launch::new(&workflow, "trial-7", "Ada".into())).await?;
+//! println!("{}", execution.result().await?);
+//! # Ok(()) }
+//! ```
 
 #[doc(hidden)]
 pub mod engine;
@@ -13,6 +34,10 @@ pub use error::Error;
 pub use launch::Launch;
 #[cfg(feature = "sqlite")]
 pub use store::{Builder, Description, ExecutionStatus, Filter, Handle, Store};
+
+#[cfg(all(doctest, feature = "sqlite"))]
+#[doc = include_str!("../../../docs/durability.md")]
+struct Manual;
 
 /// What this crate keeps under locks stays valid if a holder panics.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -212,6 +212,10 @@ impl Decider {
                         *branches = Branches::default();
                         self.restart = Some(driver.snapshot());
                     }
+                    // A run always waits at least once, so that there is a time to stop it.
+                    if self.completions == 0 && self.states >= STATES_PER_RUN {
+                        break;
+                    }
                     if self.should_continue() {
                         let snapshot = self.driver.as_ref()?.snapshot();
                         return Some(Decision::Continue(
@@ -221,13 +225,12 @@ impl Decider {
                 }
                 Poll::Pending if !self.woken.0.load(Ordering::Relaxed) => return None,
                 Poll::Pending if yields < YIELDS_PER_STEP => yields += 1,
-                Poll::Pending => {
-                    let id = eco_format!("pause-{}", self.completions);
-                    self.pause = Some(driver.host().timer(id, 0));
-                    return None;
-                }
+                Poll::Pending => break,
             }
         }
+        let id = eco_format!("pause-{}", self.completions);
+        self.pause = Some(self.driver.as_ref()?.host().timer(id, 0));
+        None
     }
 
     fn should_continue(&self) -> bool {

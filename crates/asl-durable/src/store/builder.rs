@@ -144,7 +144,12 @@ impl Builder {
         let opening = tokio::task::spawn_blocking(move || file::open(&path, max_bytes));
         let (connection, locks) = opening.await.map_err(|_| Error::Closed)??;
         let registry = Arc::new(self.registry);
-        let scheduler = Scheduler::new(Tables(connection), locks, registry.clone(), self.options);
+        let scheduler = Scheduler::new(
+            Tables::new(connection),
+            locks,
+            registry.clone(),
+            self.options,
+        );
         let (sender, receiver) = actor::channel()?;
         // A handler that is run again may answer its token at once, so callbacks come first.
         let store = Store::new(sender, &registry, self.policy);

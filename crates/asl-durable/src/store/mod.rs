@@ -11,6 +11,7 @@ mod requests;
 mod scheduler;
 mod tables;
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -33,10 +34,9 @@ use crate::{Error, Launch};
 /// It is cheap to clone. Dropping the last clone and [`Handle`] is as safe as a crash: handlers are
 /// cut short, and run again when the file is next opened. [`shutdown`](Self::shutdown) lets them
 /// finish.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Store(Arc<Client>);
 
-#[derive(Debug)]
 struct Client {
     sender: mpsc::Sender<Message>,
     policy: Policy,
@@ -85,10 +85,25 @@ impl Store {
         _ = self.0.ask(|reply| Message::Shutdown(grace, reply)).await;
     }
 
+    /// How many rows it has written, and in how many commits, for the benchmark's baseline.
+    #[doc(hidden)]
+    pub async fn writes(&self) -> Result<(u64, u64), Error> {
+        self.0.read(|tables| Ok(tables.writes)).await
+    }
+
     fn new(sender: mpsc::Sender<Message>, registry: &Registry, policy: Policy) -> Self {
         let client = Arc::new(Client { sender, policy });
         registry.attach(&(Arc::downgrade(&client) as _));
         Self(client)
+    }
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Store")
+            .field("closed", &self.0.sender.is_closed())
+            .finish()
     }
 }
 

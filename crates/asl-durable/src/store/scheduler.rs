@@ -253,7 +253,7 @@ impl Scheduler {
                 self.touched.insert(key);
                 if let Some(step) = first {
                     self.tables.note_beginning(key, self.now)?;
-                    self.carry_out(key, step, false)?;
+                    self.carry_out(key, step)?;
                 }
             }
             Ok(None) => self.tables.set_wake(key, None)?,
@@ -271,7 +271,7 @@ impl Scheduler {
         let (mut live, step) = Live::begin(&self.registry, record, self.now)?;
         live.is_held = is_held;
         self.live.insert(key, live);
-        self.carry_out(key, step, false)
+        self.carry_out(key, step)
     }
 
     /// Gives an execution a completion, after the timers that were due before it.
@@ -303,7 +303,7 @@ impl Scheduler {
             .append(key, live.entries, Some(time), &completion.encode())?;
         let step = live.feed(completion, time);
         self.idle.remove(&key);
-        self.carry_out(key, step, true)?;
+        self.carry_out(key, step)?;
         if self.options.always_reloads
             && let Some(live) = self.forget(key)
         {
@@ -314,8 +314,7 @@ impl Scheduler {
         Ok(())
     }
 
-    /// `was_fed` is false for a run's first step.
-    fn carry_out(&mut self, key: Key, mut step: Step, was_fed: bool) -> Result<(), Error> {
+    fn carry_out(&mut self, key: Key, mut step: Step) -> Result<(), Error> {
         let Some(live) = self.live.get_mut(&key) else {
             return Ok(());
         };
@@ -351,17 +350,11 @@ impl Scheduler {
                     )?;
                     self.close(key, live.decider.record().id.clone(), ending)?;
                 }
-                Decision::Continue(record) if was_fed => {
+                Decision::Continue(record) => {
                     let is_held = self.forget(key).is_some_and(|live| live.is_held);
                     self.tables
                         .restart_journal(key, Some(&record), Some(self.now))?;
                     self.begin(key, *record, is_held)?;
-                }
-                // A loop with no effect in it goes on in the next transaction, so that others run.
-                Decision::Continue(record) => {
-                    self.forget(key);
-                    self.tables.restart_journal(key, Some(&record), None)?;
-                    self.park(key, Some(self.now))?;
                 }
                 _ => {}
             }
@@ -415,7 +408,7 @@ impl Scheduler {
                 self.tables.set_state(key, state)?;
             }
             let (mut alarm, entries) = (live.next_timer(), live.decider.size().entries);
-            if !live.has_tasks() {
+            if !live.has_tasks() && alarm.is_none_or(|time| time > self.now) {
                 if entries <= SHORT_JOURNAL || self.idle.contains(&key) {
                     self.forget(key);
                     self.park(key, alarm)?;

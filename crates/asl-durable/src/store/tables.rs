@@ -17,7 +17,11 @@ pub(super) type Key = i64;
 /// The `wake` of an execution that its process has in memory, or cannot load.
 pub(super) const HELD: i64 = -1;
 
-pub(super) struct Tables(pub Connection);
+pub(super) struct Tables {
+    connection: Connection,
+    /// How many rows have been written, and in how many transactions.
+    pub writes: (u64, u64),
+}
 
 /// What is needed to decide what to do with an execution.
 pub(super) struct Head {
@@ -37,12 +41,22 @@ pub(super) fn root_of(version: &Version) -> String {
 }
 
 impl Tables {
+    pub fn new(connection: Connection) -> Self {
+        Self {
+            connection,
+            writes: (0, 0),
+        }
+    }
+
     pub fn begin(&self) -> Result<(), Error> {
         self.execute("BEGIN IMMEDIATE", []).map(drop)
     }
 
-    pub fn commit(&self) -> Result<(), Error> {
-        self.execute("COMMIT", []).map(drop)
+    pub fn commit(&mut self) -> Result<(), Error> {
+        self.execute("COMMIT", [])?;
+        let (rows, (before, commits)) = (self.connection.total_changes(), self.writes);
+        self.writes = (rows, commits + u64::from(rows > before));
+        Ok(())
     }
 
     pub fn roll_back(&self) {
@@ -73,7 +87,7 @@ impl Tables {
         if added == 0 {
             return Ok(None);
         }
-        let key = self.0.last_insert_rowid();
+        let key = self.connection.last_insert_rowid();
         self.append(key, 0, began, &launch)?;
         Ok(Some(key))
     }
@@ -165,7 +179,7 @@ impl Tables {
         };
         let dropped = last.id().saturating_sub(kept);
         let mut insert = self
-            .0
+            .connection
             .prepare_cached("INSERT INTO events VALUES (?, ?, ?)")
             .map_err(sql)?;
         for event in events.iter().filter(|event| event.id() > dropped) {
@@ -326,7 +340,7 @@ impl Tables {
     }
 
     fn execute(&self, statement: &str, params: impl Params) -> Result<usize, Error> {
-        let statement = self.0.prepare_cached(statement);
+        let statement = self.connection.prepare_cached(statement);
         statement
             .and_then(|mut statement| statement.execute(params))
             .map_err(sql)
@@ -338,7 +352,7 @@ impl Tables {
         params: impl Params,
         read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Option<T>, Error> {
-        let query = self.0.prepare_cached(query);
+        let query = self.connection.prepare_cached(query);
         query
             .and_then(|mut query| query.query_row(params, read))
             .optional()
@@ -351,7 +365,7 @@ impl Tables {
         params: impl Params,
         read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>, Error> {
-        let query = self.0.prepare_cached(query);
+        let query = self.connection.prepare_cached(query);
         query
             .and_then(|mut query| query.query_map(params, read)?.collect())
             .map_err(sql)
