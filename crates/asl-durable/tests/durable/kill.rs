@@ -15,7 +15,6 @@ use crate::workflows::mixed;
 use crate::{Random, json};
 
 const KILLS: usize = 200;
-const KILLS_PER_EXECUTION: usize = 2;
 
 /// The world outside the store: a log that outlives the process, and whoever answers tokens.
 #[derive(Clone)]
@@ -80,6 +79,10 @@ async fn work(folder: &Path, executions: usize) {
     let workflow = mixed::Workflow::builder(Untyped(world.clone()))
         .callbacks(world.callbacks.clone())
         .observer(move |event: &Event| {
+            if event.kind() == EventKind::StateExited && std::env::var_os("VICTIM_FOLDER").is_some()
+            {
+                println!("progress");
+            }
             if event.kind() == EventKind::StateEntered
                 || event.kind() == EventKind::ExecutionStarted
             {
@@ -186,16 +189,18 @@ async fn executions_survive_two_hundred_kills() {
         let mut victim = Command::new(std::env::current_exe().unwrap())
             .args(["--exact", "kill::victim", "--ignored", "--nocapture"])
             .env("VICTIM_FOLDER", folder)
-            .env(
-                "VICTIM_EXECUTIONS",
-                (round / KILLS_PER_EXECUTION + 1).to_string(),
-            )
+            .env("VICTIM_EXECUTIONS", (round + 1).to_string())
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
         let mut output = BufReader::new(victim.stdout.take().unwrap()).lines();
         assert!(output.any(|line| line.unwrap() == "ready"));
-        std::thread::sleep(Duration::from_micros(random.below(50_000) as u64));
+        // Counting progress spreads the kills over the work, however fast the machine is.
+        output
+            .by_ref()
+            .take(random.below(6).saturating_sub(1))
+            .for_each(drop);
+        std::thread::sleep(Duration::from_micros(random.below(12_000) as u64));
         victim.kill().unwrap();
         assert_ne!(
             victim.wait().unwrap().code(),
@@ -205,7 +210,7 @@ async fn executions_survive_two_hundred_kills() {
         check_new_calls(&on_disk);
         on_disk.extend(recorded(folder));
     }
-    let finish = work(folder, KILLS / KILLS_PER_EXECUTION);
+    let finish = work(folder, KILLS);
     tokio::time::timeout(Duration::from_mins(2), finish)
         .await
         .expect("every execution ends");
@@ -213,11 +218,11 @@ async fn executions_survive_two_hundred_kills() {
 
     let (calls, heard) = (lines(folder, "called"), lines(folder, "heard"));
     let distinct = |lines: &[String]| lines.iter().collect::<HashSet<_>>().len();
-    assert_eq!(distinct(&calls), KILLS / KILLS_PER_EXECUTION * 13);
+    assert_eq!(distinct(&calls), KILLS * 13);
     assert_eq!(distinct(&heard), heard.len(), "an event was heard twice");
     assert!(
-        calls.len() > distinct(&calls) && !on_disk.is_empty(),
-        "no kill interrupted anything"
+        calls.len() > distinct(&calls) && on_disk.len() > KILLS,
+        "the kills missed the work"
     );
     println!(
         "{} calls, {} repeated, {} seen recorded",
