@@ -21,6 +21,8 @@ pub struct Fault {
 }
 
 /// Sends a request, and again for a while if the fault may pass.
+///
+/// The SDK's futures are large, so they are boxed.
 pub async fn call<T, E, F>(send: impl Fn() -> F) -> Result<T, Fault>
 where
     F: Future<Output = Result<T, SdkError<E>>>,
@@ -28,7 +30,7 @@ where
 {
     let mut failures = 0;
     loop {
-        match send().await.map_err(Fault::of) {
+        match Box::pin(send()).await.map_err(|error| Fault::of(&error)) {
             Err(fault) if fault.is_passing && failures + 1 < TRIES => pause(failures).await,
             result => return result,
         }
@@ -44,7 +46,7 @@ where
 {
     let mut failures = 0;
     loop {
-        match send().await.map_err(Fault::of) {
+        match Box::pin(send()).await.map_err(|error| Fault::of(&error)) {
             Err(fault) if fault.is_passing => {
                 tracing::warn!(error = %fault.error, "SWF is busy or away");
             }
@@ -75,12 +77,12 @@ impl Fault {
         self.is("UnknownResourceFault")
     }
 
-    fn of<E>(error: SdkError<E>) -> Self
+    fn of<E>(error: &SdkError<E>) -> Self
     where
         E: ProvideErrorMetadata + std::error::Error + Send + Sync + 'static,
     {
         let code = error.code().unwrap_or_default().to_owned();
-        let is_passing = match &error {
+        let is_passing = match error {
             SdkError::ServiceError(reply) => {
                 let status = reply.raw().status();
                 code.starts_with("Throttling") || status.is_server_error() || status.as_u16() == 429
@@ -90,7 +92,7 @@ impl Fault {
             _ => true,
         };
         let message = if code.is_empty() {
-            let first: &dyn std::error::Error = &error;
+            let first: &dyn std::error::Error = error;
             let causes = std::iter::successors(Some(first), |&error| error.source());
             causes
                 .map(ToString::to_string)

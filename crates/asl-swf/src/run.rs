@@ -142,14 +142,16 @@ impl Run {
                 None => self.cancellations.push((Kind::Child, execution)),
             },
             Event::Completed(Completion::Timer(id)) if self.alarm.as_ref() == Some(&id) => {
-                self.alarm = None
+                self.alarm = None;
             }
             Event::Completed(completion) => self.complete(completion),
             Event::Deferred(retry, time) => {
                 match retry {
+                    // The reply that asked for it cancelled the one before.
+                    Retry::Start(id) if id.starts_with(wire::ALARM) => self.alarm = None,
                     Retry::Start(id) => self.set_open(&id, None),
                     Retry::CancelChild(execution) => {
-                        self.cancellations.push((Kind::Child, execution))
+                        self.cancellations.push((Kind::Child, execution));
                     }
                     Retry::Close => {}
                 }

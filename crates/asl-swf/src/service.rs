@@ -86,7 +86,7 @@ impl Shared {
             match call(|| request.clone().send()).await {
                 Ok(started) => return Ok(run(&id, &started.run_id.unwrap_or_default())),
                 Err(fault) if fault.is("WorkflowExecutionAlreadyStartedFault") => {
-                    retry::pause(look).await
+                    retry::pause(look).await;
                 }
                 Err(fault) => return Err(fault.into()),
             }

@@ -33,7 +33,7 @@ async fn a_bound_workflow_is_a_child_execution() {
             let mut story = story.clone();
             story.add(
                 &format!("ChildWorkflowExecution{kind}"),
-                json!({ "initiatedEventId": initiated }),
+                json!({ "initiatedEventId": initiated, "timeoutType": "START_TO_CLOSE" }),
             );
             story.failure("States.TaskFailed").await;
         }

@@ -132,13 +132,14 @@ async fn a_wide_distributed_map_runs_in_child_executions() {
                 .enumerate()
             {
                 let mut group = Story::new(&story.script, start);
-                group.decide().await;
-                group.accept();
-                for activity in group.all("ScheduleActivityTask") {
-                    group.perform(&activity).await;
+                while group.decide().await != ["CompleteWorkflowExecution"] {
+                    group.accept();
+                    for activity in group.all("ScheduleActivityTask") {
+                        group.perform(&activity).await;
+                    }
                 }
                 let ended =
-                    json!({ "initiatedEventId": first + index, "result": group.output().await });
+                    json!({ "initiatedEventId": first + index, "result": group.last()["result"] });
                 story.add("ChildWorkflowExecutionCompleted", ended);
             }
             assert_eq!(story.output().await, items(2).to_string());

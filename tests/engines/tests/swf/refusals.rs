@@ -13,7 +13,7 @@ async fn doubling(test: impl AsyncFnOnce(Story)) {
     let workflow = doubler::Workflow::with_handler(Probe::default());
     let launch = Launch::new(&workflow, "a", value(r#"{"n": 4}"#));
     tell(builder().serve(&workflow), launch, async |story, _| {
-        test(story).await
+        test(story).await;
     })
     .await;
 }
@@ -170,5 +170,23 @@ async fn a_throttled_cancellation_of_a_child_is_repeated() {
             assert_eq!(story.all("RequestCancelExternalWorkflowExecution"), request);
         },
     )
+    .await;
+}
+
+#[tokio::test]
+async fn an_alarm_that_swf_refuses_is_set_again() {
+    doubling(async |mut story| {
+        story.decide().await;
+        let cause = "OPEN_ACTIVITIES_LIMIT_EXCEEDED";
+        let failed = json!({ "activityId": story.last()["activityId"], "cause": cause });
+        story.add("ScheduleActivityTaskFailed", failed);
+        story.decide().await;
+        story.accept();
+        // As if that alarm had been cancelled in favour of this one.
+        let failed = json!({ "timerId": "asl-alarm-9-0", "cause": "TIMER_CREATION_RATE_EXCEEDED" });
+        story.add("StartTimerFailed", failed);
+        back_off(&mut story, "1").await;
+        assert_eq!(story.decide().await, ["ScheduleActivityTask"]);
+    })
     .await;
 }

@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 
-const GLANCE: Duration = Duration::from_millis(20);
+const GLANCE: Duration = Duration::from_millis(5);
 
 #[derive(Clone, Default)]
 pub struct Script {
@@ -72,7 +72,7 @@ impl Script {
         while stream.read_line(&mut line).await? > 0 {
             match std::mem::take(&mut line).trim_end().split_once(' ') {
                 Some(("x-amz-target:", target)) => {
-                    operation = target.replace("SimpleWorkflowService.", "")
+                    operation = target.replace("SimpleWorkflowService.", "");
                 }
                 Some(("content-length:", bytes)) => length = bytes.parse().unwrap(),
                 Some(_) => {}
@@ -101,11 +101,12 @@ impl Script {
             request["nextPageToken"].as_str().unwrap_or_default()
         );
         push(&self.requests, &key, request);
-        if let Some(reply) = pop(&self.replies, &key) {
-            return reply;
-        }
-        if operation.starts_with("Poll") {
-            tokio::time::sleep(GLANCE * 5).await;
+        let glances = if operation.starts_with("Poll") { 50 } else { 1 };
+        for _ in 0..glances {
+            if let Some(reply) = pop(&self.replies, &key) {
+                return reply;
+            }
+            tokio::time::sleep(GLANCE).await;
         }
         (
             200,
