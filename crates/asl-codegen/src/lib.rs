@@ -22,6 +22,7 @@ mod declare;
 #[doc(hidden)]
 mod diagnostic;
 mod emit;
+mod flow;
 #[doc(hidden)]
 mod generate;
 #[doc(hidden)]

@@ -70,7 +70,7 @@ impl Checker<'_, '_> {
             let entered: HashSet<_> = scope
                 .states
                 .iter()
-                .flat_map(|&id| successors(machine, id))
+                .flat_map(|&id| machine[id].successors())
                 .collect();
             let heads = scope.states.iter().filter(|id| !entered.contains(id));
             for &id in heads.chain(&scope.states) {
@@ -115,20 +115,8 @@ fn flood(machine: &Machine, start: StateId, reached: &mut HashSet<StateId>) -> u
     let mut pending = vec![start];
     while let Some(id) = pending.pop() {
         if reached.insert(id) {
-            pending.extend(successors(machine, id));
+            pending.extend(machine[id].successors());
         }
     }
     reached.len() - before
-}
-
-fn successors(machine: &Machine, id: StateId) -> impl Iterator<Item = StateId> {
-    let state = &machine[id];
-    let rules = match &state.kind {
-        Kind::Choice(choice) => &choice.rules[..],
-        _ => &[],
-    };
-    (rules.iter().map(|rule| &rule.exit))
-        .chain(state.catch.iter().map(|catcher| &catcher.exit))
-        .chain([&state.exit])
-        .filter_map(|exit| exit.next)
 }

@@ -48,6 +48,9 @@ impl Checked {
 pub fn check(source: &Source, options: &Options) -> Checked {
     let mut report = Report::new(options);
     let machine = read(source, options, &mut report);
+    if let Some(machine) = machine.as_ref().filter(|_| !report.has_errors()) {
+        crate::flow::lint(machine, &mut report);
+    }
     Checked {
         machine,
         diagnostics: report.finish(),

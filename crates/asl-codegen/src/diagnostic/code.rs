@@ -128,6 +128,24 @@ codes! {
 
     UnevaluatedExpression "unevaluated-expression" Lint(Warn)
     "A string looks like a path, an intrinsic call or a JSONata expression, but stands where it is plain text. In a JSONPath template, only the value of a key that ends in `.$` is evaluated; in a JSONata state, only a string within `{% %}`."
+
+    UnmatchedPath "unmatched-path" Lint(Warn)
+    "On every route to this state, the data lacks what the path reads. Either a name is misspelt, or an earlier state replaced the data: a Task, a Parallel, a Map or a catcher does that unless it has a `ResultPath`."
+
+    UnmatchedOnRoute "unmatched-on-route" Lint(Warn)
+    "The path matches on some routes to this state, but on the one that the message names the data lacks what it reads, and the state fails. Supply the value on that route too, or test for it with `IsPresent` or `$exists`."
+
+    MismatchedType "mismatched-type" Lint(Warn)
+    "A comparison, an intrinsic function, a Map, a `ResultPath` or a field such as `SecondsPath` gets a kind of value that it cannot use. The comparison is then always false, and the others fail."
+
+    HiddenRule "hidden-rule" Lint(Warn)
+    "An earlier Choice rule, retrier or catcher matches whenever this one would, so this one has no effect. `States.TaskFailed` matches every error but a timeout, so it belongs after the specific ones."
+
+    EndlessLoop "endless-loop" Lint(Warn)
+    "No chain of transitions leads from this loop to a state that ends the run, so only an error or a timeout stops it."
+
+    LambdaOnlyRetrier "lambda-only-retrier" Lint(Allow)
+    "The retrier names only errors such as `Lambda.ServiceException`, which come from AWS's infrastructure. A handler in the same process raises none of them unless it is written to, so after a move from AWS nothing is retried."
 }
 
 impl Code {

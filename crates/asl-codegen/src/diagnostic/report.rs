@@ -62,6 +62,10 @@ impl<'a> Report<'a> {
         }
     }
 
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
     /// Whether further errors will only be counted.
     pub fn is_full(&self) -> bool {
         self.errors >= MAX_DIAGNOSTICS

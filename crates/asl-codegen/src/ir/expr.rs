@@ -75,6 +75,18 @@ pub enum Intrinsic {
     Uuid,
 }
 
+impl Expr {
+    /// The path, call or expression that computes it, for messages. Empty for anything else.
+    pub fn source(&self) -> &str {
+        match &self.kind {
+            ExprKind::Path(path) => &path.text,
+            ExprKind::Call(call) => &call.text,
+            ExprKind::Jsonata(jsonata) => jsonata.text.trim(),
+            _ => "",
+        }
+    }
+}
+
 impl Piece {
     /// Cuts `text` at its placeholders. Keys are trimmed, and `${}` is plain text.
     pub fn split(text: &str) -> Vec<Self> {

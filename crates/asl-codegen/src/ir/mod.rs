@@ -78,6 +78,14 @@ impl Index<ScopeId> for Machine {
 }
 
 impl Machine {
+    /// Whether a scope that `scope` can see assigns the variable `name`.
+    pub fn can_read(&self, scope: ScopeId, name: &str) -> bool {
+        self.visible_scopes(scope).any(|scope| {
+            let names = &self[scope].variables;
+            names.binary_search_by(|it| it.as_str().cmp(name)).is_ok()
+        })
+    }
+
     /// The scopes whose variables `scope` can read, itself first. A distributed Map's body is the
     /// last, since it cannot see outside.
     pub fn visible_scopes(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {

@@ -22,6 +22,20 @@ pub struct State {
     pub kind: Kind,
 }
 
+impl State {
+    /// The states that its rules, its catchers and its own exit lead to.
+    pub fn successors(&self) -> impl Iterator<Item = StateId> {
+        let rules = match &self.kind {
+            Kind::Choice(choice) => &choice.rules[..],
+            _ => &[],
+        };
+        (rules.iter().map(|rule| &rule.exit))
+            .chain(self.catch.iter().map(|catcher| &catcher.exit))
+            .chain([&self.exit])
+            .filter_map(|exit| exit.next)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     JsonPath,

@@ -1,0 +1,69 @@
+//! The objects that the runtime makes, with the further members that AWS may give them.
+
+use super::shape::Member;
+use super::{Kinds, Shape};
+use crate::ir::Pattern;
+
+const STRING: Shape<'static> = Shape::Scalar(Kinds::STRING);
+const NUMBER: Shape<'static> = Shape::Scalar(Kinds::NUMBER);
+const SDK_METADATA: [&str; 2] = ["SdkHttpMetadata", "SdkResponseMetadata"];
+
+pub fn error_output<'m>() -> Shape<'m> {
+    let text = || Shape::Scalar(Kinds::STRING.or(Kinds::NULL));
+    let members = vec![Member::certain("Error", text()), Member::optional("Cause", text())];
+    Shape::object(members, None)
+}
+
+pub fn lambda_result(payload: Shape<'_>) -> Shape<'_> {
+    let members = [("ExecutedVersion", STRING), ("Payload", payload), ("StatusCode", NUMBER)];
+    at_most(members, &[&SDK_METADATA, &["FunctionError", "LogResult"]])
+}
+
+/// Of `states:startExecution`.
+pub fn child_result<'m>(pattern: Pattern) -> Shape<'m> {
+    const DESCRIPTION: &[&str] = &[
+        "InputDetails", "MapRunArn", "Name", "OutputDetails", "RedriveCount", "RedriveDate",
+        "RedriveStatus", "RedriveStatusReason", "StateMachineAliasArn", "StateMachineArn",
+        "StateMachineVersionArn", "Status", "StopDate", "TraceHeader",
+    ];
+    let started = &["ExecutionArn", "StartDate"];
+    let payload = match pattern {
+        Pattern::Response => return at_most([], &[started, &SDK_METADATA]),
+        Pattern::Sync => STRING,
+        Pattern::SyncParsed | Pattern::Token => Shape::Unknown,
+    };
+    let payloads = [("Input", payload.clone()), ("Output", payload)];
+    at_most(payloads, &[started, &SDK_METADATA, DESCRIPTION])
+}
+
+/// The caller of an execution can add sections to it, but cannot change these.
+pub fn context<'m>(input: Shape<'m>, has_token: bool, item: Option<Shape<'m>>) -> Shape<'m> {
+    let execution = [
+        ("Id", STRING), ("Input", input), ("Name", STRING), ("RedriveCount", NUMBER),
+        ("RedriveTime", STRING), ("RoleArn", STRING), ("StartTime", STRING),
+    ];
+    let state = [("EnteredTime", STRING), ("Name", STRING), ("RetryCount", NUMBER)];
+    let item = item.map(|value| {
+        let members = [("Index", NUMBER), ("Key", STRING), ("Source", STRING), ("Value", value)];
+        ("Item", at_most(members, &[]))
+    });
+    let sections = [
+        ("Execution", at_most(execution, &[])),
+        ("Map", at_most(item, &[])),
+        ("State", at_most(state, &[])),
+        ("StateMachine", at_most([("Id", STRING), ("Name", STRING)], &[])),
+        ("Task", at_most(has_token.then_some(("Token", STRING)), &[])),
+    ];
+    let sections = sections.map(|(name, shape)| Member::optional(name, shape));
+    Shape::object(sections.into(), Some(Shape::Unknown))
+}
+
+/// An object with no other members than these, of which `opaque` have unknown values.
+fn at_most<'m>(
+    members: impl IntoIterator<Item = (&'m str, Shape<'m>)>,
+    opaque: &[&[&'m str]],
+) -> Shape<'m> {
+    let opaque = opaque.concat().into_iter().map(|name| (name, Shape::Unknown));
+    let members = members.into_iter().chain(opaque);
+    Shape::object(members.map(|(name, shape)| Member::optional(name, shape)).collect(), None)
+}

@@ -1,0 +1,210 @@
+//! Evaluates one state's expressions in one world, noting what each read sees.
+
+use std::rc::Rc;
+
+use super::select::{Found, Miss};
+use super::sites::{Demand, Seen, Sighting, Wanted};
+use super::solve::{Solver, World};
+use super::{Kinds, Shape, Step, known};
+use crate::ir::{Expr, ExprKind, Kind, Path, Pattern, Root, ScopeId, Span, State, StateId};
+
+pub struct Reader<'r, 'a, 'm> {
+    pub solver: &'r mut Solver<'a, 'm>,
+    pub id: StateId,
+    pub state: &'m State,
+    pub world: World<'m>,
+    /// JSONPath's `$`, or JSONata's `$states.input`.
+    pub input: Shape<'m>,
+    /// Whether `input` is the world's data.
+    pub reads_data: bool,
+    /// The further member of `$states`, where there is one.
+    pub result: Option<(&'static str, Shape<'m>)>,
+    /// In an `ItemSelector`.
+    pub item: Option<Shape<'m>>,
+    /// Whether a test with an unknown outcome decides if what is being read is evaluated at all.
+    pub is_doubtful: bool,
+}
+
+/// What follows if a path matches nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// The state fails.
+    Vital,
+    /// Nothing fails, but a path that never matches is still a mistake.
+    Expected,
+    /// The definition is asking whether it matches.
+    Tested,
+}
+
+/// A path, ready to follow.
+pub struct Read<'m> {
+    pub span: Span,
+    pub text: &'m str,
+    pub root: Shape<'m>,
+    pub steps: Vec<Step<'m>>,
+    /// Whether `root` is the state's input.
+    pub is_of_input: bool,
+}
+
+impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
+    pub fn new(solver: &'r mut Solver<'a, 'm>, id: StateId, world: World<'m>) -> Self {
+        Self {
+            state: &solver.findings.machine[id],
+            solver,
+            id,
+            input: world.data.clone(),
+            world,
+            reads_data: true,
+            result: None,
+            item: None,
+            is_doubtful: false,
+        }
+    }
+
+    /// A copy, to take one of several exits.
+    pub fn branch(&mut self) -> Reader<'_, 'a, 'm> {
+        Reader {
+            input: self.input.clone(),
+            reads_data: self.reads_data,
+            is_doubtful: self.is_doubtful,
+            ..Reader::new(self.solver, self.id, self.world.clone())
+        }
+    }
+
+    pub fn value(&mut self, expr: &'m Expr) -> Shape<'m> {
+        match &expr.kind {
+            ExprKind::Null => Shape::Scalar(Kinds::NULL),
+            ExprKind::Bool(value) => Shape::Bool(*value),
+            ExprKind::Number(number) => Shape::Number(number),
+            ExprKind::String(text) => Shape::String(text),
+            ExprKind::Text(_) => Shape::Scalar(Kinds::STRING),
+            ExprKind::Array(items) => Shape::tuple(items.iter().map(|it| self.value(it)).collect()),
+            ExprKind::Object(members) => {
+                Shape::record(members.iter().map(|(key, it)| (&**key, self.value(it))))
+            }
+            ExprKind::Path(path) => self.path(path),
+            ExprKind::Call(call) => self.call(call),
+            ExprKind::Jsonata(jsonata) => self.jsonata(jsonata),
+        }
+    }
+
+    /// The value of an expression that `user` needs to be of one of `kinds`.
+    pub fn of_kind(&mut self, expr: &'m Expr, kinds: Kinds, user: &'static str) -> Shape<'m> {
+        let shape = self.value(expr);
+        let place = (expr.span, expr.source());
+        self.want(place, Wanted::Kinds(kinds, user), shape.clone());
+        shape
+    }
+
+    pub fn want(&mut self, place: (Span, &'m str), wanted: Wanted, shape: Shape<'m>) {
+        let sighting = self.sighting(Seen::Value(shape));
+        (self.solver.findings).note(self.id, place, Demand::Value(wanted), sighting);
+    }
+
+    /// The value of a path that has to match. After a miss it is unknown, so that one mistake is
+    /// reported once.
+    pub fn path(&mut self, path: &'m Path) -> Shape<'m> {
+        let need = if path.is_definite() { Need::Vital } else { Need::Expected };
+        let found = self.find(path, need);
+        found.map_or(Shape::Unknown, |found| found.shape)
+    }
+
+    /// `None` if the path cannot match.
+    pub fn find(&mut self, path: &'m Path, need: Need) -> Option<Found<'m>> {
+        let mut steps = Step::of(path);
+        let is_followed = steps.len() == path.steps.len();
+        let root = match &path.root {
+            Root::Input => self.input.clone(),
+            Root::Context => self.context(),
+            Root::Variable(name) => {
+                steps.insert(0, Step::Member(name));
+                self.variables(name)
+            }
+            Root::Current => Shape::Unknown,
+        };
+        let read = Read {
+            span: path.span,
+            text: &path.text,
+            root,
+            steps,
+            is_of_input: path.root == Root::Input,
+        };
+        let found = self.follow(&read, need).ok();
+        match found.filter(|_| is_followed).ok_or(()) {
+            Ok(found) if path.is_definite() => Some(found),
+            Ok(found) => Some(Found::perhaps(Shape::array(found.shape))),
+            Err(()) if is_followed && path.is_definite() => None,
+            Err(()) => Some(Found::perhaps(Shape::Unknown)),
+        }
+    }
+
+    pub fn follow(&mut self, read: &Read<'m>, need: Need) -> Result<Found<'m>, Miss<'m>> {
+        let outcome = read.root.follow(&read.steps);
+        if need == Need::Tested {
+            if outcome.as_ref().is_ok_and(|found| found.place().is_some()) {
+                self.guard(&read.steps);
+            }
+            return outcome;
+        }
+        // A test of a member also speaks for the items in it.
+        let is_guarded = |steps: &[Step<'m>]| {
+            let name = steps.iter().rev().find_map(|step| step.name());
+            name.is_some_and(|name| self.world.guards.contains(&name))
+        };
+        let seen = match &outcome {
+            Err(miss) if is_guarded(&read.steps[..=miss.position]) => Seen::Match,
+            Err(miss) => Seen::Miss(miss.clone()),
+            Ok(found) => found.place().map_or(Seen::Match, |place| {
+                let first = place.steps.len() - found.typed_steps;
+                let is_needed = |index| index >= first && !is_guarded(&place.steps[..=index]);
+                Seen::Place(Rc::clone(place), (0..place.steps.len()).map(is_needed).collect())
+            }),
+        };
+        let mut sighting = self.sighting(seen);
+        sighting.is_fatal &= need == Need::Vital;
+        if read.is_of_input && self.reads_data {
+            sighting.replacement.clone_from(&self.world.replacement);
+        }
+        (self.solver.findings).note(self.id, (read.span, read.text), Demand::Match, sighting);
+        outcome
+    }
+
+    /// Excuses later reads of the members that `steps` name.
+    pub fn guard(&mut self, steps: &[Step<'m>]) {
+        for name in steps.iter().filter_map(|step| step.name()) {
+            if !self.world.guards.contains(&name) {
+                Rc::make_mut(&mut self.world.guards).push(name);
+            }
+        }
+    }
+
+    /// The object in which to look for a variable. One that no scope assigns has been reported.
+    pub fn variables(&self, name: &str) -> Shape<'m> {
+        if self.solver.findings.machine.can_read(self.state.scope, name) {
+            self.world.variables.clone()
+        } else {
+            Shape::Unknown
+        }
+    }
+
+    pub fn context(&self) -> Shape<'m> {
+        let machine = self.solver.findings.machine;
+        // An iteration of a distributed Map is an execution of its own.
+        let input = match machine.visible_scopes(self.state.scope).last() {
+            Some(ScopeId::TOP) => self.solver.input(),
+            _ => Shape::Unknown,
+        };
+        let has_token =
+            matches!(&self.state.kind, Kind::Task(task) if task.target.pattern == Pattern::Token);
+        known::context(input, has_token, self.item.clone())
+    }
+
+    fn sighting(&self, seen: Seen<'m>) -> Sighting<'m> {
+        Sighting {
+            seen,
+            route: self.world.route,
+            is_fatal: !self.is_doubtful,
+            replacement: None,
+        }
+    }
+}
