@@ -74,10 +74,26 @@ impl Source {
 
     /// The line and the column, in characters, of a byte offset. Both count from 1.
     pub fn line_column(&self, offset: usize) -> (usize, usize) {
-        let before = &self.text[..self.text.floor_char_boundary(offset)];
-        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        let line = before.matches('\n').count() + 1;
-        (line, before[line_start..].chars().count() + 1)
+        let mut places = self.lines_and_columns([offset]);
+        places.next().unwrap_or_default()
+    }
+
+    /// The same for offsets that never fall, in one pass over the text.
+    pub(crate) fn lines_and_columns(
+        &self,
+        offsets: impl IntoIterator<Item = usize>,
+    ) -> impl Iterator<Item = (usize, usize)> {
+        let (mut done, mut line, mut column) = (0, 1, 1);
+        offsets.into_iter().map(move |offset| {
+            let end = self.text.floor_char_boundary(offset).max(done);
+            let passed = &self.text[std::mem::replace(&mut done, end)..end];
+            line += passed.matches('\n').count();
+            column = match passed.rsplit_once('\n') {
+                Some((_, last_line)) => last_line.chars().count() + 1,
+                None => column + passed.chars().count(),
+            };
+            (line, column)
+        })
     }
 
     pub(crate) fn undecodable(&self) -> Option<usize> {

@@ -3,6 +3,7 @@
 mod definition;
 mod inline;
 mod present;
+mod shape;
 
 use asl_codegen::__private::{Declared, Options, check, emit, parse_declared};
 use proc_macro2::TokenStream;
@@ -64,6 +65,14 @@ pub fn asl(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     let errors = mistakes.iter().map(|it| it.error.to_compile_error());
     let module = declared.as_ref().map(expand);
     quote!(#(#errors)* #module).into()
+}
+
+/// Describes a type as serde sees it, so that workflows are checked against it at compile time.
+///
+/// It reads the type's `#[serde(...)]` attributes, and has none of its own.
+#[proc_macro_derive(Shape, attributes(serde))]
+pub fn derive_shape(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    shape::derive(&syn::parse_macro_input!(input)).into()
 }
 
 /// The module or, beside errors, its outline, so that one typo does not also leave every use of the

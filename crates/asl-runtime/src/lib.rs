@@ -73,6 +73,8 @@ mod jsonata;
 mod limits;
 #[cfg(feature = "object-store")]
 mod objects;
+#[doc(hidden)]
+mod shape;
 #[cfg(feature = "testing")]
 pub mod testing;
 pub mod value;
@@ -80,7 +82,7 @@ mod workflow;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use asl_macros::asl;
+pub use asl_macros::{Shape, asl};
 pub use callbacks::{CallbackError, Callbacks};
 pub use error::{ExecutionError, Named, Status, TaskError};
 pub use handler::{Handler, TaskContext, Untyped};
@@ -90,6 +92,7 @@ pub use limits::Limits;
 pub use object_store;
 #[cfg(feature = "object-store")]
 pub use objects::Objects;
+pub use shape::Shape;
 pub use value::Value;
 pub use workflow::{
     BuildError, Builder, Execution, ExecutionBuilder, Handle, HandledBy, Machine, Run, Workflow,
@@ -137,6 +140,11 @@ pub mod __private {
         pub use crate::identity::execution_id;
         pub use crate::value::read::parse_record;
         pub use crate::workflow::launch::{from_input, to_output};
+    }
+
+    /// The forms of types, and assertions about them.
+    pub mod shape {
+        pub use crate::shape::*;
     }
 
     /// JSONata's operators and functions.

@@ -1,6 +1,7 @@
 //! From a checked machine to Rust. Only the user's declarations can make it fail.
 
 mod api;
+mod assertions;
 mod condition;
 mod dispatch;
 mod docs;
@@ -26,16 +27,14 @@ use crate::source::Source;
 /// The whole module for a machine.
 pub fn module(
     machine: &Machine,
-    _source: &Source,
+    source: &Source,
     interface: &Interface,
 ) -> syn::Result<TokenStream> {
     let methods = Methods::bind(machine, interface)?;
-    Ok(wrap(
-        Some(machine),
-        interface,
-        &methods,
-        table::definition(machine, interface, &methods),
-    ))
+    let mut table = table::definition(machine, interface, &methods);
+    let assertions = assertions::emit(machine, source, interface, &methods);
+    table.code.extend(assertions);
+    Ok(wrap(Some(machine), interface, &methods, table))
 }
 
 /// The module without its states, to stand beside errors so that they cause no others.

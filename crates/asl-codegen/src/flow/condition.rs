@@ -69,8 +69,11 @@ impl<'m> Reader<'_, '_, 'm> {
             TypeTest::Present => {
                 let found = self.find(variable, Need::Tested);
                 // On AWS an input of `null` is not present.
-                let is_sure = |it: &Shape| !variable.steps.is_empty() || !it.kinds().overlaps(Kinds::NULL);
-                return found.map_or(Some(false), |it| (it.is_certain && is_sure(&it.shape)).then_some(true));
+                let is_sure =
+                    |it: &Shape| !variable.steps.is_empty() || !it.kinds().overlaps(Kinds::NULL);
+                return found.map_or(Some(false), |it| {
+                    (it.is_certain && is_sure(&it.shape)).then_some(true)
+                });
             }
             test => tested_kinds(test),
         };
@@ -109,8 +112,16 @@ impl<'m> Reader<'_, '_, 'm> {
         let is_suspect = matches!(value, Shape::Typed(_)) || !value.kinds().overlaps(kinds);
         let is_excused = is_suspect && self.expects_other_kinds(path, kinds);
         let was_doubtful = std::mem::replace(&mut self.is_doubtful, true);
-        let shown = if is_excused { Shape::Unknown } else { value.clone() };
-        self.want((path.span, &path.text), Wanted::Kinds(kinds, "the comparison"), shown);
+        let shown = if is_excused {
+            Shape::Unknown
+        } else {
+            value.clone()
+        };
+        self.want(
+            (path.span, &path.text),
+            Wanted::Kinds(kinds, "the comparison"),
+            shown,
+        );
         self.is_doubtful = was_doubtful;
         value
     }
@@ -134,11 +145,14 @@ impl<'m> Reader<'_, '_, 'm> {
                     continue;
                 }
                 Some(Condition::Expr(_)) => continue,
-                Some(Condition::Compare { variable, kind, .. }) => (variable, kinds_of(*kind) != kinds),
-                Some(Condition::Matches { variable, .. }) => (variable, kinds != Kinds::STRING),
-                Some(Condition::Is { variable, test, .. }) => {
-                    (variable, !matches!(test, TypeTest::Present | TypeTest::Null))
+                Some(Condition::Compare { variable, kind, .. }) => {
+                    (variable, kinds_of(*kind) != kinds)
                 }
+                Some(Condition::Matches { variable, .. }) => (variable, kinds != Kinds::STRING),
+                Some(Condition::Is { variable, test, .. }) => (
+                    variable,
+                    !matches!(test, TypeTest::Present | TypeTest::Null),
+                ),
             };
             if differs && variable.text == path.text {
                 return true;

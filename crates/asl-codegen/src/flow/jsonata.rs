@@ -36,13 +36,19 @@ impl At<'_, '_> {
     /// For an operand whose absence does not make the whole undefined.
     fn operand(self) -> Self {
         match self.need {
-            Need::Vital => Self { need: Need::Expected, ..self },
+            Need::Vital => Self {
+                need: Need::Expected,
+                ..self
+            },
             _ => self,
         }
     }
 
     fn tested(self) -> Self {
-        Self { need: Need::Tested, ..self }
+        Self {
+            need: Need::Tested,
+            ..self
+        }
     }
 }
 
@@ -56,7 +62,8 @@ impl<'m> Reader<'_, '_, 'm> {
             context: &Shape::Unknown,
             need: Need::Vital,
         };
-        self.node(root, at).map_or(Shape::Unknown, |found| found.shape)
+        self.node(root, at)
+            .map_or(Shape::Unknown, |found| found.shape)
     }
 
     fn node(&mut self, node: &'m Node, at: At<'_, 'm>) -> Outcome<'m> {
@@ -65,12 +72,20 @@ impl<'m> Reader<'_, '_, 'm> {
             Kind::Null => certain(Shape::Scalar(Kinds::NULL)),
             Kind::Bool(value) => certain(Shape::Bool(*value)),
             Kind::Integer(_) | Kind::Float(_) => certain(Shape::Scalar(Kinds::NUMBER)),
-            Kind::String(_) => certain(literal(node).map_or(Shape::Scalar(Kinds::STRING), Shape::String)),
+            Kind::String(_) => {
+                certain(literal(node).map_or(Shape::Scalar(Kinds::STRING), Shape::String))
+            }
             Kind::Variable(_) | Kind::Filter(..) => self.chain(node, node, &[], at),
-            Kind::Path(path) if path.group.is_none() => self.chain(node, &path.steps[0].node, &path.steps, at),
+            Kind::Path(path) if path.group.is_none() => {
+                self.chain(node, &path.steps[0].node, &path.steps, at)
+            }
             Kind::Object(pairs) => self.constructor(pairs, at.operand()),
             Kind::Binary(operator, left, right) => self.binary(*operator, [left, right], at),
-            Kind::Condition { test, then, otherwise } => self.conditional(test, then, otherwise.as_deref(), at),
+            Kind::Condition {
+                test,
+                then,
+                otherwise,
+            } => self.conditional(test, then, otherwise.as_deref(), at),
             Kind::Block(nodes) => {
                 let (last, earlier) = nodes.split_last()?;
                 for node in earlier {
@@ -88,7 +103,13 @@ impl<'m> Reader<'_, '_, 'm> {
             Kind::Bind(..) | Kind::Apply(..) => self.opaque(node.children(), at.tested()),
             _ => {
                 let context = &Shape::Unknown;
-                self.opaque(node.children(), At { context, ..at.operand() })
+                self.opaque(
+                    node.children(),
+                    At {
+                        context,
+                        ..at.operand()
+                    },
+                )
             }
         };
         if node.keeps_array { unknown() } else { outcome }
@@ -103,7 +124,13 @@ impl<'m> Reader<'_, '_, 'm> {
 
     /// A path or a filtered value, `whole`, that starts with `head`, which is also the first of
     /// `steps` if there are any.
-    fn chain(&mut self, whole: &'m Node, head: &'m Node, steps: &'m [ast::Step], at: At<'_, 'm>) -> Outcome<'m> {
+    fn chain(
+        &mut self,
+        whole: &'m Node,
+        head: &'m Node,
+        steps: &'m [ast::Step],
+        at: At<'_, 'm>,
+    ) -> Outcome<'m> {
         let (start, predicates) = match &head.kind {
             Kind::Filter(start, predicates) => (&**start, &predicates[..]),
             _ => (head, &[][..]),
@@ -111,7 +138,10 @@ impl<'m> Reader<'_, '_, 'm> {
         let Jsonata { text, offsets, .. } = at.scope.source;
         let offset = |index: usize| offsets[index.min(text.len())];
         let mut read = Read {
-            span: Span { start: offset(whole.range.start), end: offset(whole.range.end) },
+            span: Span {
+                start: offset(whole.range.start),
+                end: offset(whole.range.end),
+            },
             text: text.get(whole.range.clone()).unwrap_or(text),
             root: Shape::Unknown,
             steps: Vec::new(),
@@ -137,10 +167,22 @@ impl<'m> Reader<'_, '_, 'm> {
         for (position, step) in rest {
             is_plain = false;
             if position > skipped {
-                self.node(&step.node, At { context: &context, ..at.operand() });
+                self.node(
+                    &step.node,
+                    At {
+                        context: &context,
+                        ..at.operand()
+                    },
+                );
             }
             context = Shape::Unknown;
-            self.opaque(step.predicates(), At { context: &context, ..at.operand() });
+            self.opaque(
+                step.predicates(),
+                At {
+                    context: &context,
+                    ..at.operand()
+                },
+            );
         }
         let found = self.follow(&read, at.need);
         if found.is_err() && at.need == Need::Tested {
@@ -150,13 +192,24 @@ impl<'m> Reader<'_, '_, 'm> {
     }
 
     /// Gives `read` its root, and says how many of `steps` that takes besides the first.
-    fn start(&mut self, read: &mut Read<'m>, start: &'m Node, steps: &'m [ast::Step], at: At<'_, 'm>) -> usize {
+    fn start(
+        &mut self,
+        read: &mut Read<'m>,
+        start: &'m Node,
+        steps: &'m [ast::Step],
+        at: At<'_, 'm>,
+    ) -> usize {
         match &start.kind {
             Kind::Variable(name) if at.scope.locals.contains(&**name) => {}
             Kind::Variable(name) if name == "states" => {
                 let [first, second, ..] = steps else { return 0 };
-                let Kind::Name(member) = &second.node.kind else { return 0 };
-                if first.binds() || !first.stages.is_empty() || !matches!(first.node.kind, Kind::Variable(_)) {
+                let Kind::Name(member) = &second.node.kind else {
+                    return 0;
+                };
+                if first.binds()
+                    || !first.stages.is_empty()
+                    || !matches!(first.node.kind, Kind::Variable(_))
+                {
                     return 0;
                 }
                 read.is_of_input = member == "input";
@@ -188,7 +241,14 @@ impl<'m> Reader<'_, '_, 'm> {
         let index = if let Kind::Integer(index) = predicate.kind {
             usize::try_from(index).ok()
         } else {
-            self.truth(predicate, At { context: &item_of(read), ..at.operand() }, true);
+            self.truth(
+                predicate,
+                At {
+                    context: &item_of(read),
+                    ..at.operand()
+                },
+                true,
+            );
             None
         };
         read.steps.push(Step::Pick(index));
@@ -200,17 +260,35 @@ impl<'m> Reader<'_, '_, 'm> {
         for (key, value) in pairs {
             self.node(key, at);
             // A member whose value is undefined is left out. The read answers for that.
-            let found = self.node(value, at).unwrap_or(Found::perhaps(Shape::Unknown));
+            let found = self
+                .node(value, at)
+                .unwrap_or(Found::perhaps(Shape::Unknown));
             match literal(key).filter(|name| names.insert(*name)) {
-                Some(name) => members.push(Member { name, shape: found.shape, is_certain: found.is_certain }),
+                Some(name) => members.push(Member {
+                    name,
+                    shape: found.shape,
+                    is_certain: found.is_certain,
+                }),
                 None => is_plain = false,
             }
         }
-        Some(Found::certain(Shape::object(members, (!is_plain).then_some(Shape::Unknown))))
+        Some(Found::certain(Shape::object(
+            members,
+            (!is_plain).then_some(Shape::Unknown),
+        )))
     }
 
-    fn binary(&mut self, operator: Operator, operands: [&'m Node; 2], at: At<'_, 'm>) -> Outcome<'m> {
-        let boolean = |truth: Truth| Some(Found::certain(truth.map_or(Shape::Scalar(Kinds::BOOL), Shape::Bool)));
+    fn binary(
+        &mut self,
+        operator: Operator,
+        operands: [&'m Node; 2],
+        at: At<'_, 'm>,
+    ) -> Outcome<'m> {
+        let boolean = |truth: Truth| {
+            Some(Found::certain(
+                truth.map_or(Shape::Scalar(Kinds::BOOL), Shape::Bool),
+            ))
+        };
         let (kinds, at) = match operator {
             Operator::And | Operator::Or => {
                 let test = |this: &mut Self, node| this.truth(node, at.operand(), false);
@@ -218,7 +296,11 @@ impl<'m> Reader<'_, '_, 'm> {
             }
             Operator::Equal | Operator::NotEqual => {
                 let asks_for_null = operands.iter().any(|it| matches!(it.kind, Kind::Null));
-                let at = if asks_for_null { at.tested() } else { at.operand() };
+                let at = if asks_for_null {
+                    at.tested()
+                } else {
+                    at.operand()
+                };
                 // Both operators are false for what is undefined.
                 return boolean(match operands.map(|it| self.node(it, at)) {
                     [Some(left), Some(right)] => are_equal(&left.shape, &right.shape)
@@ -227,7 +309,11 @@ impl<'m> Reader<'_, '_, 'm> {
                     _ => None,
                 });
             }
-            Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Divide | Operator::Remainder => (Kinds::NUMBER, at),
+            Operator::Add
+            | Operator::Subtract
+            | Operator::Multiply
+            | Operator::Divide
+            | Operator::Remainder => (Kinds::NUMBER, at),
             Operator::Concatenate => (Kinds::STRING, at.operand()),
             _ => (Kinds::BOOL, at.operand()),
         };
@@ -245,7 +331,13 @@ impl<'m> Reader<'_, '_, 'm> {
         }
     }
 
-    fn conditional(&mut self, test: &'m Node, then: &'m Node, otherwise: Option<&'m Node>, at: At<'_, 'm>) -> Outcome<'m> {
+    fn conditional(
+        &mut self,
+        test: &'m Node,
+        then: &'m Node,
+        otherwise: Option<&'m Node>,
+        at: At<'_, 'm>,
+    ) -> Outcome<'m> {
         match self.truth(test, at.operand(), true) {
             Some(true) => return self.node(then, at),
             Some(false) => return self.node(otherwise?, at),
@@ -261,11 +353,19 @@ impl<'m> Reader<'_, '_, 'm> {
     fn function(&mut self, callee: &'m Node, arguments: &'m [Node], at: At<'_, 'm>) -> Outcome<'m> {
         let machine = self.solver.findings.machine;
         let name = match &callee.kind {
-            Kind::Variable(name) if !at.scope.locals.contains(&**name) && !machine.can_read(self.state.scope, name) => &**name,
+            Kind::Variable(name)
+                if !at.scope.locals.contains(&**name)
+                    && !machine.can_read(self.state.scope, name) =>
+            {
+                &**name
+            }
             // The user's own function may test its arguments.
             _ => return self.opaque(arguments, at.tested()),
         };
-        if arguments.iter().any(|it| matches!(it.kind, Kind::Placeholder)) {
+        if arguments
+            .iter()
+            .any(|it| matches!(it.kind, Kind::Placeholder))
+        {
             return self.opaque(arguments, at.tested());
         }
         let boolean = Shape::Scalar(Kinds::BOOL);
@@ -277,20 +377,42 @@ impl<'m> Reader<'_, '_, 'm> {
                     self.world.guards = guards;
                     return Some(Found::certain(Shape::Bool(false)));
                 };
-                Some(Found::certain(if found.is_certain { Shape::Bool(true) } else { boolean }))
+                Some(Found::certain(if found.is_certain {
+                    Shape::Bool(true)
+                } else {
+                    boolean
+                }))
             }
             ("not", [value]) => Some(match self.node(value, at.tested()) {
-                Some(Found { shape: Shape::Bool(truth), is_certain: true, .. }) => Found::certain(Shape::Bool(!truth)),
+                Some(Found {
+                    shape: Shape::Bool(truth),
+                    is_certain: true,
+                    ..
+                }) => Found::certain(Shape::Bool(!truth)),
                 _ => Found::perhaps(boolean),
             }),
-            ("merge", [Node { kind: Kind::Array(objects), .. }]) => {
+            (
+                "merge",
+                [
+                    Node {
+                        kind: Kind::Array(objects),
+                        ..
+                    },
+                ],
+            ) => {
                 let mut merged: Option<Shape<'m>> = None;
                 for object in objects {
-                    let Some(found) = self.node(object, at.operand()) else { continue };
+                    let Some(found) = self.node(object, at.operand()) else {
+                        continue;
+                    };
                     merged = Some(match (merged, found.shape) {
                         (None, shape @ Shape::Typed(_)) => shape,
                         (earlier, shape) => {
-                            let shape = if found.is_certain { shape } else { shape.join(&Shape::record([])) };
+                            let shape = if found.is_certain {
+                                shape
+                            } else {
+                                shape.join(&Shape::record([]))
+                            };
                             earlier.map_or(shape.clone(), |it| it.merge(&shape))
                         }
                     });
@@ -299,7 +421,14 @@ impl<'m> Reader<'_, '_, 'm> {
                 Some(Found::perhaps(merged.unwrap_or(Shape::Unknown)))
             }
             _ => {
-                self.opaque(arguments, if TOLERANT.contains(&name) { at.tested() } else { at.operand() });
+                self.opaque(
+                    arguments,
+                    if TOLERANT.contains(&name) {
+                        at.tested()
+                    } else {
+                        at.operand()
+                    },
+                );
                 Some(Found::perhaps(result_of(name)))
             }
         }
@@ -328,8 +457,8 @@ fn result_of<'m>(function: &str) -> Shape<'m> {
     match function {
         "abs" | "average" | "ceil" | "count" | "floor" | "length" | "max" | "millis" | "min"
         | "number" | "random" | "round" | "sum" | "toMillis" => Shape::Scalar(Kinds::NUMBER),
-        "fromMillis" | "join" | "lowercase" | "now" | "replace" | "string" | "substring" | "trim"
-        | "type" | "uppercase" | "uuid" => Shape::Scalar(Kinds::STRING),
+        "fromMillis" | "join" | "lowercase" | "now" | "replace" | "string" | "substring"
+        | "trim" | "type" | "uppercase" | "uuid" => Shape::Scalar(Kinds::STRING),
         "boolean" | "contains" => Shape::Scalar(Kinds::BOOL),
         _ => Shape::Unknown,
     }

@@ -10,21 +10,39 @@ const SDK_METADATA: [&str; 2] = ["SdkHttpMetadata", "SdkResponseMetadata"];
 
 pub fn error_output<'m>() -> Shape<'m> {
     let text = || Shape::Scalar(Kinds::STRING.or(Kinds::NULL));
-    let members = vec![Member::certain("Error", text()), Member::optional("Cause", text())];
+    let members = vec![
+        Member::certain("Error", text()),
+        Member::optional("Cause", text()),
+    ];
     Shape::object(members, None)
 }
 
 pub fn lambda_result(payload: Shape<'_>) -> Shape<'_> {
-    let members = [("ExecutedVersion", STRING), ("Payload", payload), ("StatusCode", NUMBER)];
+    let members = [
+        ("ExecutedVersion", STRING),
+        ("Payload", payload),
+        ("StatusCode", NUMBER),
+    ];
     at_most(members, &[&SDK_METADATA, &["FunctionError", "LogResult"]])
 }
 
 /// Of `states:startExecution`.
 pub fn child_result<'m>(pattern: Pattern) -> Shape<'m> {
     const DESCRIPTION: &[&str] = &[
-        "InputDetails", "MapRunArn", "Name", "OutputDetails", "RedriveCount", "RedriveDate",
-        "RedriveStatus", "RedriveStatusReason", "StateMachineAliasArn", "StateMachineArn",
-        "StateMachineVersionArn", "Status", "StopDate", "TraceHeader",
+        "InputDetails",
+        "MapRunArn",
+        "Name",
+        "OutputDetails",
+        "RedriveCount",
+        "RedriveDate",
+        "RedriveStatus",
+        "RedriveStatusReason",
+        "StateMachineAliasArn",
+        "StateMachineArn",
+        "StateMachineVersionArn",
+        "Status",
+        "StopDate",
+        "TraceHeader",
     ];
     let started = &["ExecutionArn", "StartDate"];
     let payload = match pattern {
@@ -39,19 +57,36 @@ pub fn child_result<'m>(pattern: Pattern) -> Shape<'m> {
 /// The caller of an execution can add sections to it, but cannot change these.
 pub fn context<'m>(input: Shape<'m>, has_token: bool, item: Option<Shape<'m>>) -> Shape<'m> {
     let execution = [
-        ("Id", STRING), ("Input", input), ("Name", STRING), ("RedriveCount", NUMBER),
-        ("RedriveTime", STRING), ("RoleArn", STRING), ("StartTime", STRING),
+        ("Id", STRING),
+        ("Input", input),
+        ("Name", STRING),
+        ("RedriveCount", NUMBER),
+        ("RedriveTime", STRING),
+        ("RoleArn", STRING),
+        ("StartTime", STRING),
     ];
-    let state = [("EnteredTime", STRING), ("Name", STRING), ("RetryCount", NUMBER)];
+    let state = [
+        ("EnteredTime", STRING),
+        ("Name", STRING),
+        ("RetryCount", NUMBER),
+    ];
     let item = item.map(|value| {
-        let members = [("Index", NUMBER), ("Key", STRING), ("Source", STRING), ("Value", value)];
+        let members = [
+            ("Index", NUMBER),
+            ("Key", STRING),
+            ("Source", STRING),
+            ("Value", value),
+        ];
         ("Item", at_most(members, &[]))
     });
     let sections = [
         ("Execution", at_most(execution, &[])),
         ("Map", at_most(item, &[])),
         ("State", at_most(state, &[])),
-        ("StateMachine", at_most([("Id", STRING), ("Name", STRING)], &[])),
+        (
+            "StateMachine",
+            at_most([("Id", STRING), ("Name", STRING)], &[]),
+        ),
         ("Task", at_most(has_token.then_some(("Token", STRING)), &[])),
     ];
     let sections = sections.map(|(name, shape)| Member::optional(name, shape));
@@ -63,7 +98,15 @@ fn at_most<'m>(
     members: impl IntoIterator<Item = (&'m str, Shape<'m>)>,
     opaque: &[&[&'m str]],
 ) -> Shape<'m> {
-    let opaque = opaque.concat().into_iter().map(|name| (name, Shape::Unknown));
+    let opaque = opaque
+        .concat()
+        .into_iter()
+        .map(|name| (name, Shape::Unknown));
     let members = members.into_iter().chain(opaque);
-    Shape::object(members.map(|(name, shape)| Member::optional(name, shape)).collect(), None)
+    Shape::object(
+        members
+            .map(|(name, shape)| Member::optional(name, shape))
+            .collect(),
+        None,
+    )
 }

@@ -22,7 +22,11 @@ pub fn report(findings: &Findings<'_>, report: &mut Report<'_>) {
                 Seen::Miss(miss) => miss.position,
                 _ => 0,
             };
-            wrong.into_iter().rev().max_by_key(progress).map(|it| (it, None))
+            wrong
+                .into_iter()
+                .rev()
+                .max_by_key(progress)
+                .map(|it| (it, None))
         } else {
             wrong.into_iter().find_map(|it| {
                 let route = findings.credible_route(it, right.iter().copied())?;
@@ -53,8 +57,14 @@ fn unmatched(
     let (machine, text) = (findings.machine, site.text);
     let state = &machine[site.state].name;
     let (code, message) = match route {
-        None => (Code::UnmatchedPath, format!("in `{state}`, `{text}` can never match")),
-        Some(route) => (Code::UnmatchedOnRoute, format!("in `{state}`, `{text}` matches nothing {route}")),
+        None => (
+            Code::UnmatchedPath,
+            format!("in `{state}`, `{text}` can never match"),
+        ),
+        Some(route) => (
+            Code::UnmatchedOnRoute,
+            format!("in `{state}`, `{text}` matches nothing {route}"),
+        ),
     };
     report.add_with(code, site.span, message, |it| {
         let is_misspelt = explain(it, text, miss);
@@ -114,7 +124,10 @@ fn listing(names: &[&str]) -> String {
     match names.len() {
         0 => "an empty object".to_owned(),
         1..=MAX_LISTED_MEMBERS => format!("an object with `{shown}`"),
-        count => format!("an object with `{shown}` and {} more", count - MAX_LISTED_MEMBERS),
+        count => format!(
+            "an object with `{shown}` and {} more",
+            count - MAX_LISTED_MEMBERS
+        ),
     }
 }
 

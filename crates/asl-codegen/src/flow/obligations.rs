@@ -78,7 +78,9 @@ fn claim<'m>(site: &Site<'m>, sighting: &Sighting<'m>) -> Option<Claim<'m>> {
         (Seen::Place(place, needed), _) if needed.contains(&true) => {
             Some(Claim::Exists(Rc::clone(place), needed.clone()))
         }
-        (Seen::Value(shape @ Shape::Typed(_)), Some(wanted)) => Some(Claim::Fits(shape.clone(), wanted)),
+        (Seen::Value(shape @ Shape::Typed(_)), Some(wanted)) => {
+            Some(Claim::Fits(shape.clone(), wanted))
+        }
         (Seen::Value(Shape::Unknown), _) | (_, Some(Wanted::Kinds(..))) => None,
         (Seen::Value(shape), Some(wanted)) => Some(Claim::Fits(shape.clone(), wanted)),
         _ => None,

@@ -104,7 +104,11 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
     /// The value of a path that has to match. After a miss it is unknown, so that one mistake is
     /// reported once.
     pub fn path(&mut self, path: &'m Path) -> Shape<'m> {
-        let need = if path.is_definite() { Need::Vital } else { Need::Expected };
+        let need = if path.is_definite() {
+            Need::Vital
+        } else {
+            Need::Expected
+        };
         let found = self.find(path, need);
         found.map_or(Shape::Unknown, |found| found.shape)
     }
@@ -157,7 +161,10 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
             Ok(found) => found.place().map_or(Seen::Match, |place| {
                 let first = place.steps.len() - found.typed_steps;
                 let is_needed = |index| index >= first && !is_guarded(&place.steps[..=index]);
-                Seen::Place(Rc::clone(place), (0..place.steps.len()).map(is_needed).collect())
+                Seen::Place(
+                    Rc::clone(place),
+                    (0..place.steps.len()).map(is_needed).collect(),
+                )
             }),
         };
         let mut sighting = self.sighting(seen);
@@ -180,7 +187,12 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
 
     /// The object in which to look for a variable. One that no scope assigns has been reported.
     pub fn variables(&self, name: &str) -> Shape<'m> {
-        if self.solver.findings.machine.can_read(self.state.scope, name) {
+        if self
+            .solver
+            .findings
+            .machine
+            .can_read(self.state.scope, name)
+        {
             self.world.variables.clone()
         } else {
             Shape::Unknown

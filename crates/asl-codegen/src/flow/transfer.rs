@@ -146,7 +146,11 @@ impl<'m> Reader<'_, '_, 'm> {
         if let Some(method) = method {
             if let Some(payload) = input.select(Step::Member("Payload")).filter(|_| is_lambda) {
                 let is_chosen = payload.is_certain;
-                input = if is_chosen { payload.shape } else { Shape::Unknown };
+                input = if is_chosen {
+                    payload.shape
+                } else {
+                    Shape::Unknown
+                };
             }
             let span = parameters.map_or(self.state.span, |it| it.span);
             self.want((span, ""), Wanted::Argument(method), input);
@@ -193,8 +197,14 @@ impl<'m> Reader<'_, '_, 'm> {
     fn iteration(&mut self, map: &'m Map) -> World<'m> {
         self.amounts([
             ("`MaxConcurrency`", map.max_concurrency.as_ref()),
-            ("`ToleratedFailureCount`", map.tolerated_failure_count.as_ref()),
-            ("`ToleratedFailurePercentage`", map.tolerated_failure_percentage.as_ref()),
+            (
+                "`ToleratedFailureCount`",
+                map.tolerated_failure_count.as_ref(),
+            ),
+            (
+                "`ToleratedFailurePercentage`",
+                map.tolerated_failure_percentage.as_ref(),
+            ),
         ]);
         if let Some(writer) = &map.writer {
             self.template(writer.parameters.as_ref());
@@ -228,7 +238,11 @@ impl<'m> Reader<'_, '_, 'm> {
             self.amounts([("`MaxItems`", reader.max_items.as_ref())]);
             return Shape::Unknown;
         }
-        let kinds = if map.distributed { Kinds::CONTAINER } else { Kinds::ARRAY };
+        let kinds = if map.distributed {
+            Kinds::CONTAINER
+        } else {
+            Kinds::ARRAY
+        };
         let items = if let Some(items) = &map.items {
             self.of_kind(items, kinds, "a Map")
         } else {
@@ -236,7 +250,9 @@ impl<'m> Reader<'_, '_, 'm> {
             self.want((self.state.span, ""), wanted, self.input.clone());
             self.input.clone()
         };
-        items.select(Step::Each).map_or(Shape::Unknown, |it| it.shape)
+        items
+            .select(Step::Each)
+            .map_or(Shape::Unknown, |it| it.shape)
     }
 
     fn fork(&mut self, way: Way, is_doubtful: bool) {
@@ -272,7 +288,12 @@ impl<'m> Reader<'_, '_, 'm> {
                 self.reads_data = false;
             }
         } else if !self.reads_data {
-            self.replace(&mut next, self.input.clone(), "what its `InputPath` selects", None);
+            self.replace(
+                &mut next,
+                self.input.clone(),
+                "what its `InputPath` selects",
+                None,
+            );
         }
         self.result.clone_from(&result);
         for assignment in &exit.assign {

@@ -1,0 +1,115 @@
+//! The assertions that generated code makes in constants. Each takes alternatives, one for each
+//! route that may lead to the state, and panics if none of them holds.
+
+use super::each;
+use super::fit::{Fault, Misfit, misfit};
+use super::form::{Cursor, Form, Step};
+use super::message::Message;
+
+pub struct Read {
+    pub root: &'static Form,
+    /// Each with whether it has to match. One that was tested for need not.
+    pub steps: &'static [(Step, bool)],
+}
+
+/// Asserts that a path can match. `subject` starts the message and `note` ends it.
+#[track_caller]
+pub const fn reads(subject: &str, note: &str, alternatives: &[Read]) {
+    let mut last = None;
+    each!(read in alternatives => {
+        last = miss(read);
+        if last.is_none() {
+            return;
+        }
+    });
+    if let Some((form, step)) = last {
+        let mut message = Message::new(subject);
+        explain_miss(&mut message, form, step);
+        message.push(note).fail();
+    }
+}
+
+/// Asserts that data can be deserialized as `wanted`.
+#[track_caller]
+pub const fn fits(subject: &str, wanted: &'static Form, alternatives: &[&'static Form]) {
+    let mut last = None;
+    each!(given in alternatives => {
+        last = misfit(given, wanted);
+        if last.is_none() {
+            return;
+        }
+    });
+    if let Some(misfit) = &last {
+        let mut message = Message::new(subject);
+        explain_misfit(&mut message, misfit);
+        message.fail();
+    }
+}
+
+const fn miss(read: &Read) -> Option<(&'static Form, Step)> {
+    let mut cursor = Cursor::new(read.root);
+    each!(step in read.steps => {
+        match (cursor.step(step.0), step.1) {
+            (Some(next), _) => cursor = next,
+            (None, true) => return Some((cursor.form, step.0)),
+            (None, false) => return None,
+        }
+    });
+    None
+}
+
+const fn explain_miss(message: &mut Message, form: &'static Form, step: Step) {
+    let mut form = form.present();
+    while let (Form::List(item), Step::Field(_)) = (form, step) {
+        form = item.present();
+    }
+    let (Step::Member(name) | Step::Field(name)) = step else {
+        message.form(form).push(" has no such item");
+        return;
+    };
+    message.form(form).push(" has no field ").quoted(name);
+    if let Form::Object(object) = form {
+        let mut separator = "; it has ";
+        each!(field in object.fields => {
+            message.push(separator).quoted(field.names[0]);
+            separator = ", ";
+        });
+        if !object.fields.is_empty() && !object.flattened.is_empty() {
+            message.push(" and what it flattens");
+        }
+    }
+}
+
+const fn explain_misfit(message: &mut Message, misfit: &Misfit) {
+    let mut depth = misfit.depth;
+    message.push(if depth == 0 { "it" } else { "`$" });
+    while depth > 0 {
+        depth -= 1;
+        match misfit.trail[depth] {
+            Some(name) => message.push(".").push(name),
+            None => message.push("[*]"),
+        };
+        message.push(if depth == 0 { "`" } else { "" });
+    }
+    match misfit.fault {
+        Fault::Lacks(name, owner) => {
+            message
+                .push(" lacks ")
+                .quoted(name)
+                .push(", which ")
+                .object(owner)
+                .push(" requires");
+        }
+        Fault::Refuses(name, owner) => {
+            message
+                .push(" has ")
+                .quoted(name)
+                .push(", which ")
+                .object(owner)
+                .push(" denies");
+        }
+        Fault::Differs { given, wanted } => {
+            message.push(" is ").form(given).push(", not ").form(wanted);
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Whether data of one form can be deserialized as another.
+
+use super::form::{Cursor, Field, Form, Object, Step};
+use super::{each, same};
+
+/// What is left unexamined past these limits is taken to fit. They keep wide and recursive types
+/// within what rustc allows a constant.
+const MAX_DEPTH: usize = 12;
+const MAX_WORK: usize = 20_000;
+
+/// Why the data does not fit.
+#[derive(Clone, Copy)]
+pub(super) struct Misfit {
+    /// The members that lead to it, innermost first, with `None` for an item.
+    pub trail: [Option<&'static str>; MAX_DEPTH],
+    pub depth: usize,
+    pub fault: Fault,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Fault {
+    Lacks(&'static str, &'static Object),
+    Refuses(&'static str, &'static Object),
+    Differs {
+        given: &'static Form,
+        wanted: &'static Form,
+    },
+}
+
+type Verdict = Option<Misfit>;
+
+pub(super) const fn misfit(given: &'static Form, wanted: &'static Form) -> Verdict {
+    Fitter { work: 0, depth: 0 }.value(given, wanted)
+}
+
+struct Fitter {
+    work: usize,
+    depth: usize,
+}
+
+/// `?` is not yet `const`.
+macro_rules! require {
+    ($verdict:expr) => {
+        if let Some(misfit) = $verdict {
+            return Some(misfit);
+        }
+    };
+}
+
+impl Fitter {
+    /// An `Optional` or a `List` is judged by its contents, although `null` and `[]` might fit.
+    const fn value(&mut self, given: &'static Form, wanted: &'static Form) -> Verdict {
+        self.work += 1;
+        match (given.present(), wanted) {
+            _ if self.work > MAX_WORK => None,
+            (Form::Unknown, _)
+            | (_, Form::Unknown)
+            | (Form::Null, Form::Null | Form::Optional(_))
+            | (Form::Bool, Form::Bool)
+            | (Form::Integer | Form::Number, Form::Integer | Form::Number)
+            | (Form::Fraction, Form::Number)
+            | (Form::String | Form::Literal(_), Form::String)
+            | (Form::String, Form::Literal(_))
+            | (Form::Map(_), Form::Object(_)) => None,
+            (Form::Literal(given), Form::Literal(wanted)) if same(given, wanted) => None,
+            (Form::OneOf(_, variants), _) => {
+                let mut verdict = None;
+                each!(variant in *variants => {
+                    verdict = self.value(variant, wanted);
+                    if verdict.is_none() {
+                        break;
+                    }
+                });
+                verdict
+            }
+            (_, Form::Optional(inner)) => self.value(given, inner),
+            (_, Form::OneOf(_, variants)) => {
+                each!(variant in *variants => {
+                    if self.value(given, variant).is_none() {
+                        return None;
+                    }
+                });
+                fault(Fault::Differs { given, wanted })
+            }
+            (Form::List(given), Form::List(wanted)) | (Form::Map(given), Form::Map(wanted)) => {
+                self.part(None, given, wanted)
+            }
+            (Form::Tuple(items), Form::List(wanted)) => {
+                each!(item in *items => { require!(self.part(None, item, wanted)); });
+                None
+            }
+            (Form::Object(object), Form::Map(wanted)) => {
+                each!(field in object.fields => {
+                    require!(self.part(Some(field.names[0]), field.form, wanted));
+                });
+                None
+            }
+            (Form::Object(members), Form::Object(wanted)) => self.object(given, members, wanted),
+            (array @ (Form::List(_) | Form::Tuple(_)), _) if self.fills(array, wanted) => None,
+            _ => fault(Fault::Differs { given, wanted }),
+        }
+    }
+
+    const fn part(
+        &mut self,
+        name: Option<&'static str>,
+        given: &'static Form,
+        wanted: &'static Form,
+    ) -> Verdict {
+        if self.depth == MAX_DEPTH {
+            return None;
+        }
+        self.depth += 1;
+        let mut verdict = self.value(given, wanted);
+        self.depth -= 1;
+        if let Some(misfit) = &mut verdict {
+            misfit.trail[misfit.depth] = name;
+            misfit.depth += 1;
+        }
+        verdict
+    }
+
+    const fn object(
+        &mut self,
+        given: &'static Form,
+        members: &Object,
+        wanted: &'static Object,
+    ) -> Verdict {
+        each!(field in wanted.fields => {
+            self.work += members.fields.len();
+            if self.work > MAX_WORK {
+                return None;
+            }
+            require!(self.field(given, field, wanted));
+        });
+        each!(inner in wanted.flattened => {
+            // Others see only the members that are left over, or tolerate a failure.
+            if let Form::Object(inner) = inner {
+                require!(self.object(given, members, inner));
+            }
+        });
+        each!(field in members.fields => {
+            if wanted.denies_others && !field.is_optional && wanted.field(field.names[0]).is_none() {
+                return fault(Fault::Refuses(field.names[0], wanted));
+            }
+        });
+        None
+    }
+
+    const fn field(
+        &mut self,
+        given: &'static Form,
+        field: &Field,
+        owner: &'static Object,
+    ) -> Verdict {
+        let mut verdict = if may_be_absent(field) {
+            None
+        } else {
+            fault(Fault::Lacks(field.names[0], owner))
+        };
+        each!(name in field.names => {
+            if let Some(found) = Cursor::new(given).step(Step::Member(name)) {
+                verdict = self.part(Some(name), found.form, field.form);
+                if verdict.is_none() {
+                    break;
+                }
+            }
+        });
+        verdict
+    }
+
+    /// Whether an array can be a tuple or, as serde allows, the fields of a struct in order.
+    const fn fills(&mut self, array: &'static Form, wanted: &'static Form) -> bool {
+        let length = match wanted {
+            Form::Tuple(items) => items.len(),
+            Form::Object(object) if object.flattened.is_empty() => object.fields.len(),
+            _ => return false,
+        };
+        let mut index = 0;
+        while index < length {
+            let (form, is_optional) = match wanted {
+                Form::Object(object) => {
+                    (object.fields[index].form, object.fields[index].is_optional)
+                }
+                _ => (wanted.at(&[Step::Index(index)]), false),
+            };
+            let fits = match Cursor::new(array).step(Step::Index(index)) {
+                Some(item) => self.part(None, item.form, form).is_none(),
+                None => false,
+            };
+            let may_end = !matches!(array, Form::Tuple(items) if index < items.len());
+            if !(fits || (is_optional && may_end)) {
+                return false;
+            }
+            index += 1;
+        }
+        !matches!(array, Form::Tuple(items) if items.len() > length)
+    }
+}
+
+/// An unknown type may be an `Option`.
+const fn may_be_absent(field: &Field) -> bool {
+    field.is_optional || matches!(field.form, Form::Optional(_) | Form::Unknown)
+}
+
+#[expect(
+    clippy::unnecessary_wraps,
+    reason = "it makes the `Verdict` that callers return"
+)]
+const fn fault(fault: Fault) -> Verdict {
+    Some(Misfit {
+        trail: [None; MAX_DEPTH],
+        depth: 0,
+        fault,
+    })
+}

@@ -1,0 +1,191 @@
+//! The JSON that a type or a template stands for, and paths into it.
+
+use super::{each, same};
+
+#[derive(Debug)]
+pub enum Form {
+    Unknown,
+    Null,
+    Bool,
+    Integer,
+    Number,
+    /// A number that is not whole.
+    Fraction,
+    String,
+    /// Exactly this string.
+    Literal(&'static str),
+    /// This or `null`. A field that is read as one may also be absent.
+    Optional(&'static Self),
+    List(&'static Self),
+    Tuple(&'static [&'static Self]),
+    /// An object with any keys.
+    Map(&'static Self),
+    Object(Object),
+    /// With the name of the enum, if it is one.
+    OneOf(&'static str, &'static [&'static Self]),
+}
+
+#[derive(Debug)]
+pub struct Object {
+    /// Of the Rust type, or empty.
+    pub name: &'static str,
+    pub fields: &'static [Field],
+    /// What supplies, or takes, the other members.
+    pub flattened: &'static [&'static Form],
+    pub denies_others: bool,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    /// Its name, and then its aliases.
+    pub names: &'static [&'static str],
+    pub form: &'static Form,
+    pub is_optional: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Step {
+    Member(&'static str),
+    Index(usize),
+    /// Any item of an array, or value of an object.
+    Each,
+    /// JSONata's member, which is also looked for in each item of an array.
+    Field(&'static str),
+    /// JSONata's predicate, with its index if it is one. What is no array is its own only item.
+    Pick(Option<usize>),
+}
+
+/// A place on a path.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor {
+    pub form: &'static Form,
+    /// Whether JSONata may have gathered several of `form` into an array.
+    is_sequence: bool,
+}
+
+impl Form {
+    pub const fn object(fields: &'static [Field], flattened: &'static [&'static Self]) -> Self {
+        Self::Object(Object {
+            name: "",
+            fields,
+            flattened,
+            denies_others: false,
+        })
+    }
+
+    /// The part at the end of `steps`. If there is none, the read that went there says so.
+    pub const fn at(&'static self, steps: &[Step]) -> &'static Self {
+        let mut cursor = Cursor::new(self);
+        each!(step in steps => {
+            match cursor.step(*step) {
+                Some(next) => cursor = next,
+                None => return &Self::Unknown,
+            }
+        });
+        if cursor.is_sequence {
+            &Self::Unknown
+        } else {
+            cursor.form
+        }
+    }
+
+    /// What it holds if it is not `null`.
+    pub(super) const fn present(&'static self) -> &'static Self {
+        match self {
+            Self::Optional(inner) => inner.present(),
+            _ => self,
+        }
+    }
+}
+
+impl Object {
+    pub(super) const fn field(&self, name: &str) -> Option<&'static Field> {
+        each!(field in self.fields => {
+            each!(known in field.names => {
+                if same(known, name) {
+                    return Some(field);
+                }
+            });
+        });
+        None
+    }
+}
+
+impl Field {
+    pub const fn new(
+        names: &'static [&'static str],
+        form: &'static Form,
+        is_optional: bool,
+    ) -> Self {
+        Self {
+            names,
+            form,
+            is_optional,
+        }
+    }
+}
+
+impl Cursor {
+    pub const fn new(form: &'static Form) -> Self {
+        Self {
+            form,
+            is_sequence: false,
+        }
+    }
+
+    /// `None` if the step cannot match.
+    pub const fn step(self, step: Step) -> Option<Self> {
+        let form = match (self.form.present(), step) {
+            (Form::Unknown, _) => &Form::Unknown,
+            (Form::OneOf(_, variants), _) => return self.step_any(variants, step),
+            (Form::Object(object), Step::Member(name) | Step::Field(name)) => {
+                match object.field(name) {
+                    Some(field) => field.form,
+                    None => return self.step_any(object.flattened, step),
+                }
+            }
+            (Form::Map(part), Step::Member(_) | Step::Field(_) | Step::Each)
+            | (Form::List(part), Step::Index(_) | Step::Each) => part,
+            (Form::List(item), Step::Field(_)) => return Self::several(item).step(step),
+            (Form::List(item), Step::Pick(index)) => {
+                let may_flatten = matches!(item.present(), Form::List(_) | Form::Tuple(_));
+                if index.is_none() || may_flatten {
+                    return Some(Self::several(item));
+                }
+                item
+            }
+            (Form::Tuple(items), Step::Index(index)) if index < items.len() => items[index],
+            (Form::Tuple(items), Step::Pick(Some(index)))
+                if index < items.len() && !self.is_sequence =>
+            {
+                items[index]
+            }
+            (Form::Tuple(_), Step::Field(_) | Step::Pick(_) | Step::Each)
+            | (Form::Object(_), Step::Each) => &Form::Unknown,
+            (form, Step::Pick(_)) => form,
+            _ => return None,
+        };
+        Some(Self { form, ..self })
+    }
+
+    const fn several(form: &'static Form) -> Self {
+        Self {
+            form,
+            is_sequence: true,
+        }
+    }
+
+    /// If more than one of `forms` matches, what lies there is unknown.
+    const fn step_any(self, forms: &[&'static Form], step: Step) -> Option<Self> {
+        let mut found = None;
+        each!(form in forms => {
+            if let Some(next) = (Self { form, ..self }).step(step) {
+                if found.is_some() {
+                    return Some(Self::new(&Form::Unknown));
+                }
+                found = Some(next);
+            }
+        });
+        found
+    }
+}

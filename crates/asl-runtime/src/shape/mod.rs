@@ -1,0 +1,125 @@
+//! Rust types as serde sees them, and the checks that rustc makes with that at compile time.
+//!
+//! A constant cannot depend on itself, so a type is described only to a certain [`Depth`], which
+//! falls by one at each field. Below that it is unknown, and recursive types need no special care.
+
+mod assert;
+mod fit;
+mod form;
+mod message;
+mod standard;
+
+use std::marker::PhantomData;
+
+pub use assert::{Read, fits, reads};
+pub use form::{Field, Form, Object, Step};
+
+use crate::Value;
+
+/// A type whose JSON form is known at compile time.
+///
+/// Derive it beside `Serialize` or `Deserialize` on a workflow's `Input` and `Output` and on the
+/// types of its handlers. The build then fails if a path reads a field that the type lacks, or if
+/// the definition cannot give a handler, or the caller, the type that it expects.
+///
+/// ```
+/// #[derive(serde::Serialize, asl_runtime::Shape)]
+/// #[serde(rename_all = "camelCase")]
+/// struct Order {
+///     order_id: String,
+///     coupon: Option<String>,
+/// }
+/// ```
+///
+/// Only the derive can implement it. A type without it is unknown, and never causes an error.
+pub trait Shape {
+    /// Whether it is, or holds, a type with the derive, which is how a user asks for checks.
+    #[doc(hidden)]
+    const IS_DERIVED: bool;
+
+    #[doc(hidden)]
+    type At<D: Depth>: Described<D> + ?Sized;
+}
+
+pub trait Described<D: Depth> {
+    /// What serializing gives.
+    const WRITTEN: &'static Form;
+    /// What deserializing takes.
+    const READ: &'static Form;
+}
+
+/// How many more fields deep a description goes.
+pub trait Depth {
+    type Less: Depth;
+    /// What describes a field of type `T`.
+    type Field<T: Shape + ?Sized>: Described<Self::Less> + ?Sized;
+}
+
+pub struct Zero;
+pub struct Deeper<D>(PhantomData<D>);
+type FourDeeper<D> = Deeper<Deeper<Deeper<Deeper<D>>>>;
+type Full = FourDeeper<FourDeeper<Zero>>;
+
+impl Depth for Zero {
+    type Less = Self;
+    type Field<T: Shape + ?Sized> = Value;
+}
+
+impl<D: Depth> Depth for Deeper<D> {
+    type Less = D;
+    type Field<T: Shape + ?Sized> = T::At<D>;
+}
+
+/// The forms of a field's type. Where `T` is no `Shape`, the inherent constants do not apply and
+/// those of [`Fallback`] are found instead.
+pub struct Inner<T: ?Sized, D>(PhantomData<D>, PhantomData<T>);
+
+impl<T: Shape + ?Sized, D: Depth> Inner<T, D> {
+    pub const WRITTEN: &'static Form = <D::Field<T>>::WRITTEN;
+    pub const READ: &'static Form = <D::Field<T>>::READ;
+}
+
+/// Like [`Inner`], for a type that a workflow declares.
+pub struct Declared<T: ?Sized>(PhantomData<T>);
+
+impl<T: Shape + ?Sized> Declared<T> {
+    pub const WRITTEN: &'static Form = Self::if_derived(<T::At<Full>>::WRITTEN);
+    pub const READ: &'static Form = Self::if_derived(<T::At<Full>>::READ);
+
+    const fn if_derived(form: &'static Form) -> &'static Form {
+        if T::IS_DERIVED { form } else { &Form::Unknown }
+    }
+}
+
+pub trait Fallback {
+    const WRITTEN: &'static Form = &Form::Unknown;
+    const READ: &'static Form = &Form::Unknown;
+}
+
+impl<T: ?Sized, D> Fallback for Inner<T, D> {}
+impl<T: ?Sized> Fallback for Declared<T> {}
+
+/// `==` is not yet `const`.
+const fn same(left: &str, right: &str) -> bool {
+    let (left, right) = (left.as_bytes(), right.as_bytes());
+    if left.len() != right.len() {
+        return false;
+    }
+    let mut index = 0;
+    while index < left.len() && left[index] == right[index] {
+        index += 1;
+    }
+    index == left.len()
+}
+
+/// `for` is not yet `const`.
+macro_rules! each {
+    ($item:ident in $slice:expr => $body:block) => {
+        let mut rest = $slice;
+        while let [$item, tail @ ..] = rest {
+            rest = tail;
+            $body
+        }
+    };
+}
+use each;
