@@ -2,6 +2,7 @@
 
 fn main() -> Result<(), asl_codegen::Error> {
     asl_codegen::Config::new()
+        .deny("warnings")
         .declare(
             "mod order_jsonata;
             type Input = Order;

@@ -1,9 +1,10 @@
 //! A shop's types, its order workflow, and the handlers of that.
 
-use asl_runtime::{TaskContext, TaskError, asl};
+use asl_runtime::{Shape, TaskContext, TaskError, asl};
 use serde::{Deserialize, Serialize};
 
 asl! {
+    #[asl(deny(warnings))]
     pub mod order = "workflows/order.asl.json";
     type Input = Order;
     type Output = Summary;
@@ -41,7 +42,7 @@ impl order::Tasks for Shop {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, Shape)]
 #[serde(rename_all = "camelCase")]
 pub struct Order {
     pub id: u64,
@@ -50,19 +51,19 @@ pub struct Order {
     pub total_cents: u64,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, Shape)]
 pub struct Customer {
     pub email: String,
     pub card: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, Shape)]
 pub struct Item {
     pub sku: String,
     pub quantity: u32,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, Shape)]
 #[serde(rename_all = "camelCase")]
 pub struct Payment {
     pub order_id: u64,
@@ -70,18 +71,18 @@ pub struct Payment {
     pub card: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Shape)]
 #[serde(rename_all = "camelCase")]
 pub struct Receipt {
     pub charge_id: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Shape)]
 pub struct Reservation {
     pub shelf: String,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, Shape)]
 #[serde(rename_all = "camelCase")]
 pub struct Shipment {
     pub order_id: u64,
@@ -89,12 +90,12 @@ pub struct Shipment {
     pub service: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Shape)]
 pub struct Parcel {
     pub tracking: String,
 }
 
-#[derive(Debug, PartialEq, Eq, Deserialize)]
+#[derive(Debug, PartialEq, Eq, Deserialize, Shape)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
     pub order_id: u64,

@@ -7,6 +7,7 @@
 
 mod expressions;
 mod files;
+mod flow;
 mod limits;
 mod mutations;
 mod paths;

@@ -87,8 +87,8 @@ fn paths() {
         &Options::default(),
         expect![[r#"
             Input
-            Context/Map/Item/Value
-            Variable("v")/a-b/0/é
+            warning unmatched-path «$$.Map.Item.Value» in `A`, `$$.Map.Item.Value` can never match | only an `ItemSelector` can read the item from the context
+            warning unmatched-path «$v.a-b.0.é» in `A`, `$v.a-b.0.é` can never match | `$v` has not been assigned yet
             Input/a b/Index(0)/Index(-1)/Members(["x", "y"])/Indexes([0, 2])
             Input/Slice(Some(1), None)/Slice(None, Some(-1))/Slice(Some(1), Some(2))/Wildcard/Wildcard
             Input/Descend/a/Descend/Index(0)/Descend/Wildcard

@@ -4,6 +4,7 @@ mod api;
 mod control;
 mod data;
 mod limits;
+mod shapes;
 mod value;
 
 use asl_runtime::{ExecutionError, Value};
