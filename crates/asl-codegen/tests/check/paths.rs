@@ -1,4 +1,4 @@
-use asl_codegen::__private::{Expr, ExprKind, Filter, Options, Path, Step};
+use asl_codegen::__private::{Code, Expr, ExprKind, Filter, Options, Path, Step};
 use expect_test::{Expect, expect};
 use serde_json::json;
 
@@ -17,7 +17,8 @@ fn check_values(values: &[&str], options: &Options, expected: Expect) {
             json!(value)
         ));
         let checked = run(&text, options);
-        if checked.diagnostics.is_empty() {
+        // Only the syntax matters here, not whether there is anything to read.
+        if (checked.diagnostics.iter()).all(|it| it.code == Code::UnmatchedPath) {
             show(&checked.machine.unwrap().states[0].exit.assign[0].value) + "\n"
         } else {
             summary(&source(&text), options)
@@ -87,8 +88,8 @@ fn paths() {
         &Options::default(),
         expect![[r#"
             Input
-            warning unmatched-path «$$.Map.Item.Value» in `A`, `$$.Map.Item.Value` can never match | only an `ItemSelector` can read the item from the context
-            warning unmatched-path «$v.a-b.0.é» in `A`, `$v.a-b.0.é` can never match | `$v` has not been assigned yet
+            Context/Map/Item/Value
+            Variable("v")/a-b/0/é
             Input/a b/Index(0)/Index(-1)/Members(["x", "y"])/Indexes([0, 2])
             Input/Slice(Some(1), None)/Slice(None, Some(-1))/Slice(Some(1), Some(2))/Wildcard/Wildcard
             Input/Descend/a/Descend/Index(0)/Descend/Wildcard
