@@ -2,7 +2,9 @@
 //!
 //! `ASL_SEED` and `ASL_MACHINES` choose other machines, and more of them.
 
+mod condemned;
 mod loops;
+mod paths;
 
 use std::error::Error;
 use std::fmt::Write;
@@ -17,6 +19,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     let (seed, count) = (setting("ASL_SEED", 1)?, setting("ASL_MACHINES", 60)?);
+    condemned::generate(seed, count)?;
     generate("loops", loops::machine, seed, count)
 }
 
