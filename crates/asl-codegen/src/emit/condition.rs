@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::expr::{Scope, source};
+use super::expr::Scope;
 use crate::ir::{Comparable, Condition, Expr, ExprKind, Order, Path, TypeTest};
 
 impl Scope<'_, '_> {
@@ -61,7 +61,7 @@ impl Scope<'_, '_> {
                 ..
             }) => quote!(#value),
             Condition::Expr(expr) => {
-                let (value, source) = (self.borrowed(expr, field), source(expr));
+                let (value, source) = (self.borrowed(expr, field), expr.source());
                 quote!(cx.condition(#value, #field, #source)?)
             }
         }

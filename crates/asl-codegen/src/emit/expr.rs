@@ -169,19 +169,10 @@ impl<'u> Scope<'_, 'u> {
 
     /// Code of type `Option<&Value>` for a variable, if a scope that this one can see assigns it.
     pub fn workflow_variable(&self, name: &str) -> Option<TokenStream> {
-        let machine = self.unit.machine;
-        let mut scopes = machine.visible_scopes(self.state.scope);
-        scopes
-            .any(|scope| {
-                machine[scope]
-                    .variables
-                    .binary_search_by(|known| known.as_str().cmp(name))
-                    .is_ok()
-            })
-            .then(|| {
-                let slot = Literal::usize_unsuffixed(self.unit.slots[name]);
-                quote!(cx.variable(#slot))
-            })
+        self.unit.machine.can_read(self.state.scope, name).then(|| {
+            let slot = Literal::usize_unsuffixed(self.unit.slots[name]);
+            quote!(cx.variable(#slot))
+        })
     }
 }
 
@@ -266,14 +257,4 @@ fn write_json(expr: &Expr, out: &mut String) -> Option<()> {
 
 fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
-}
-
-/// The path or expression that computes a field, for messages.
-pub fn source(expr: &Expr) -> &str {
-    match &expr.kind {
-        ExprKind::Path(path) => &path.text,
-        ExprKind::Call(call) => &call.text,
-        ExprKind::Jsonata(jsonata) => jsonata.text.trim(),
-        _ => "",
-    }
 }

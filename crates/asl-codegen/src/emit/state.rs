@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
 use super::docs::doc;
-use super::expr::{Scope, source};
+use super::expr::Scope;
 use super::methods::Callee;
 use super::table::{Unit, optional};
 use super::{fuse, map, types};
@@ -111,7 +111,7 @@ impl<'u> Module<'_, 'u> {
 
     /// An `rt::Field`.
     pub fn field(&mut self, field: &str, site: &'static str, expr: &Expr) -> TokenStream {
-        let (source, eval) = (source(expr), self.eval(field, site, expr));
+        let (source, eval) = (expr.source(), self.eval(field, site, expr));
         quote!(rt::Field(#source, #eval))
     }
 

@@ -126,12 +126,17 @@ impl Fitter {
         members: &Object,
         wanted: &'static Object,
     ) -> Verdict {
+        // A flattened map answers to any name, which does not mean that it has that member.
+        let is_open = Cursor::new(given).step(Step::Member("")).is_some();
         each!(field in wanted.fields => {
             self.work += members.fields.len();
             if self.work > MAX_WORK {
                 return None;
             }
-            require!(self.field(given, field, wanted));
+            let is_guess = is_open && members.field(field.names[0]).is_none();
+            if !(is_guess && may_be_absent(field)) {
+                require!(self.field(given, field, wanted));
+            }
         });
         each!(inner in wanted.flattened => {
             // Others see only the members that are left over, or tolerate a failure.

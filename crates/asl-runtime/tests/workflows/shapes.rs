@@ -224,6 +224,21 @@ fn what_serde_writes_can_be_read_and_nothing_else() {
     }
 }
 
+#[test]
+fn a_flattened_map_need_not_hold_an_optional_field() {
+    #[derive(Serialize, Shape)]
+    struct Labelled {
+        size: u8,
+        #[serde(flatten)]
+        labels: HashMap<String, String>,
+    }
+    fits(
+        "",
+        Declared::<Strict>::READ,
+        &[Declared::<Labelled>::WRITTEN],
+    );
+}
+
 #[derive(Serialize, Deserialize)]
 struct Plain {
     id: u32,
