@@ -32,7 +32,7 @@ pub fn emit(
     interface: &Interface,
     methods: &Methods<'_>,
 ) -> TokenStream {
-    let typed = methods
+    let declared = methods
         .callees
         .iter()
         .filter_map(|(&state, callee)| match *callee {
@@ -42,7 +42,7 @@ pub fn emit(
     let types = Types {
         input: interface.input.is_some(),
         output: interface.output.is_some(),
-        methods: typed.collect(),
+        methods: declared.collect(),
     };
     if !types.input && !types.output && types.methods.is_empty() {
         return TokenStream::new();

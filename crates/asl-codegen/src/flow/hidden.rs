@@ -75,8 +75,8 @@ fn handlers<'m>(
             };
             taken.get(&**name).or_else(|| taken.get(wider?)).copied()
         };
-        let takers: Option<Vec<_>> = errors.iter().map(taker).collect();
-        if let Some(&earlier) = takers.as_deref().and_then(<[_]>::first) {
+        let all_earlier: Option<Vec<_>> = errors.iter().map(taker).collect();
+        if let Some(&earlier) = all_earlier.as_deref().and_then(<[_]>::first) {
             report.add_with(
                 Code::HiddenRule,
                 span,

@@ -79,7 +79,7 @@ impl<'m> Reader<'_, '_, 'm> {
             Kind::Path(path) if path.group.is_none() => {
                 self.chain(node, &path.steps[0].node, &path.steps, at)
             }
-            Kind::Object(pairs) => self.constructor(pairs, at.operand()),
+            Kind::Object(pairs) => certain(self.constructor(pairs, at.operand())),
             Kind::Binary(operator, left, right) => self.binary(*operator, [left, right], at),
             Kind::Condition {
                 test,
@@ -254,7 +254,7 @@ impl<'m> Reader<'_, '_, 'm> {
         read.steps.push(Step::Pick(index));
     }
 
-    fn constructor(&mut self, pairs: &'m [Pair], at: At<'_, 'm>) -> Outcome<'m> {
+    fn constructor(&mut self, pairs: &'m [Pair], at: At<'_, 'm>) -> Shape<'m> {
         let (mut members, mut is_plain) = (Vec::new(), true);
         let mut names = HashSet::new();
         for (key, value) in pairs {
@@ -272,10 +272,7 @@ impl<'m> Reader<'_, '_, 'm> {
                 None => is_plain = false,
             }
         }
-        Some(Found::certain(Shape::object(
-            members,
-            (!is_plain).then_some(Shape::Unknown),
-        )))
+        Shape::object(members, (!is_plain).then_some(Shape::Unknown))
     }
 
     fn binary(
@@ -435,6 +432,10 @@ impl<'m> Reader<'_, '_, 'm> {
     }
 }
 
+#[expect(
+    clippy::unnecessary_wraps,
+    reason = "it makes the `Outcome` that callers return"
+)]
 fn unknown<'m>() -> Outcome<'m> {
     Some(Found::perhaps(Shape::Unknown))
 }

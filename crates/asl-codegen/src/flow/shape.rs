@@ -283,13 +283,13 @@ impl<'m> Member<'m> {
 /// Forgets the parts that take more than their share of too large a whole, and gives its size.
 fn prune<'m, T>(parts: &mut [T], shape: fn(&mut T) -> &mut Shape<'m>) -> usize {
     let mut size = 1 + parts.iter_mut().map(|it| shape(it).size()).sum::<usize>();
-    let share = (MAX_SIZE - 1) / parts.len().max(1);
+    let quota = (MAX_SIZE - 1) / parts.len().max(1);
     for part in parts {
         if size <= MAX_SIZE {
             break;
         }
         let part = shape(part);
-        if part.size() > share {
+        if part.size() > quota {
             size -= part.size() - 1;
             *part = Shape::Unknown;
         }

@@ -136,7 +136,6 @@ impl Cursor {
     /// `None` if the step cannot match.
     pub const fn step(self, step: Step) -> Option<Self> {
         let form = match (self.form.present(), step) {
-            (Form::Unknown, _) => &Form::Unknown,
             (Form::OneOf(_, variants), _) => return self.step_any(variants, step),
             (Form::Object(object), Step::Member(name) | Step::Field(name)) => {
                 match object.field(name) {
@@ -160,7 +159,8 @@ impl Cursor {
             {
                 items[index]
             }
-            (Form::Tuple(_), Step::Field(_) | Step::Pick(_) | Step::Each)
+            (Form::Unknown, _)
+            | (Form::Tuple(_), Step::Field(_) | Step::Pick(_) | Step::Each)
             | (Form::Object(_), Step::Each) => &Form::Unknown,
             (form, Step::Pick(_)) => form,
             _ => return None,
