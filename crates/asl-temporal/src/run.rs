@@ -100,9 +100,7 @@ impl Run {
     fn take(&mut self, step: Step, settings: &Settings) {
         if let Some(decider) = self.decider.as_ref().filter(|_| !self.is_replaying) {
             decider.notify(&step);
-            for observer in &settings.observers {
-                step.events.iter().for_each(|event| observer.event(event));
-            }
+            step.tell(&settings.observers);
         }
         for decision in step.decisions {
             match decision {

@@ -6,9 +6,9 @@
 //! ```
 
 use std::error::Error;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
-use asl_durable::Launch;
+use asl_durable::{Launch, Store};
 use asl_examples::shop::{Order, Shop, Summary, order};
 use asl_swf::Swf;
 use asl_swf::aws_sdk_swf::config::{Credentials, Region};
@@ -28,6 +28,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
 
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let summary = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["--engine", "sqlite"] => sqlite(&workflow, launch(order)).await?,
         [] | ["--engine", "embedded"] => workflow.run(order).await?,
         ["--engine", "swf"] => swf(&workflow, launch(order)).await?,
         ["--engine", "temporal"] => temporal(&workflow, launch(order)).await?,
@@ -70,4 +71,15 @@ async fn temporal(workflow: &Workflow, launch: Launch<Summary>) -> Outcome {
         .work(async { _ = execution.result().await })
         .await?;
     Ok(execution.result().await?)
+}
+
+async fn sqlite(workflow: &Workflow, launch: Launch<Summary>) -> Outcome {
+    let folder = tempfile::tempdir()?;
+    let store = Store::builder(folder.path().join("orders.db"))
+        .serve(workflow)
+        .open()
+        .await?;
+    let summary = store.start(launch).await?.result().await?;
+    store.shutdown(Duration::ZERO).await;
+    Ok(summary)
 }
