@@ -178,6 +178,8 @@ impl Board {
             Completion::Task(_, outcome) => {
                 self.end_job(effect)?;
                 if outcome == Outcome::Submitted && effect.token.is_some() {
+                    // The handler's last heartbeat may not have been passed on.
+                    effect.progress.last_heartbeat = self.now;
                     return effect.progress.early.take();
                 }
                 Some(outcome.into_result())

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use asl_runtime::__private::engine::{Checkpoint, Checkpoints, Position};
 use asl_runtime::Value;
+use asl_runtime::value::Object;
 
 use super::{Begin, Record, Stored};
 
@@ -20,7 +21,7 @@ impl Branches {
         let Begin::Redrive(_, kept) = &record.begin else {
             return Some(Self::default());
         };
-        let kept = kept.as_object().into_iter().flat_map(|kept| kept.iter());
+        let kept = kept.as_object().into_iter().flat_map(Object::iter);
         Some(Self(
             kept.filter_map(|(key, value)| Some((key.to_owned(), Stored::from_value(value)?)))
                 .collect(),

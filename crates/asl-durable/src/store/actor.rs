@@ -29,9 +29,11 @@ const RETRY: Duration = Duration::from_secs(1);
 
 pub(super) type Reply<T> = oneshot::Sender<Result<T, Error>>;
 
+type Read = Box<dyn FnOnce(&Tables) + Send>;
+
 pub(super) enum Message {
     Change(Change, Reply<()>),
-    Read(Box<dyn FnOnce(&Tables) + Send>),
+    Read(Read),
     Await(String, Reply<Ending>),
     Shutdown(Duration, Reply<()>),
     Tick,
@@ -55,7 +57,7 @@ struct Desk {
     scheduler: Scheduler,
     outcomes: Vec<(Key, Id, Outcome)>,
     changes: Vec<(Change, Reply<()>)>,
-    reads: Vec<Box<dyn FnOnce(&Tables) + Send>>,
+    reads: Vec<Read>,
     new_waiters: Vec<(String, Reply<Ending>)>,
     waiters: HashMap<String, Vec<Reply<Ending>>>,
     /// Callers are answered after the observers have heard.

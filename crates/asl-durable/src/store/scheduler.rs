@@ -195,7 +195,7 @@ impl Scheduler {
             for (key, time, entry) in self.tables.take_letters(&root)? {
                 match Completion::decode(&entry) {
                     Ok(completion) if self.load(key)?.is_ok() => {
-                        self.deliver(key, completion, time)?
+                        self.deliver(key, completion, time)?;
                     }
                     // It was acknowledged, so it waits for a process that can use it.
                     Ok(completion) => self.tables.post(key, time, &completion)?,
@@ -322,9 +322,9 @@ impl Scheduler {
         let decisions = live.track(&mut step);
         self.tables
             .add_events(key, &step.events, self.options.history_events)?;
-        let served = live.decider.served();
-        if !(served.workflow.observers().is_empty() && self.options.observers.is_empty()) {
-            self.effects.steps.push((served.clone(), step));
+        let origin = live.decider.served();
+        if !(origin.workflow.observers().is_empty() && self.options.observers.is_empty()) {
+            self.effects.steps.push((origin.clone(), step));
         }
         for decision in decisions {
             match decision {
@@ -434,7 +434,9 @@ impl Scheduler {
     }
 
     fn park(&mut self, key: Key, wake: Option<i64>) -> Result<(), Error> {
-        wake.into_iter().for_each(|time| self.expect_wake(time));
+        if let Some(time) = wake {
+            self.expect_wake(time);
+        }
         self.tables.set_wake(key, wake)
     }
 

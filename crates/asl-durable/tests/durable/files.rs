@@ -13,14 +13,20 @@ use crate::workflows::{Worker, approval, batch, echo};
 
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1.db");
 
+type Untyped = asl_runtime::Untyped<Worker>;
+
+fn fixture_workflows(worker: &Worker) -> (approval::Workflow<Untyped>, batch::Workflow<Untyped>) {
+    (
+        approval::Workflow::with_handler(worker.clone()),
+        batch::Workflow::with_handler(worker.clone()),
+    )
+}
+
 #[tokio::test(start_paused = true)]
 #[ignore = "writes the fixture of a new format; a released one must never change"]
 async fn write_the_fixture() {
     let (site, worker) = (Site::new(), Worker::default());
-    let (asking, failing) = (
-        approval::Workflow::with_handler(worker.clone()),
-        batch::Workflow::with_handler(worker.clone()),
-    );
+    let (asking, failing) = fixture_workflows(&worker);
     let store = site
         .store()
         .serve(&asking)
@@ -63,10 +69,7 @@ async fn write_the_fixture() {
 async fn the_executions_of_format_1_carry_on() {
     let (site, worker) = (Site::new(), Worker::default());
     fs::copy(FIXTURE, site.path()).unwrap();
-    let (asking, failing) = (
-        approval::Workflow::with_handler(worker.clone()),
-        batch::Workflow::with_handler(worker.clone()),
-    );
+    let (asking, failing) = fixture_workflows(&worker);
     let store = site
         .store()
         .serve(&asking)

@@ -8,7 +8,9 @@ use tempfile::TempDir;
 use tokio::time::{Instant, sleep};
 
 use crate::json;
-use crate::workflows::{Worker, approval, batch, counter, echo, parent, revised, spin, typed};
+use crate::workflows::{
+    Worker, approval, batch, counter, echo, parent, pulse, revised, spin, typed,
+};
 
 /// A file, and a clock that runs on from one opening of it to the next.
 pub struct Site {
@@ -155,6 +157,22 @@ async fn a_token_without_heartbeats_times_out() {
         Some("States.Timeout")
     );
     assert_eq!(site.began.elapsed().as_secs(), 86400);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_handlers_heartbeats_keep_its_task_and_its_token_alive() {
+    let (site, workflow) = (
+        Site::new(),
+        pulse::Workflow::with_handler(Worker::default()),
+    );
+    let store = site.store().serve(&workflow).open().await.unwrap();
+    let launch = Launch::new(&workflow, "a", json(r#"{"beats": 4}"#));
+    let error = failure(store.start(launch).await.unwrap().result().await);
+    assert_eq!(
+        (error.name(), error.state()),
+        (Some("States.Timeout"), Some("Token"))
+    );
+    assert_eq!(site.began.elapsed().as_secs(), 20 + 20 + 8);
 }
 
 #[tokio::test(start_paused = true)]

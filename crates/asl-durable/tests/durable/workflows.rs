@@ -160,7 +160,23 @@ asl! {
     };
 }
 
-/// Gives its input back, after `sleep` seconds if that has such a member.
+asl! {
+    pub mod pulse = {
+        "StartAt": "Plain",
+        "States": {
+            "Plain": { "Type": "Task", "Resource": "work", "HeartbeatSeconds": 8, "Next": "Token" },
+            "Token": {
+                "Type": "Task",
+                "Resource": "arn:aws:states:::sqs:sendMessage.waitForTaskToken",
+                "Parameters": { "token.$": "$$.Task.Token", "beats.$": "$.beats" },
+                "HeartbeatSeconds": 8,
+                "End": true
+            }
+        }
+    };
+}
+
+/// Gives its input back, after `sleep` seconds and `beats` heartbeats if that has such members.
 #[derive(Clone, Default)]
 pub struct Worker(Arc<Shared>);
 
@@ -193,6 +209,10 @@ impl Handler for Worker {
         if let Some(token) = cx.task_token() {
             self.0.tokens.lock().unwrap().push(token.to_owned());
             cx.defer_to_callback();
+        }
+        for _ in 0..input["beats"].as_u64().unwrap_or(0) {
+            tokio::time::sleep(Duration::from_secs(5)).await;
+            cx.heartbeat();
         }
         if let Some(seconds) = input["sleep"].as_u64() {
             tokio::time::sleep(Duration::from_secs(seconds)).await;
