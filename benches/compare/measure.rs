@@ -167,12 +167,12 @@ fn instructions(profile: &str) -> Result<f64> {
 /// In a profile, `fn=` names a caller, and each callee has a `cfn=` and a `calls=COUNT ...` line.
 fn allocations(profile: &str) -> Result<f64> {
     let allocates = |name: &str| ["malloc", "calloc", "realloc", "posix_memalign"].contains(&name);
-    let (mut total, mut caller, mut callee) = (0.0, "", "");
+    let (mut total, mut caller, mut function) = (0.0, "", "");
     for line in profile.lines() {
         match line.split_once('=') {
             Some(("fn", name)) => caller = name,
-            Some(("cfn", name)) => callee = name,
-            Some(("calls", calls)) if allocates(callee) && !allocates(caller) => {
+            Some(("cfn", name)) => function = name,
+            Some(("calls", calls)) if allocates(function) && !allocates(caller) => {
                 total += calls.split(' ').next().unwrap_or(calls).parse::<f64>()?;
             }
             _ => {}

@@ -49,9 +49,10 @@ impl Turn<'_> {
         if let Operator::And | Operator::Or = operator {
             let left = self.jsonata_test(left, input)?;
             let right = self.jsonata_test(right, input)?;
-            return Some(match operator {
-                Operator::And => quote!((#left && #right)),
-                _ => quote!((#left || #right)),
+            return Some(if *operator == Operator::And {
+                quote!((#left && #right))
+            } else {
+                quote!((#left || #right))
             });
         }
         let (left, right) = (self.jsonata(left, input)?, self.jsonata(right, input)?);

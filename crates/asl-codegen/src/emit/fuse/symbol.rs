@@ -135,9 +135,9 @@ impl Symbol {
             }
             Self::Array(items) => {
                 extent.enclose(level, items.len());
-                items
-                    .iter()
-                    .for_each(|item| item.measure(level + 1, extent));
+                for item in items {
+                    item.measure(level + 1, extent);
+                }
             }
             Self::Patched(_, members) | Self::Object(members) => {
                 extent.enclose(level, members.len());
