@@ -9,6 +9,8 @@ mod parser;
 mod regex;
 mod signature;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod uses;
 
 use std::ops::Range;

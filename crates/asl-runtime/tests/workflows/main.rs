@@ -3,6 +3,7 @@
 mod api;
 mod control;
 mod data;
+mod jsonata;
 mod limits;
 mod shapes;
 mod value;
