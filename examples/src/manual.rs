@@ -14,6 +14,7 @@ pages! {
     diagnostics: "docs/diagnostics.md",
     distributed_map: "docs/distributed-map.md",
     handlers: "docs/handlers.md",
+    jsonata: "docs/jsonata.md",
     limits: "docs/limits.md",
     macro_and_build_script: "docs/macro-and-build-script.md",
     observing: "docs/observing.md",

@@ -194,6 +194,14 @@ impl Node {
         }
     }
 
+    /// Whether it is `[...]`, with or without predicates or a grouping.
+    pub(super) fn is_array_constructor(&self) -> bool {
+        match &self.kind {
+            Kind::Filter(base, _) | Kind::Group(base, _) => base.is_array_constructor(),
+            kind => matches!(kind, Kind::Array(_)),
+        }
+    }
+
     /// Whether `test` holds for it or for anything inside it.
     pub fn contains(&self, test: &dyn Fn(&Self) -> bool) -> bool {
         test(self) || self.children().iter().any(|child| child.contains(test))

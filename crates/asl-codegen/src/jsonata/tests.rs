@@ -51,24 +51,57 @@ fn uses_leave_out_what_the_expression_binds() {
     let text = "($x := $x; $f := function($p) { $p + $later + top }; $later := $g($$); $states.input#$i[$i = inner])";
     let uses = parse(text).unwrap().uses();
     let variables: Vec<_> = (uses.variables.iter())
-        .map(|variable| (variable.name.as_str(), variable.is_called, variable.member.as_deref()))
+        .map(|variable| {
+            (
+                variable.name.as_str(),
+                variable.is_called,
+                variable.member.as_deref(),
+            )
+        })
         .collect();
-    assert_eq!(variables, [("x", false, None), ("g", true, None), ("states", false, Some("input"))]);
-    let document: Vec<_> = uses.document.into_iter().map(|range| &text[range]).collect();
+    assert_eq!(
+        variables,
+        [
+            ("x", false, None),
+            ("g", true, None),
+            ("states", false, Some("input"))
+        ]
+    );
+    let document: Vec<_> = uses
+        .document
+        .into_iter()
+        .map(|range| &text[range])
+        .collect();
     assert_eq!(document, ["top", "$$"]);
 }
 
 #[test]
 fn a_plain_path_sets_up_no_run() {
     let code = compile("$states.input.a.b").unwrap();
-    assert_eq!(code.to_string(), quote!(rt::jsonata::select(cx, states, &["a", "b"])).to_string());
+    assert_eq!(
+        code.to_string(),
+        quote!(rt::jsonata::select(cx, states, &["a", "b"])).to_string()
+    );
 }
 
 #[test]
 fn nesting_is_limited_within_the_stack() {
     for (open, close) in [
-        ("(", ")"), ("[", "]"), ("{'k': ", "}"), ("$f(", ")"), ("function($x) {", "}"), ("$a.b[", "]"), ("-", ""),
-        ("$x := ", ""), ("1 ? 1 : ", ""), ("|a|", "|"), ("", " + 1"), ("", ".(a)"), ("", "[0]"), ("", "#$i"), ("", "^(a)"),
+        ("(", ")"),
+        ("[", "]"),
+        ("{'k': ", "}"),
+        ("$f(", ")"),
+        ("function($x) {", "}"),
+        ("$a.b[", "]"),
+        ("-", ""),
+        ("$x := ", ""),
+        ("1 ? 1 : ", ""),
+        ("|a|", "|"),
+        ("", " + 1"),
+        ("", ".(a)"),
+        ("", "[0]"),
+        ("", "#$i"),
+        ("", "^(a)"),
     ] {
         let nested = |depth| compile(&format!("{}$a{}", open.repeat(depth), close.repeat(depth)));
         let deepest = (1..200).take_while(|&depth| nested(depth).is_ok()).count();

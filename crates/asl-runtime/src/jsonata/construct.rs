@@ -8,6 +8,7 @@ use super::entries::Entries;
 use super::item::{Elements, Extent, List, ListKind, Record};
 use super::{Error, Item, Result, Run, number};
 use crate::Value;
+use crate::value::Number;
 
 /// JSONata's own limit.
 const MAX_RANGE: i128 = 10_000_000;
@@ -40,15 +41,14 @@ impl<'a> Run<'a> {
 
     /// `[first..last]`
     pub fn range(&self, first: &Item<'a>, last: &Item<'a>) -> Result<Item<'a>> {
-        let bound =
-            |item: &Item<'a>, code, side| match item.as_number().and_then(|bound| bound.as_i64()) {
-                None if !item.is_undefined() => Err(Error::found(
-                    code,
-                    format_args!("the {side} side of `..` must be an integer"),
-                    item,
-                )),
-                whole => Ok(whole),
-            };
+        let bound = |item: &Item<'a>, code, side| match item.as_number().and_then(Number::as_i64) {
+            None if !item.is_undefined() => Err(Error::found(
+                code,
+                format_args!("the {side} side of `..` must be an integer"),
+                item,
+            )),
+            whole => Ok(whole),
+        };
         let items = match (
             bound(first, "T2003", "left")?,
             bound(last, "T2004", "right")?,
@@ -59,9 +59,9 @@ impl<'a> Run<'a> {
         self.list(items, ListKind::Array)
     }
 
-    /// `{...}` with literal keys that are distinct.
+    /// `{...}` with literal keys that are distinct and need no escape.
     pub fn object(&self, keys: &[&str], values: &[Item<'a>]) -> Result<Item<'a>> {
-        self.object_of(keys.iter().map(|&key| key.into()).zip(values))
+        self.object_of(keys.iter().map(|&key| key.into()).zip(values), true)
     }
 
     /// The context for the values of [`Self::object`], which groups the items of an array under
@@ -204,7 +204,10 @@ impl<'a> Run<'a> {
 
     /// The keys must be distinct.
     pub(super) fn object_from(&self, members: &[(EcoString, Item<'a>)]) -> Result<Item<'a>> {
-        self.object_of(members.iter().map(|(key, value)| (key.clone(), value)))
+        self.object_of(
+            members.iter().map(|(key, value)| (key.clone(), value)),
+            false,
+        )
     }
 
     /// An object that has an identity, and that may hold anything.
@@ -221,6 +224,7 @@ impl<'a> Run<'a> {
     }
 
     /// Wraps a value that was just built.
+    #[inline]
     pub(super) fn owned(&self, value: Value, parts: usize) -> Result<Item<'a>> {
         self.allocate_items(parts + 1)?;
         let item = Item::Owned(value);
@@ -234,10 +238,16 @@ impl<'a> Run<'a> {
     }
 
     /// `None` if it holds a function or, short of the result, anything that JSON would change.
-    fn to_json(&self, item: &Item<'a>, is_result: bool) -> Result<Option<Value>> {
+    #[inline]
+    pub(super) fn to_json(&self, item: &Item<'a>, is_result: bool) -> Result<Option<Value>> {
+        match item.as_value() {
+            Some(value) => Ok(Some(value.clone())),
+            None => self.build_json(item, is_result),
+        }
+    }
+
+    fn build_json(&self, item: &Item<'a>, is_result: bool) -> Result<Option<Value>> {
         Ok(Some(match item {
-            Item::Borrowed(value) => Value::clone(value),
-            Item::Owned(value) => value.clone(),
             Item::Bool(value) => Value::from(*value),
             Item::Number(value) if is_result || number::is_finite(*value) => {
                 number::to_value(*value)
@@ -289,6 +299,7 @@ impl<'a> Run<'a> {
     fn object_of<'i>(
         &self,
         members: impl ExactSizeIterator<Item = (EcoString, &'i Item<'a>)> + Clone,
+        has_plain_keys: bool,
     ) -> Result<Item<'a>>
     where
         'a: 'i,
@@ -303,6 +314,11 @@ impl<'a> Run<'a> {
             self.scan(key.len())?;
             values.push((key, value));
         }
-        self.owned(Value::object(values), 2 * count)
+        let object = if has_plain_keys {
+            Value::plain_object(values)
+        } else {
+            Value::object(values)
+        };
+        self.owned(object, 2 * count)
     }
 }

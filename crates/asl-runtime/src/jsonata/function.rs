@@ -119,7 +119,7 @@ impl<'i, 'a> Arguments<'i, 'a> {
     }
 }
 
-impl<'a> Item<'a> {
+impl Item<'_> {
     /// Passes on what `name(...)` found, and otherwise points out that `$name` exists.
     pub fn or_suggest(self, code: &'static str, name: &str) -> Result<Self> {
         if self.is_undefined() {

@@ -310,6 +310,7 @@ impl<'i> Shape<'i, '_> {
     }
 }
 
+#[expect(clippy::match_same_arms, reason = "the arms differ in their lifetimes")]
 impl<'a> Elements<'_, 'a> {
     #[inline]
     pub fn len(self) -> usize {
@@ -336,6 +337,7 @@ impl<'a> Elements<'_, 'a> {
     }
 }
 
+#[expect(clippy::match_same_arms, reason = "the arms differ in their lifetimes")]
 impl<'i, 'a> Members<'i, 'a> {
     pub fn len(self) -> usize {
         match self {

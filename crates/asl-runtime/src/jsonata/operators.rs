@@ -7,7 +7,8 @@ use ecow::EcoString;
 
 use super::item::Shape;
 use super::{Error, Item, Result, Run, number};
-use crate::value::Number;
+use crate::Value;
+use crate::value::{Number, quoted_len};
 
 impl<'a> Run<'a> {
     /// Whether `item` counts as true.
@@ -68,13 +69,32 @@ impl<'a> Run<'a> {
 
     /// A run of `&`.
     pub fn concatenate(&self, parts: &[Item<'a>]) -> Result<Item<'a>> {
-        let texts = parts.iter().filter_map(Item::as_str);
-        let length = texts.fold(0_usize, |length, text| length.saturating_add(text.len()));
-        self.allocate_text(length)?;
+        // The length as JSON is summed from the parts, most of which know theirs.
+        let (mut length, mut json_len) = (0_usize, 2_usize);
+        for part in parts {
+            let Some(text) = part.as_str() else {
+                return self.cast_and_concatenate(parts);
+            };
+            length = length.saturating_add(text.len());
+            json_len = json_len.saturating_add(
+                part.as_value()
+                    .map_or_else(|| quoted_len(text), Value::json_len)
+                    - 2,
+            );
+        }
+        self.allocate_text(json_len)?;
         let mut joined = EcoString::with_capacity(length);
         for part in parts {
+            joined.push_str(part.as_str().unwrap_or_default());
+        }
+        Ok(Item::Owned(Value::measured_string(joined, json_len)))
+    }
+
+    fn cast_and_concatenate(&self, parts: &[Item<'a>]) -> Result<Item<'a>> {
+        let mut joined = EcoString::new();
+        for part in parts {
             match part.as_str() {
-                Some(text) => joined.push_str(text),
+                Some(text) => self.write(&mut joined, text)?,
                 None => self.write(&mut joined, &self.stringify(part, false)?)?,
             }
         }

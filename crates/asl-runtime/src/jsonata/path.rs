@@ -33,7 +33,7 @@ fn select_in_array(entropy: &dyn Entropy, array: &Value, names: &[&str]) -> Resu
 
 /// Follows `names` until it meets an array, and gives those that are left.
 #[inline]
-fn descend<'v, 'n>(
+pub(super) fn descend<'v, 'n>(
     mut value: &'v Value,
     mut names: &'n [&'n str],
 ) -> Option<(&'v Value, &'n [&'n str])> {
@@ -50,7 +50,7 @@ impl<'a> Run<'a> {
     /// The last steps of a path, where they are plain names.
     #[inline]
     pub fn path(&self, state: &Item<'a>, names: &[&str]) -> Result<Item<'a>> {
-        borrow(state, names).map_or_else(|| self.walk(state, names).map(Item::end), Ok)
+        borrow(state, names).map_or_else(|| self.walk_to_end(state, names), Ok)
     }
 
     /// Steps that are plain names.
@@ -187,6 +187,11 @@ impl<'a> Run<'a> {
             [only] if only.as_array().is_none() => Ok(items.swap_remove(0)),
             _ => self.sequence(items),
         }
+    }
+
+    #[inline(never)]
+    fn walk_to_end(&self, state: &Item<'a>, names: &[&str]) -> Result<Item<'a>> {
+        self.walk(state, names).map(Item::end)
     }
 
     fn walk(&self, state: &Item<'a>, names: &[&str]) -> Result<Item<'a>> {

@@ -85,6 +85,7 @@ impl<'a> Run<'a> {
         match result {
             Item::Undefined => Ok(None),
             Item::Bool(value) => Ok(Some(value.into())),
+            Item::Number(value) => Ok(Some(super::number::to_value(value))),
             Item::Owned(value) => Ok(Some(value)),
             _ => self.export(&result).map(Some),
         }

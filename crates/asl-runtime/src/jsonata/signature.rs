@@ -171,7 +171,7 @@ impl<'a> Run<'a> {
         for (parameter, share) in signature.iter().zip(shares) {
             match (share, parameter.count) {
                 (0, Count::OrContext) if parameter.takes(context) => {
-                    conformed.push(context.clone())
+                    conformed.push(context.clone());
                 }
                 (0, Count::OrContext) => {
                     let problem = "is missing, and the context has another type";

@@ -24,6 +24,8 @@ pub use ser::to_value;
 pub(crate) use number::Repr as NumberRepr;
 pub(crate) use object::Member;
 use tally::Tally;
+#[cfg(feature = "jsonata")]
+pub(crate) use write::quoted_len;
 
 /// How deeply arrays and objects may nest. It keeps every walk of a value within the stack.
 pub(crate) const MAX_DEPTH: usize = 256;
@@ -281,6 +283,13 @@ impl Value {
             tally.plain_member(key.len(), value);
         }
         tally.object(Object::distinct(members.into()))
+    }
+
+    /// Whether it is an object of which no key needs an escape.
+    #[cfg(feature = "jsonata")]
+    #[inline]
+    pub(crate) fn has_plain_keys(&self) -> bool {
+        matches!(self.0, Repr::Object { plain: true, .. })
     }
 
     /// Adds or replaces a member. Does nothing unless this is an object.

@@ -93,7 +93,7 @@ const ESCAPE_COST: &[u8; 256] = &{
 
 /// The length of `text` as a JSON string.
 #[inline]
-pub(super) fn quoted_len(text: &str) -> usize {
+pub(crate) fn quoted_len(text: &str) -> usize {
     text.bytes().fold(text.len() + 2, |length, byte| {
         length + usize::from(ESCAPE_COST[usize::from(byte)])
     })

@@ -25,7 +25,9 @@ macro_rules! cases {
                     "States": {"Evaluate": {"Type": "Succeed", "Output": $expression}}
                 };
             }
+let t=std::time::Instant::now();//TMP
             let outcome = machine::Workflow::new(()).run(value(INPUT)).await;
+if t.elapsed().as_millis()>700 {eprintln!("SLOW {:?} {}",t.elapsed(),$expression);}//TMP
             check($expression, outcome.map_err(|error| error.to_string()), $expected);
         })*}
     )*};
@@ -96,7 +98,7 @@ cases! {
             => Ok(r#"["a é�","%2F ","é","w6k="]"#),
         "{% [$contains('\u{a0}', /\\s/), $contains('é', /\\w/), $contains('a{x}', /a{x}/), $contains('\n', /[^]/)] %}"
             => Ok("[false,false,true,true]"),
-        "{% $replace('ab b', /(?<x>a)?\\k<x>b\\b/, '[$1$$]') & $match('😀a', /a/).index %}" => Ok(r#""ab [$]2""#),
+        "{% $replace('ab b', /(?<x>a)?\\k<x>b\\b/, '[$1$$]') & $match('😀a', /a/).index %}" => Ok(r#""a[$] [$]2""#),
         "{% $sort(['\u{ff01}', '😀']) %}" => Ok(r#"["😀","！"]"#),
         "{% [$fromMillis(0, (), '-0330'), $toMillis('2020-01-02T03:04:05.678-0100'), $toMillis('0130', '[H01][m01]') % 86400000] %}"
             => Ok(r#"["1969-12-31T20:30:00.000-03:30",1577937845678,5400000]"#),
@@ -134,7 +136,7 @@ cases! {
 
         "{% ($f := function($v) { $f({'v': $v}) }; $f(0)) %}" => Err("U1001: a value would nest"),
         "{% {} ~> |$|{'itself': $}| %}" => Err("U1001: a value would nest"),
-        "{% [1..10000].$exists($pad('', 1e7) & '') %}" => Err("U1001: the expression"),
+        "{% ($s := $pad('', 1e6) & ''; [1..10000].$exists($s & $s)) %}" => Err("U1001: the expression"),
         "{% $contains($pad('', 60, 'a'), /^(a|aa)*(?!x)\\1b/) %}" => Err("U1001: a regular expression"),
     }
 }

@@ -34,10 +34,15 @@ impl Emitter<'_> {
             return Code::Fallible(quote!(run.partial(#function, &[#(#arguments),*])));
         }
         let built_in = self.built_in(callee);
+        let arguments: Vec<_> = first.into_iter().chain(arguments).collect();
+        if let (Some(_), Kind::Variable(name)) = (&built_in, &callee.kind)
+            && let Some(code) = self.direct_call(name, &arguments)
+        {
+            return code;
+        }
         let function = self.callee(callee, "T1005");
-        let arguments: Vec<_> = first
-            .into_iter()
-            .chain(arguments)
+        let arguments: Vec<_> = arguments
+            .iter()
             .map(|argument| self.value(argument).owned())
             .collect();
         let context = self.context();
@@ -111,9 +116,10 @@ impl Emitter<'_> {
     /// `parts` are its pattern, its update and what it deletes.
     pub(super) fn transform(&mut self, node: &Node, parts: [Option<&Node>; 3]) -> Code {
         self.closure(node, 1, &quote!(Some(j::Parameter::TRANSFORM)), |emitter| {
-            let parts = parts.map(|part| match part {
-                Some(part) => emitter.step_closure(|emitter| emitter.value(part)),
-                None => quote!(&mut |_| Ok(j::Item::Undefined)),
+            let parts = parts.map(|part| {
+                emitter.step_closure(|emitter| {
+                    part.map_or_else(Code::undefined, |part| emitter.value(part))
+                })
             });
             (
                 quote!(),

@@ -7,6 +7,7 @@ mod code;
 mod functions;
 mod paths;
 mod scope;
+mod shortcuts;
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
@@ -275,12 +276,7 @@ impl<'a> Emitter<'a> {
     fn array(&mut self, method: &TokenStream, items: &[Node]) -> Code {
         let parts = items.iter().map(|item| {
             let part = self.value(item).owned();
-            let base = if let Kind::Filter(base, _) | Kind::Group(base, _) = &item.kind {
-                base
-            } else {
-                item
-            };
-            if matches!(base.kind, Kind::Array(_)) {
+            if item.is_array_constructor() {
                 quote!(run.nested(#part)?)
             } else {
                 part
@@ -289,13 +285,23 @@ impl<'a> Emitter<'a> {
         Code::Fallible(quote!(run.#method(&[#(#parts),*])))
     }
 
-    fn object(&mut self, pairs: &[Pair]) -> Code {
+    /// The keys of `pairs`, if they are distinct literals that need no escape.
+    fn literal_keys<'n>(&mut self, pairs: &'n [Pair]) -> Option<Vec<&'n str>> {
         let mut seen = std::collections::HashSet::new();
+        let is_plain = |key: &str| !key.contains(|next| matches!(next, '"' | '\\' | ..' '));
         let keys = pairs.iter().map(|(key, _)| match &key.kind {
-            Kind::String(key) if seen.insert(key) && self.bindings.text(key).is_none() => Some(key),
+            Kind::String(key)
+                if is_plain(key) && seen.insert(key) && self.bindings.text(key).is_none() =>
+            {
+                Some(key.as_str())
+            }
             _ => None,
         });
-        let Some(keys) = keys.collect::<Option<Vec<_>>>() else {
+        keys.collect()
+    }
+
+    fn object(&mut self, pairs: &[Pair]) -> Code {
+        let Some(keys) = self.literal_keys(pairs) else {
             let method = if self.context == Context::Document {
                 quote!(group_one)
             } else {

@@ -6,6 +6,7 @@ use quote::quote;
 use super::Emitter;
 use super::code::{self, Code};
 use super::scope::{Context, Place, parent_name};
+use super::shortcuts::plain_names;
 use crate::jsonata::ast::{Kind, Node, Pair, Path, SortTerm, Stage, Step};
 
 /// The variables that the steps of a path have bound so far, with their numbers.
@@ -18,13 +19,7 @@ impl Emitter<'_> {
             Kind::Path(Path { steps, group: None })
                 if steps[0].stages.is_empty() && !steps[0].binds() =>
             {
-                (
-                    &steps[0].node,
-                    steps[1..]
-                        .iter()
-                        .map(Step::plain_name)
-                        .collect::<Option<Vec<_>>>()?,
-                )
+                (&steps[0].node, plain_names(&steps[1..])?)
             }
             _ => (root, Vec::new()),
         };
@@ -58,7 +53,9 @@ impl Emitter<'_> {
             }
             Code::Fallible(quote!(#stream.contexts()))
         } else if path.group.is_none() && !keeps_array {
-            return self.steps(&path.steps, true);
+            return self
+                .pick(&path.steps)
+                .unwrap_or_else(|| self.steps(&path.steps, true));
         } else {
             self.steps(&path.steps, false)
         };
@@ -77,15 +74,13 @@ impl Emitter<'_> {
         input: Code,
         predicates: impl Iterator<Item = &'n Node>,
     ) -> Code {
-        predicates.fold(input, |input, predicate| match literal_index(predicate) {
-            Some(index) => input.then(&quote!(index(#index))),
-            None => {
-                let (input, predicate) = (
-                    input.borrowed(),
-                    self.step_closure(|emitter| emitter.value(predicate)),
-                );
-                Code::Fallible(quote!(run.filter(#input, #predicate)))
+        predicates.fold(input, |input, predicate| {
+            if let Some(index) = literal_index(predicate) {
+                return input.then(&quote!(index(#index)));
             }
+            let input = input.borrowed();
+            let predicate = self.step_closure(|emitter| emitter.value(predicate));
+            Code::Fallible(quote!(run.filter(#input, #predicate)))
         })
     }
 
@@ -107,7 +102,7 @@ impl Emitter<'_> {
     }
 
     /// The state after `steps`, which bind nothing, or the result if the path `ends` there.
-    fn steps(&mut self, steps: &[Step], ends: bool) -> Code {
+    pub(super) fn steps(&mut self, steps: &[Step], ends: bool) -> Code {
         let (mut state, mut rest) = self.start(steps);
         while let [step, after @ ..] = rest {
             let names: Vec<_> = rest.iter().map_while(Step::plain_name).collect();
@@ -220,15 +215,15 @@ impl Emitter<'_> {
                         let number = self.number(name, bound);
                         quote!(.number(#number))
                     }
-                    Stage::Filter(predicate) => match literal_index(predicate) {
-                        Some(index) => quote!(.index(#index)),
-                        None => {
-                            let predicate = self.tuple_closure(bound, &quote!(), |emitter| {
-                                emitter.value(predicate).result()
-                            });
-                            quote!(.filter(#predicate)?)
-                        }
-                    },
+                    Stage::Filter(predicate) if let Some(index) = literal_index(predicate) => {
+                        quote!(.index(#index))
+                    }
+                    Stage::Filter(predicate) => {
+                        let predicate = self.tuple_closure(bound, &quote!(), |emitter| {
+                            emitter.value(predicate).result()
+                        });
+                        quote!(.filter(#predicate)?)
+                    }
                 });
             }
         }

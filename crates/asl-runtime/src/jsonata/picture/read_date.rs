@@ -1,6 +1,7 @@
 //! Reading dates and times.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use jiff::civil::Date;
 
@@ -200,18 +201,13 @@ fn assemble(run: &Run<'_>, mut given: Components) -> Result<Option<i64>> {
     };
     let (mut has_started, mut has_ended) = (false, false);
     for component in day.chars().chain(time.chars()) {
-        if given.contains_key(&component) {
-            has_started = true;
-            if has_ended {
-                return Err(incomplete());
+        match given.entry(component) {
+            Entry::Occupied(_) if has_ended => return Err(incomplete()),
+            Entry::Occupied(_) => has_started = true,
+            Entry::Vacant(_) if has_started => has_ended = true,
+            Entry::Vacant(entry) => {
+                _ = entry.insert(date::component_of(date::time_at(run.now())?, component))
             }
-        } else if has_started {
-            has_ended = true;
-        } else {
-            given.insert(
-                component,
-                date::component_of(date::time_at(run.now())?, component),
-            );
         }
     }
     let get = |component, least| given.get(&component).copied().unwrap_or(least);

@@ -1,0 +1,197 @@
+//! The commonest idioms, done in one pass. Each falls back on the general operations, with the same
+//! result, where its data is of another shape.
+
+use std::cmp::Ordering;
+
+use ecow::EcoVec;
+
+use super::path::descend;
+use super::{Item, MERGE, Result, Run};
+use crate::Value;
+use crate::value::View;
+
+/// A predicate such as `[price.net > $limit]`: a path, an operator, and an operand that is the same
+/// for every item.
+pub struct Test<'i, 'a>(pub &'i [&'i str], pub Comparison, pub &'i Item<'a>);
+
+/// The operator of a [`Test`].
+#[derive(Clone, Copy)]
+#[expect(missing_docs, reason = "each is the operator of its name")]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+impl Item<'_> {
+    /// `$count(self)`
+    #[inline]
+    #[must_use]
+    pub fn count(&self) -> Self {
+        self.elements().len().into()
+    }
+
+    /// `$exists(self)`
+    #[inline]
+    pub fn exists(&self) -> bool {
+        !self.is_undefined()
+    }
+}
+
+impl<'a> Run<'a> {
+    /// The end of a path: `.member[test].names`, or `[test].names` directly on `state`.
+    #[inline]
+    pub fn pick(
+        &self,
+        state: &Item<'a>,
+        member: Option<&str>,
+        test: &Test<'_, 'a>,
+        names: &[&str],
+    ) -> Result<Item<'a>> {
+        let array = match (state, member) {
+            (Item::Borrowed(value), Some(member)) => value.get(member),
+            (Item::Borrowed(value), None) => Some(*value),
+            _ => None,
+        };
+        if let Some(items) = array.and_then(Value::as_array) {
+            self.spend(items.len() + test.2.extent().size / 16 * items.len())?;
+            match pick_scalars(items, test, names) {
+                Some(picked) if picked.len() > 1 => {
+                    let count = picked.len();
+                    return self.owned(Value::array(picked), count);
+                }
+                Some(mut picked) => return Ok(picked.pop().map_or(Item::Undefined, Item::Owned)),
+                None => {}
+            }
+        }
+        self.pick_anything(state, member, test, names)
+    }
+
+    /// `$merge([base, {...}])`, where the second is as for [`Self::object`].
+    #[inline]
+    pub fn merge_into(
+        &self,
+        base: &Item<'a>,
+        keys: &[&str],
+        values: &[Item<'a>],
+    ) -> Result<Item<'a>> {
+        if let Some(object) = base.as_value().and_then(Value::as_object) {
+            let mut members = EcoVec::with_capacity(object.len() + keys.len());
+            members.extend_from_slice(object.as_slice());
+            let mut is_json = true;
+            for (&key, item) in keys.iter().zip(values).filter(|(_, item)| item.exists()) {
+                match (self.to_json(item, false)?, object.position(key)) {
+                    (Some(value), Some(position)) => members.make_mut()[position].1 = value,
+                    (Some(value), None) => members.push((key.into(), value)),
+                    (None, _) => is_json = false,
+                }
+            }
+            if is_json {
+                let parts = 2 * members.len();
+                let is_plain = base.as_value().is_some_and(Value::has_plain_keys);
+                let merged = if is_plain {
+                    Value::plain_object(members)
+                } else {
+                    Value::object(members)
+                };
+                return self.owned(merged, parts);
+            }
+        }
+        let both = self.array(&[base.clone(), self.object(keys, values)?])?;
+        self.invoke(&MERGE, &Item::Undefined, &[both])
+    }
+
+    fn pick_anything(
+        &self,
+        state: &Item<'a>,
+        member: Option<&str>,
+        test: &Test<'_, 'a>,
+        names: &[&str],
+    ) -> Result<Item<'a>> {
+        let &Test(subject, comparison, operand) = test;
+        let predicate = &mut |it: &Item<'a>| {
+            let subject = &self.path(it, subject)?;
+            match comparison {
+                Comparison::Equal => self.equal(subject, operand).map(Item::Bool),
+                Comparison::NotEqual => self.unequal(subject, operand).map(Item::Bool),
+                Comparison::Less => self.less(subject, operand),
+                Comparison::LessOrEqual => self.at_most(subject, operand),
+                Comparison::Greater => self.greater(subject, operand),
+                Comparison::GreaterOrEqual => self.at_least(subject, operand),
+            }
+        };
+        let kept = match member {
+            Some(member) => self.step(state, &mut |it| {
+                self.filter(&self.member(it, member)?, predicate)
+            })?,
+            None => self.filter(state, predicate)?.settle(),
+        };
+        if names.is_empty() {
+            Ok(kept.end())
+        } else {
+            self.path(&kept, names)
+        }
+    }
+}
+
+/// `None` if it meets an array on the way, or a comparison that is not a plain one.
+#[inline]
+fn pick_scalars(
+    items: &[Value],
+    &Test(subject, comparison, operand): &Test<'_, '_>,
+    names: &[&str],
+) -> Option<EcoVec<Value>> {
+    let (number, text) = (
+        operand
+            .as_number()
+            .filter(|&number| super::number::is_finite(number)),
+        operand.as_str(),
+    );
+    let mut picked = EcoVec::new();
+    for item in items {
+        let Some((subject, rest)) = descend(item, subject) else {
+            continue;
+        };
+        let order = match (subject.view(), comparison) {
+            _ if !rest.is_empty() => return None,
+            (View::Number(subject), _) => subject.cmp(&number?),
+            (View::String(subject), Comparison::Equal | Comparison::NotEqual) => {
+                if subject == text? {
+                    Ordering::Equal
+                } else {
+                    Ordering::Less
+                }
+            }
+            _ => return None,
+        };
+        if comparison.holds(order)
+            && let Some((value, _)) = descend(item, names)
+        {
+            if value.as_array().is_some() {
+                return None;
+            }
+            if picked.is_empty() {
+                picked.reserve(items.len().min(8));
+            }
+            picked.push(value.clone());
+        }
+    }
+    Some(picked)
+}
+
+impl Comparison {
+    #[inline]
+    fn holds(self, order: Ordering) -> bool {
+        match self {
+            Self::Equal => order.is_eq(),
+            Self::NotEqual => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::LessOrEqual => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::GreaterOrEqual => order.is_ge(),
+        }
+    }
+}
