@@ -18,5 +18,6 @@ pages! {
     limits: "docs/limits.md",
     macro_and_build_script: "docs/macro-and-build-script.md",
     observing: "docs/observing.md",
+    shapes: "docs/shapes.md",
     testing: "docs/testing.md",
 }
