@@ -77,7 +77,7 @@ impl Child {
 /// The child's input, which a Task may give as JSON text.
 pub(crate) fn input(parameters: &Value) -> Result<Value, Failure> {
     let Some(input) = parameters.get("Input") else {
-        return Ok(Value::object(ecow::EcoVec::new()));
+        return Ok(Value::object([].into()));
     };
     input
         .as_str()

@@ -37,7 +37,8 @@ impl Constant {
 }
 
 /// The keys must be distinct and need no escape in JSON.
-#[inline]
+#[expect(clippy::inline_always, reason = "its keys are then constants")]
+#[inline(always)]
 pub fn object<const N: usize>(members: [(EcoString, Value); N]) -> Value {
     Value::plain_object(members)
 }

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use ecow::{EcoString, EcoVec};
+use ecow::EcoString;
+
+use crate::value::Filling;
 
 use super::entries::Entries;
 use super::item::{Elements, Extent, List, ListKind, Record};
@@ -262,14 +264,14 @@ impl<'a> Run<'a> {
             }
             Item::List(list) => {
                 self.allocate_items(list.items.len())?;
-                let mut values = EcoVec::with_capacity(list.items.len());
+                let mut values = Filling::expecting(list.items.len());
                 for item in &list.items {
                     let Some(value) = self.to_json(item, is_result)? else {
                         return Ok(None);
                     };
                     values.push(value);
                 }
-                Value::array(values)
+                Value::array(values.finish())
             }
             Item::Record(record) if is_result => {
                 let members = record.members.as_slice();
@@ -306,7 +308,7 @@ impl<'a> Run<'a> {
     {
         let count = members.len();
         let defined = members.filter(|(_, item)| !item.is_undefined());
-        let mut values = EcoVec::with_capacity(count);
+        let mut values = Filling::expecting(count);
         for (key, item) in defined.clone() {
             let Some(value) = self.to_json(item, false)? else {
                 return self.record(defined.map(|(key, item)| (key, item.clone())).collect());
@@ -315,9 +317,9 @@ impl<'a> Run<'a> {
             values.push((key, value));
         }
         let object = if has_plain_keys {
-            Value::plain_object(values)
+            Value::plain_object(values.finish())
         } else {
-            Value::object(values)
+            Value::object(values.finish())
         };
         self.owned(object, 2 * count)
     }

@@ -2,13 +2,13 @@
 //! result, where its data is of another shape.
 
 use std::cmp::Ordering;
-
-use ecow::EcoVec;
+use std::iter;
+use std::sync::Arc;
 
 use super::path::descend;
 use super::{Item, MERGE, Result, Run};
 use crate::Value;
-use crate::value::View;
+use crate::value::{Member, Object, View};
 
 /// A predicate such as `[price.net > $limit]`: a path, an operator, and an operand that is the same
 /// for every item.
@@ -61,7 +61,7 @@ impl<'a> Run<'a> {
             match pick_scalars(items, test, names) {
                 Some(picked) if picked.len() > 1 => {
                     let count = picked.len();
-                    return self.owned(Value::array(picked), count);
+                    return self.owned(picked.into(), count);
                 }
                 Some(mut picked) => return Ok(picked.pop().map_or(Item::Undefined, Item::Owned)),
                 None => {}
@@ -78,30 +78,42 @@ impl<'a> Run<'a> {
         keys: &[&str],
         values: &[Item<'a>],
     ) -> Result<Item<'a>> {
-        if let Some(object) = base.as_value().and_then(Value::as_object) {
-            let mut members = EcoVec::with_capacity(object.len() + keys.len());
-            members.extend_from_slice(object.as_slice());
-            let mut is_json = true;
-            for (&key, item) in keys.iter().zip(values).filter(|(_, item)| item.exists()) {
-                match (self.to_json(item, false)?, object.position(key)) {
-                    (Some(value), Some(position)) => members.make_mut()[position].1 = value,
-                    (Some(value), None) => members.push((key.into(), value)),
-                    (None, _) => is_json = false,
-                }
-            }
-            if is_json {
-                let parts = 2 * members.len();
-                let is_plain = base.as_value().is_some_and(Value::has_plain_keys);
-                let merged = if is_plain {
-                    Value::plain_object(members)
-                } else {
-                    Value::object(members)
-                };
-                return self.owned(merged, parts);
-            }
+        let object = base.as_value().and_then(Value::as_object);
+        if let Some(object) = object.filter(|object| object.has_plain_keys())
+            && let Some(members) = self.merged(object, keys, values)?
+        {
+            let parts = 2 * members.len();
+            return self.owned(Value::plain_object(members), parts);
         }
         let both = self.array(&[base.clone(), self.object(keys, values)?])?;
         self.invoke(&MERGE, &Item::Undefined, &[both])
+    }
+
+    /// `None` if one of the values is no JSON.
+    #[inline]
+    fn merged(
+        &self,
+        base: &Object,
+        keys: &[&str],
+        values: &[Item<'a>],
+    ) -> Result<Option<Arc<[Member]>>> {
+        let given = keys.iter().zip(values).filter(|(_, item)| item.exists());
+        let added = given.clone().filter(|(key, _)| base.get(key).is_none());
+        let room = iter::repeat_with(Member::default).take(added.count());
+        let mut members: Arc<[Member]> = base.as_slice().iter().cloned().chain(room).collect();
+        let (slots, mut end) = (Arc::make_mut(&mut members), base.len());
+        for (&key, item) in given {
+            let Some(value) = self.to_json(item, false)? else {
+                return Ok(None);
+            };
+            if let Some(position) = base.position(key) {
+                slots[position].1 = value;
+            } else {
+                slots[end] = (key.into(), value);
+                end += 1;
+            }
+        }
+        Ok(Some(members))
     }
 
     fn pick_anything(
@@ -143,14 +155,14 @@ fn pick_scalars(
     items: &[Value],
     &Test(subject, comparison, operand): &Test<'_, '_>,
     names: &[&str],
-) -> Option<EcoVec<Value>> {
+) -> Option<Vec<Value>> {
     let (number, text) = (
         operand
             .as_number()
             .filter(|&number| super::number::is_finite(number)),
         operand.as_str(),
     );
-    let mut picked = EcoVec::new();
+    let mut picked = Vec::new();
     for item in items {
         let Some((subject, rest)) = descend(item, subject) else {
             continue;

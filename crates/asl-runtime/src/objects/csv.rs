@@ -41,7 +41,7 @@ impl Header {
     /// Pads a short row, and drops extra fields.
     fn item<'a>(&self, mut fields: impl Iterator<Item = &'a str>) -> Value {
         let member = |name: &EcoString| (name.clone(), fields.next().unwrap_or("").into());
-        let members = self.names.iter().map(member).collect();
+        let members: Arc<[_]> = self.names.iter().map(member).collect();
         if self.plain {
             Value::plain_object(members)
         } else {

@@ -5,7 +5,10 @@ use super::{Number, NumberRepr, Repr, Value, View, saturate};
 impl From<bool> for Value {
     #[inline]
     fn from(value: bool) -> Self {
-        Self(Repr::Bool(value))
+        Self(Repr::Bool {
+            size: 5 - u32::from(value),
+            value,
+        })
     }
 }
 
@@ -25,7 +28,10 @@ impl From<u64> for Value {
     fn from(value: u64) -> Self {
         match i64::try_from(value) {
             Ok(value) => value.into(),
-            Err(_) => Self(Repr::Unsigned(value)),
+            Err(_) => Self(Repr::Unsigned {
+                size: value.ilog10() + 1,
+                value,
+            }),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ecow::{EcoString, EcoVec};
+use ecow::EcoString;
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Unexpected, Visitor};
 use serde::forward_to_deserialize_any;
@@ -33,13 +33,13 @@ impl<'de> Deserializer<'de> for &'de Value {
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match &self.0 {
-            Repr::Null => visitor.visit_unit(),
-            Repr::Bool(value) => visitor.visit_bool(*value),
+            Repr::Null { .. } => visitor.visit_unit(),
+            Repr::Bool { value, .. } => visitor.visit_bool(*value),
             Repr::Int { value, .. } => match u64::try_from(*value) {
                 Ok(value) => visitor.visit_u64(value),
                 Err(_) => visitor.visit_i64(*value),
             },
-            Repr::Unsigned(value) => visitor.visit_u64(*value),
+            Repr::Unsigned { value, .. } => visitor.visit_u64(*value),
             Repr::Float { value, .. } => visitor.visit_f64(*value),
             Repr::String { text, .. } => visitor.visit_borrowed_str(text),
             Repr::Array { items, .. } => {
@@ -250,19 +250,19 @@ impl<'de> Visitor<'de> for ValueVisitor {
     }
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let mut items = EcoVec::new();
+        let mut items = Vec::new();
         while let Some(item) = access.next_element()? {
             items.push(item);
         }
-        Ok(Value::array(items))
+        Ok(Value::array(items.into()))
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let mut members = EcoVec::new();
+        let mut members = Vec::new();
         while let Some((key, value)) = access.next_entry::<Value, Value>()? {
             members.push((key.into_key().map_err(de::Error::custom)?, value));
         }
-        Ok(Value::object(members))
+        Ok(Value::object(members.into()))
     }
 }
 
@@ -271,7 +271,7 @@ impl Value {
     pub(super) fn into_key(self) -> Result<EcoString, Error> {
         match self.0 {
             Repr::String { text, .. } => Ok(text),
-            Repr::Bool(_) | Repr::Int { .. } | Repr::Unsigned(_) | Repr::Float { .. } => {
+            Repr::Bool { .. } | Repr::Int { .. } | Repr::Unsigned { .. } | Repr::Float { .. } => {
                 Ok(self.to_json().into())
             }
             _ => Err(Error::new(format_args!(

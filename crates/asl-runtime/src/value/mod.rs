@@ -3,17 +3,20 @@
 mod convert;
 mod de;
 mod error;
+mod filling;
 mod number;
 mod object;
 pub(crate) mod read;
+mod scan;
 mod ser;
 mod tally;
 mod write;
 
 use std::fmt;
 use std::ops::Index;
+use std::sync::Arc;
 
-use ecow::{EcoString, EcoVec};
+use ecow::EcoString;
 
 pub use de::from_value;
 pub use error::Error;
@@ -21,6 +24,7 @@ pub use number::Number;
 pub use object::Object;
 pub use ser::to_value;
 
+pub(crate) use filling::Filling;
 pub(crate) use number::Repr as NumberRepr;
 pub(crate) use object::Member;
 use tally::Tally;
@@ -44,22 +48,31 @@ pub(crate) const MAX_DEPTH: usize = 256;
 /// assert_eq!(order, Value::from(serde_json::json!({"items": ["lamp"], "id": 7})));
 /// # Ok::<(), asl_runtime::value::Error>(())
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Value(Repr);
 
 /// Each variant keeps the length of its JSON text (`size`, saturating) and its `depth` in what
-/// would be padding, so that checking a payload's limits takes two comparisons.
-#[derive(Clone, Default)]
+/// would be padding, so that checking a payload's limits takes two comparisons. With `size` in one
+/// place and a tag that leaves no gap, a value is measured and moved without a branch.
+#[derive(Clone)]
+#[repr(u16)]
 enum Repr {
-    #[default]
-    Null,
-    Bool(bool),
+    Null {
+        size: u32,
+    },
+    Bool {
+        size: u32,
+        value: bool,
+    },
     Int {
         size: u32,
         value: i64,
     },
     /// Above `i64::MAX`.
-    Unsigned(u64),
+    Unsigned {
+        size: u32,
+        value: u64,
+    },
     /// Finite.
     Float {
         size: u32,
@@ -72,11 +85,9 @@ enum Repr {
     Array {
         depth: u16,
         size: u32,
-        items: EcoVec<Value>,
+        items: Arc<[Value]>,
     },
-    /// `plain` says that no key needs an escape.
     Object {
-        plain: bool,
         depth: u16,
         size: u32,
         members: Object,
@@ -102,16 +113,16 @@ pub enum View<'a> {
 
 impl Value {
     /// JSON's `null`.
-    pub const NULL: Self = Self(Repr::Null);
+    pub const NULL: Self = Self(Repr::Null { size: 4 });
 
     /// Borrows the value for a `match`.
     #[inline]
     pub fn view(&self) -> View<'_> {
         match &self.0 {
-            Repr::Null => View::Null,
-            Repr::Bool(value) => View::Bool(*value),
+            Repr::Null { .. } => View::Null,
+            Repr::Bool { value, .. } => View::Bool(*value),
             Repr::Int { value, .. } => View::Number(Number(NumberRepr::Int(*value))),
-            Repr::Unsigned(value) => View::Number(Number(NumberRepr::Unsigned(*value))),
+            Repr::Unsigned { value, .. } => View::Number(Number(NumberRepr::Unsigned(*value))),
             Repr::Float { value, .. } => View::Number(Number(NumberRepr::Float(*value))),
             Repr::String { text, .. } => View::String(text),
             Repr::Array { items, .. } => View::Array(items),
@@ -122,13 +133,13 @@ impl Value {
     /// Whether this is `null`.
     #[inline]
     pub fn is_null(&self) -> bool {
-        matches!(self.0, Repr::Null)
+        matches!(self.0, Repr::Null { .. })
     }
 
     /// The Boolean, if this is one.
     #[inline]
     pub fn as_bool(&self) -> Option<bool> {
-        if let Repr::Bool(value) = self.0 {
+        if let Repr::Bool { value, .. } = self.0 {
             Some(value)
         } else {
             None
@@ -203,10 +214,10 @@ impl Value {
     #[inline]
     pub fn json_len(&self) -> usize {
         match self.0 {
-            Repr::Null | Repr::Bool(true) => 4,
-            Repr::Bool(false) => 5,
-            Repr::Unsigned(value) => value.ilog10() as usize + 1,
-            Repr::Int { size, .. }
+            Repr::Null { size }
+            | Repr::Bool { size, .. }
+            | Repr::Int { size, .. }
+            | Repr::Unsigned { size, .. }
             | Repr::Float { size, .. }
             | Repr::String { size, .. }
             | Repr::Array { size, .. }
@@ -261,35 +272,31 @@ impl Value {
         })
     }
 
-    pub(crate) fn array(items: EcoVec<Self>) -> Self {
+    #[inline]
+    pub(crate) fn array(items: Arc<[Self]>) -> Self {
         Tally::of(items.iter()).array(items)
     }
 
     /// Keeps the last of members that share a key, in the place of the first.
-    pub(crate) fn object(members: EcoVec<Member>) -> Self {
-        let members = Object::new(members);
+    pub(crate) fn object(members: Arc<[Member]>) -> Self {
         let mut tally = Tally::new();
-        for (key, value) in members.iter() {
-            tally.member(key, value);
+        for (key, value) in &*members {
+            tally.key(key);
+            tally.part(value);
         }
-        tally.object(members)
+        tally.checked_object(members)
     }
 
     /// An object whose keys are known to be distinct and to need no escape.
-    #[inline]
-    pub(crate) fn plain_object(members: impl AsRef<[Member]> + Into<EcoVec<Member>>) -> Self {
+    #[expect(clippy::inline_always, reason = "a template's keys are then constants")]
+    #[inline(always)]
+    pub(crate) fn plain_object(members: impl AsRef<[Member]> + Into<Arc<[Member]>>) -> Self {
         let mut tally = Tally::new();
         for (key, value) in members.as_ref() {
-            tally.plain_member(key.len(), value);
+            tally.plain_key(key.len());
+            tally.part(value);
         }
-        tally.object(Object::distinct(members.into()))
-    }
-
-    /// Whether it is an object of which no key needs an escape.
-    #[cfg(feature = "jsonata")]
-    #[inline]
-    pub(crate) fn has_plain_keys(&self) -> bool {
-        matches!(self.0, Repr::Object { plain: true, .. })
+        tally.object(Object::distinct(members.into(), true))
     }
 
     /// Adds or replaces a member. Does nothing unless this is an object.
@@ -303,7 +310,6 @@ impl Value {
     /// Adds a member whose key is new. Does nothing unless this is an object.
     pub(crate) fn append(&mut self, key: &str, value: Self) {
         let Repr::Object {
-            plain,
             depth,
             size,
             members,
@@ -312,11 +318,10 @@ impl Value {
             return;
         };
         let quoted = write::quoted_len(key);
-        *plain &= quoted == key.len() + 2;
         let added = usize::from(!members.is_empty()) + quoted + 1 + value.json_len();
         *size = size.saturating_add(saturate(added));
         *depth = (*depth).max(deeper(value.depth()));
-        members.push(key.into(), value);
+        members.push(key.into(), quoted == key.len() + 2, value);
     }
 
     /// Changes the item or member at `position`, which must exist.
@@ -326,7 +331,9 @@ impl Value {
         change: impl FnOnce(&mut Self) -> R,
     ) -> R {
         let (part, size, depth) = match &mut self.0 {
-            Repr::Array { depth, size, items } => (&mut items.make_mut()[position], size, depth),
+            Repr::Array { depth, size, items } => {
+                (&mut Arc::make_mut(items)[position], size, depth)
+            }
             Repr::Object {
                 depth,
                 size,
@@ -365,6 +372,14 @@ fn saturate(size: usize) -> u32 {
 #[inline]
 fn deeper(depth: usize) -> u16 {
     u16::try_from(depth + 1).unwrap_or(u16::MAX)
+}
+
+/// `null`.
+impl Default for Value {
+    #[inline]
+    fn default() -> Self {
+        Self::NULL
+    }
 }
 
 impl PartialEq for Value {

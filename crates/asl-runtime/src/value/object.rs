@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, mem};
 
-use ecow::{EcoString, EcoVec};
+use ecow::EcoString;
 
 use super::{Tally, Value};
 
@@ -20,13 +20,15 @@ pub struct Object(Repr);
 
 #[derive(Clone)]
 enum Repr {
-    Narrow(EcoVec<Member>),
+    /// Few members, of which no key needs an escape in JSON.
+    Narrow(Arc<[Member]>),
     Wide(Arc<Wide>),
 }
 
 #[derive(Clone)]
 struct Wide {
     members: Vec<Member>,
+    has_plain_keys: bool,
     /// Shared apart from the members, since replacing one leaves it as it is.
     positions: Arc<HashMap<EcoString, usize>>,
 }
@@ -66,19 +68,28 @@ impl Object {
         self.as_slice().iter().map(|(_, value)| value)
     }
 
-    pub(super) fn new(members: EcoVec<Member>) -> Self {
-        if members.len() <= NARROW && !has_repeats(&members) {
+    pub(super) fn new(members: Arc<[Member]>, has_plain_keys: bool) -> Self {
+        if has_plain_keys && members.len() <= NARROW && !has_repeats(&members) {
             return Self(Repr::Narrow(members));
         }
-        Self(Repr::Wide(Arc::new(Wide::new(members))))
+        Self(Repr::Wide(Arc::new(Wide::new(members, has_plain_keys))))
     }
 
     #[inline]
-    pub(super) fn distinct(members: EcoVec<Member>) -> Self {
-        if members.len() <= NARROW {
+    pub(super) fn distinct(members: Arc<[Member]>, has_plain_keys: bool) -> Self {
+        if has_plain_keys && members.len() <= NARROW {
             Self(Repr::Narrow(members))
         } else {
-            Self::new(members)
+            Self::new(members, has_plain_keys)
+        }
+    }
+
+    /// Whether no key needs an escape in JSON.
+    #[inline]
+    pub(crate) fn has_plain_keys(&self) -> bool {
+        match &self.0 {
+            Repr::Narrow(_) => true,
+            Repr::Wide(wide) => wide.has_plain_keys,
         }
     }
 
@@ -99,23 +110,26 @@ impl Object {
 
     pub(super) fn value_mut(&mut self, position: usize) -> &mut Value {
         match &mut self.0 {
-            Repr::Narrow(members) => &mut members.make_mut()[position].1,
+            Repr::Narrow(members) => &mut Arc::make_mut(members)[position].1,
             Repr::Wide(wide) => &mut Arc::make_mut(wide).members[position].1,
         }
     }
 
     /// `key` must be new.
-    pub(super) fn push(&mut self, key: EcoString, value: Value) {
+    pub(super) fn push(&mut self, key: EcoString, is_plain: bool, value: Value) {
         match &mut self.0 {
             Repr::Narrow(members) => {
-                members.push((key, value));
-                if members.len() > NARROW {
-                    *self = Self::new(std::mem::take(members));
-                }
+                let added = [(key, value)];
+                let longer = match Arc::get_mut(members) {
+                    Some(own) => own.iter_mut().map(mem::take).chain(added).collect(),
+                    None => members.iter().cloned().chain(added).collect(),
+                };
+                *self = Self::distinct(longer, is_plain);
             }
             Repr::Wide(wide) => {
                 let wide = Arc::make_mut(wide);
                 Arc::make_mut(&mut wide.positions).insert(key.clone(), wide.members.len());
+                wide.has_plain_keys &= is_plain;
                 wide.members.push((key, value));
             }
         }
@@ -125,7 +139,7 @@ impl Object {
 fn has_repeats(members: &[Member]) -> bool {
     let mut seen = Tally::new();
     members.iter().enumerate().any(|(position, (key, _))| {
-        seen.note_key(key)
+        seen.note_key(key.as_bytes())
             && members[..position]
                 .iter()
                 .any(|(earlier, _)| earlier == key)
@@ -133,10 +147,10 @@ fn has_repeats(members: &[Member]) -> bool {
 }
 
 impl Wide {
-    fn new(given: EcoVec<Member>) -> Self {
+    fn new(mut given: Arc<[Member]>, has_plain_keys: bool) -> Self {
         let mut members: Vec<Member> = Vec::with_capacity(given.len());
         let mut positions: HashMap<EcoString, usize> = HashMap::with_capacity(given.len());
-        for (key, value) in given {
+        for (key, value) in Arc::make_mut(&mut given).iter_mut().map(mem::take) {
             match positions.entry(key) {
                 Entry::Occupied(entry) => members[*entry.get()].1 = value,
                 Entry::Vacant(entry) => {
@@ -147,6 +161,7 @@ impl Wide {
         }
         Self {
             members,
+            has_plain_keys,
             positions: Arc::new(positions),
         }
     }

@@ -7,9 +7,9 @@
 
 use std::str::FromStr;
 
-use ecow::{EcoString, EcoVec};
+use ecow::EcoString;
 
-use super::write::quoted_len;
+use super::scan::{Cursor, escape, plain_run};
 use super::{Error, MAX_DEPTH, Member, Repr, Tally, Value, saturate};
 
 /// Reads JSON text, skipping a byte-order mark. Arrays and objects may nest 256 deep.
@@ -35,17 +35,16 @@ fn parse(text: &str, max_depth: usize) -> Result<Value, Error> {
         items: Vec::new(),
         members: Vec::with_capacity(24),
     };
-    let mut at = 0;
-    match reader.value(&mut at, 0) {
-        Some(value) if reader.peek(&mut at).is_none() => Ok(value),
-        Some(_) => Err(error(text, at, "unexpected text after the value")),
+    let mut cursor = Cursor { text, at: 0 };
+    match reader.value(&mut cursor, 0) {
+        Some(value) if cursor.peek().is_none() => Ok(value),
+        Some(_) => Err(error(text, cursor.at, "unexpected text after the value")),
         None => Err(error(text, reader.fault.0, reader.fault.1)),
     }
 }
 
 const TOO_DEEP: &str = "nesting deeper than 256 levels";
 
-/// The offset `at` is passed beside it, so that it can stay in a register.
 struct Reader<'a> {
     text: &'a str,
     max_depth: usize,
@@ -60,30 +59,7 @@ struct Reader<'a> {
     clippy::inline_always,
     reason = "a call costs as much as most tokens do"
 )]
-impl<'a> Reader<'a> {
-    #[inline(always)]
-    fn byte(&self, at: usize) -> Option<u8> {
-        self.text.as_bytes().get(at).copied()
-    }
-
-    #[inline(always)]
-    fn peek(&self, at: &mut usize) -> Option<u8> {
-        loop {
-            let byte = self.byte(*at)?;
-            if byte > b' ' || !matches!(byte, b' ' | b'\t' | b'\n' | b'\r') {
-                return Some(byte);
-            }
-            *at += 1;
-        }
-    }
-
-    #[inline(always)]
-    fn eat(&self, at: &mut usize, byte: u8) -> bool {
-        let found = self.byte(*at) == Some(byte) || self.peek(at) == Some(byte);
-        *at += usize::from(found);
-        found
-    }
-
+impl Reader<'_> {
     #[cold]
     fn fail<T>(&mut self, at: usize, fault: &'static str) -> Option<T> {
         self.fault = (at, fault);
@@ -91,23 +67,26 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    fn value(&mut self, at: &mut usize, depth: usize) -> Option<Value> {
-        let (value, end) = match self.peek(at) {
-            Some(b'"') => match self.plain_string(*at + 1) {
-                Some(text) => (
-                    Value::measured_string(text.into(), text.len() + 2),
-                    *at + text.len() + 2,
-                ),
-                None => self
-                    .escaped_string(*at + 1)
-                    .map(|(text, end)| (Value::string(text), end))?,
-            },
-            Some(b'-' | b'0'..=b'9') => self.number(*at)?,
-            Some(b'[') => self.array(*at + 1, depth + 1)?,
-            Some(b'{') => self.object(*at + 1, depth + 1)?,
-            _ => self.word(*at)?,
+    fn value(&mut self, cursor: &mut Cursor<'_>, depth: usize) -> Option<Value> {
+        let (value, end) = match cursor.peek() {
+            Some(b'"') => {
+                cursor.at += 1;
+                if let Some((text, bytes)) = cursor.short_string() {
+                    return Some(Value::measured_string(text, bytes.len() + 2));
+                }
+                let (text, is_plain, end) = self.long_string(cursor.at)?;
+                if is_plain {
+                    (Value::measured_string(text, end + 1 - cursor.at), end)
+                } else {
+                    (Value::string(text), end)
+                }
+            }
+            Some(b'-' | b'0'..=b'9') => self.number(*cursor)?,
+            Some(b'[') => self.array(cursor.at + 1, depth + 1)?,
+            Some(b'{') => self.object(cursor.at + 1, depth + 1)?,
+            _ => self.word(cursor.at)?,
         };
-        *at = end;
+        cursor.at = end;
         Some(value)
     }
 
@@ -121,69 +100,78 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(never)]
-    fn array(&mut self, mut at: usize, depth: usize) -> Option<(Value, usize)> {
+    fn array(&mut self, at: usize, depth: usize) -> Option<(Value, usize)> {
         if depth > self.max_depth {
             return self.fail(at, TOO_DEEP);
         }
+        let mut cursor = Cursor {
+            text: self.text,
+            at,
+        };
         let (first, mut tally) = (self.items.len(), Tally::new());
-        let mut more = !self.eat(&mut at, b']');
+        let mut more = !cursor.eat(b']');
         while more {
-            let item = self.value(&mut at, depth)?;
+            let item = self.value(&mut cursor, depth)?;
             tally.part(&item);
             self.items.push(item);
-            more = self.eat(&mut at, b',');
-            if !more && !self.eat(&mut at, b']') {
-                return self.fail(at, "expected `,` or `]`");
+            more = cursor.eat(b',');
+            if !more && !cursor.eat(b']') {
+                return self.fail(cursor.at, "expected `,` or `]`");
             }
         }
-        Some((tally.array(take_from(&mut self.items, first)), at))
+        Some((tally.array(self.items.drain(first..).collect()), cursor.at))
     }
 
     #[inline(never)]
-    fn object(&mut self, mut at: usize, depth: usize) -> Option<(Value, usize)> {
+    fn object(&mut self, at: usize, depth: usize) -> Option<(Value, usize)> {
         if depth > self.max_depth {
             return self.fail(at, TOO_DEEP);
         }
+        let mut cursor = Cursor {
+            text: self.text,
+            at,
+        };
         let (first, mut tally) = (self.members.len(), Tally::new());
-        let mut more = !self.eat(&mut at, b'}');
+        let mut more = !cursor.eat(b'}');
         while more {
-            if !self.eat(&mut at, b'"') {
-                return self.fail(at, "expected a key in double quotes");
+            if !cursor.eat(b'"') {
+                return self.fail(cursor.at, "expected a key in double quotes");
             }
-            let (length, key) = if let Some(key) = self.plain_string(at) {
-                at += key.len() + 1;
-                tally.note_key(key);
-                (key.len(), key.into())
+            let key = if let Some((key, bytes)) = cursor.short_string() {
+                tally.plain_key(bytes.len());
+                tally.note_key(bytes);
+                key
             } else {
                 let key;
-                (key, at) = self.escaped_string(at)?;
-                tally.note_key(&key);
-                tally.escaped_key(quoted_len(&key) - key.len() - 2);
-                (key.len(), key)
+                (key, _, cursor.at) = self.long_string(cursor.at)?;
+                tally.key(&key);
+                key
             };
-            if !self.eat(&mut at, b':') {
-                return self.fail(at, "expected `:`");
+            if !cursor.eat(b':') {
+                return self.fail(cursor.at, "expected `:`");
             }
-            let value = self.value(&mut at, depth)?;
-            tally.plain_member(length, &value);
+            let value = self.value(&mut cursor, depth)?;
+            tally.part(&value);
             self.members.push((key, value));
-            more = self.eat(&mut at, b',');
-            if !more && !self.eat(&mut at, b'}') {
-                return self.fail(at, "expected `,` or `}`");
+            more = cursor.eat(b',');
+            if !more && !cursor.eat(b'}') {
+                return self.fail(cursor.at, "expected `,` or `}`");
             }
         }
-        Some((
-            tally.checked_object(take_from(&mut self.members, first)),
-            at,
-        ))
+        let members = self.members.drain(first..).collect();
+        Some((tally.checked_object(members), cursor.at))
     }
 
-    /// The string whose text starts here, if it has no escape.
-    #[inline(always)]
-    fn plain_string(&self, start: usize) -> Option<&'a str> {
-        let rest = self.text.get(start..)?;
+    /// The string whose text starts here, whether it has no escape, and its end.
+    #[inline(never)]
+    fn long_string(&mut self, start: usize) -> Option<(EcoString, bool, usize)> {
+        let rest = &self.text[start..];
         let length = plain_run(rest.as_bytes());
-        (rest.as_bytes().get(length) == Some(&b'"')).then(|| &rest[..length])
+        if rest.as_bytes().get(length) == Some(&b'"') {
+            return Some((rest[..length].into(), true, start + length + 1));
+        }
+        let (text, end) = self.escaped_string(start)?;
+        Some((text, false, end))
     }
 
     #[inline(never)]
@@ -193,7 +181,7 @@ impl<'a> Reader<'a> {
             let run = &self.text[at..][..plain_run(&self.text.as_bytes()[at..])];
             text.push_str(run);
             at += run.len();
-            match self.byte(at) {
+            match self.text.as_bytes().get(at) {
                 Some(b'"') => return Some((text.into(), at + 1)),
                 Some(b'\\') => match escape(&self.text[at..]) {
                     Some((character, length)) => {
@@ -208,72 +196,54 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Appends a run of digits to `value`, wrapping, and counts them.
     #[inline(always)]
-    fn digits(&self, at: &mut usize, value: &mut i64) -> usize {
-        let start = *at;
-        while let Some(digit @ 0..=9) = self.byte(*at).map(|byte| byte.wrapping_sub(b'0')) {
-            *value = value.wrapping_mul(10).wrapping_add(digit.into());
-            *at += 1;
-        }
-        *at - start
-    }
-
-    #[inline(always)]
-    fn number(&mut self, start: usize) -> Option<(Value, usize)> {
-        let negative = self.byte(start) == Some(b'-');
-        let (mut at, mut value) = (start + usize::from(negative), 0);
-        let leading_zero = self.byte(at) == Some(b'0');
-        let count = self.digits(&mut at, &mut value);
+    fn number(&mut self, mut cursor: Cursor<'_>) -> Option<(Value, usize)> {
+        let (start, mut value) = (cursor.at, 0);
+        let negative = cursor.byte() == Some(b'-');
+        cursor.at += usize::from(negative);
+        let leading_zero = cursor.byte() == Some(b'0');
+        let count = cursor.digits(&mut value);
         if count == 0 || (leading_zero && count > 1) {
-            return self.fail(at, "invalid number");
+            return self.fail(cursor.at, "invalid number");
         }
-        if count > 18 || matches!(self.byte(at), Some(b'.' | b'e' | b'E')) {
-            return self.long_number(start, at, value);
+        if count > 18 || matches!(cursor.byte(), Some(b'.' | b'e' | b'E')) {
+            return self.long_number(start, cursor.at, value);
         }
         let size = saturate(count + usize::from(negative && value != 0));
-        Some((
-            Value(Repr::Int {
-                size,
-                value: if negative { -value } else { value },
-            }),
-            at,
-        ))
+        let value = if negative { -value } else { value };
+        Some((Value(Repr::Int { size, value }), cursor.at))
     }
 
     /// The rest of the number at `start`, whose `whole` part ends at `at`.
     #[inline(never)]
-    fn long_number(&mut self, start: usize, mut at: usize, whole: i64) -> Option<(Value, usize)> {
+    fn long_number(&mut self, start: usize, at: usize, whole: i64) -> Option<(Value, usize)> {
+        let mut cursor = Cursor {
+            text: self.text,
+            at,
+        };
         let (mut digits, mut decimals) = (whole, 0);
-        if self.byte(at) == Some(b'.') {
-            at += 1;
-            decimals = self.digits(&mut at, &mut digits);
+        if cursor.byte() == Some(b'.') {
+            cursor.at += 1;
+            decimals = cursor.digits(&mut digits);
             if decimals == 0 {
-                return self.fail(at, "invalid number");
+                return self.fail(cursor.at, "invalid number");
             }
         }
-        if matches!(self.byte(at), Some(b'e' | b'E')) {
-            at += 1 + usize::from(matches!(self.byte(at + 1), Some(b'+' | b'-')));
-            self.digits(&mut at, &mut 0);
-        } else if at - start <= 16 && whole != 0 && digits % 10 != 0 {
+        if matches!(cursor.byte(), Some(b'e' | b'E')) {
+            cursor.at += 1;
+            cursor.at += usize::from(matches!(cursor.byte(), Some(b'+' | b'-')));
+            cursor.digits(&mut 0);
+        } else if cursor.at - start <= 16 && whole != 0 && digits % 10 != 0 {
             // With fifteen digits both operands are exact, so the quotient is rounded correctly,
             // and the number is written back as it was read.
             #[expect(clippy::cast_precision_loss, reason = "they are exact")]
             let value = digits as f64 / (0..decimals).fold(1.0, |scale, _| scale * 10.0);
-            let value = if self.byte(start) == Some(b'-') {
-                -value
-            } else {
-                value
-            };
-            return Some((
-                Value(Repr::Float {
-                    size: saturate(at - start),
-                    value,
-                }),
-                at,
-            ));
+            let negative = self.text.as_bytes()[start] == b'-';
+            let value = if negative { -value } else { value };
+            let size = saturate(cursor.at - start);
+            return Some((Value(Repr::Float { size, value }), cursor.at));
         }
-        let text = &self.text[start..at];
+        let (text, at) = (&self.text[start..cursor.at], cursor.at);
         let exact = text
             .parse::<i64>()
             .map(Value::from)
@@ -284,74 +254,6 @@ impl<'a> Reader<'a> {
             (_, Ok(_)) => self.fail(at, "number out of range"),
             (_, Err(_)) => self.fail(at, "invalid number"),
         }
-    }
-}
-
-/// How many bytes come before the first quote, backslash or control character.
-#[inline]
-fn plain_run(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let mut rest = bytes;
-    while let Some((chunk, after)) = rest.split_first_chunk() {
-        // Eight bytes at once: subtracting sets the top bit of each byte that was too small.
-        let word = u64::from_le_bytes(*chunk);
-        let control_or_quote = (word ^ (ONES * 0x02)).wrapping_sub(ONES * 0x21);
-        let backslash = (word ^ (ONES * 0x5c)).wrapping_sub(ONES);
-        let stops = (control_or_quote | backslash) & !word & (ONES * 0x80);
-        if stops != 0 {
-            return bytes.len() - rest.len() + stops.trailing_zeros() as usize / 8;
-        }
-        rest = after;
-    }
-    bytes.len() - rest.len()
-        + rest
-            .iter()
-            .take_while(|byte| !matches!(byte, b'"' | b'\\' | ..0x20))
-            .count()
-}
-
-/// The character that the escape at the start of `text` stands for, and the escape's length.
-fn escape(text: &str) -> Option<(char, usize)> {
-    let code_unit = |at: usize| {
-        let digits = text.get(at..at + 6)?.strip_prefix("\\u")?;
-        u16::from_str_radix(digits, 16)
-            .ok()
-            .filter(|_| !digits.starts_with('+'))
-    };
-    let character = match text.as_bytes().get(1)? {
-        byte @ (b'"' | b'\\' | b'/') => char::from(*byte),
-        b'b' => '\u{8}',
-        b'f' => '\u{c}',
-        b'n' => '\n',
-        b'r' => '\r',
-        b't' => '\t',
-        _ => {
-            let character = char::decode_utf16([code_unit(0)?].into_iter().chain(code_unit(6)))
-                .next()?
-                .ok()?;
-            return Some((character, 6 * character.len_utf16()));
-        }
-    };
-    Some((character, 2))
-}
-
-/// Moves the top of `stack` out. `EcoVec` checks its capacity for each part that is pushed, but
-/// only once for an array or a `Vec`.
-#[inline]
-fn take_from<T: Clone>(stack: &mut Vec<T>, first: usize) -> EcoVec<T> {
-    fn few<T: Clone, const N: usize>(stack: &mut Vec<T>) -> EcoVec<T> {
-        assert!(stack.len() >= N);
-        let mut parts: [T; N] = std::array::from_fn(|_| stack.pop().expect("there are N"));
-        parts.reverse();
-        parts.into()
-    }
-    match stack.len() - first {
-        0 => EcoVec::new(),
-        1 => few::<T, 1>(stack),
-        2 => few::<T, 2>(stack),
-        3 => few::<T, 3>(stack),
-        4 => few::<T, 4>(stack),
-        _ => stack.split_off(first).into(),
     }
 }
 

@@ -1,9 +1,9 @@
 //! From any serde type to a [`Value`], and from a [`Value`] to any serde format.
 
-use ecow::EcoVec;
+use ecow::EcoString;
 use serde::ser::{self, Serialize, Serializer};
 
-use super::{Error, MAX_DEPTH, Member, Repr, Tally, Value};
+use super::{Error, Filling, MAX_DEPTH, Member, Repr, Tally, Value};
 
 /// Converts any serde type to a value, as `serde_json` would write it.
 pub fn to_value<T: Serialize + ?Sized>(value: &T) -> Result<Value, Error> {
@@ -13,13 +13,13 @@ pub fn to_value<T: Serialize + ?Sized>(value: &T) -> Result<Value, Error> {
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.0 {
-            Repr::Null => serializer.serialize_unit(),
-            Repr::Bool(value) => serializer.serialize_bool(*value),
+            Repr::Null { .. } => serializer.serialize_unit(),
+            Repr::Bool { value, .. } => serializer.serialize_bool(*value),
             Repr::Int { value, .. } => serializer.serialize_i64(*value),
-            Repr::Unsigned(value) => serializer.serialize_u64(*value),
+            Repr::Unsigned { value, .. } => serializer.serialize_u64(*value),
             Repr::Float { value, .. } => serializer.serialize_f64(*value),
             Repr::String { text, .. } => serializer.serialize_str(text),
-            Repr::Array { items, .. } => serializer.collect_seq(items),
+            Repr::Array { items, .. } => serializer.collect_seq(items.iter()),
             Repr::Object { members, .. } => serializer.collect_map(members.iter()),
         }
     }
@@ -32,7 +32,9 @@ struct Builder {
 
 /// An array or object under construction, to be wrapped in `{variant: ...}` if it has one.
 struct Parts<T> {
-    made: EcoVec<T>,
+    made: Filling<T>,
+    /// A map's key, until its value comes.
+    key: Option<EcoString>,
     tally: Tally,
     inner: Builder,
     variant: Option<&'static str>,
@@ -40,14 +42,19 @@ struct Parts<T> {
 
 impl Builder {
     #[inline]
-    fn open<T>(self, length: usize, variant: Option<&'static str>) -> Result<Parts<T>, Error> {
+    fn open<T: Default>(
+        self,
+        length: usize,
+        variant: Option<&'static str>,
+    ) -> Result<Parts<T>, Error> {
         if self.depth == MAX_DEPTH {
             return Err(Error::new(format_args!(
                 "nesting deeper than {MAX_DEPTH} levels"
             )));
         }
         Ok(Parts {
-            made: EcoVec::with_capacity(length),
+            made: Filling::expecting(length),
+            key: None,
             tally: Tally::new(),
             inner: Self {
                 depth: self.depth + 1,
@@ -203,7 +210,7 @@ macro_rules! arrays {
             }
 
             fn end(self) -> Result<Value, Error> {
-                Ok(tagged(self.variant, self.tally.array(self.made)))
+                Ok(tagged(self.variant, self.tally.array(self.made.finish())))
             }
         }
     )*};
@@ -213,19 +220,32 @@ arrays!(SerializeSeq::serialize_element SerializeTuple::serialize_element);
 arrays!(SerializeTupleStruct::serialize_field SerializeTupleVariant::serialize_field);
 
 impl Parts<Member> {
-    #[inline]
+    #[expect(
+        clippy::inline_always,
+        reason = "a field's name is then measured at compile time"
+    )]
+    #[inline(always)]
     fn member<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Result<(), Error> {
+        self.tally.key(key);
+        self.measured_member(key.into(), value)
+    }
+
+    fn measured_member<T: Serialize + ?Sized>(
+        &mut self,
+        key: EcoString,
+        value: &T,
+    ) -> Result<(), Error> {
         let value = value
             .serialize(self.inner)
-            .map_err(|error| error.in_member(key))?;
-        self.tally.member(key, &value);
-        self.made.push((key.into(), value));
+            .map_err(|error| error.in_member(&key))?;
+        self.tally.part(&value);
+        self.made.push((key, value));
         Ok(())
     }
 
     #[inline]
     fn finish(self) -> Value {
-        tagged(self.variant, self.tally.checked_object(self.made))
+        tagged(self.variant, self.tally.checked_object(self.made.finish()))
     }
 }
 
@@ -235,7 +255,7 @@ macro_rules! structs {
             type Ok = Value;
             type Error = Error;
 
-            #[inline]
+            #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &'static str, value: &T) -> Result<(), Error> {
                 self.member(key, value)
             }
@@ -255,15 +275,14 @@ impl ser::SerializeMap for Parts<Member> {
     type Error = Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Error> {
-        self.made
-            .push((key.serialize(self.inner)?.into_key()?, Value::NULL));
+        self.key = Some(key.serialize(self.inner)?.into_key()?);
         Ok(())
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-        let (key, _) = self
-            .made
-            .pop()
+        let key = self
+            .key
+            .take()
             .ok_or_else(|| Error::new("a value without a key"))?;
         self.member(&key, value)
     }

@@ -1,6 +1,6 @@
 //! Adding up a container's size and depth as its parts are made, while they are still at hand.
 
-use ecow::EcoVec;
+use std::sync::Arc;
 
 use super::write::quoted_len;
 use super::{Member, Object, Repr, Value, deeper};
@@ -41,29 +41,25 @@ impl Tally {
         self.deepest = self.deepest.max(part.depth());
     }
 
-    #[inline]
-    pub fn member(&mut self, key: &str, value: &Value) {
-        self.escaped_key(quoted_len(key) - key.len() - 2);
-        self.note_key(key);
-        self.plain_member(key.len(), value);
+    #[expect(clippy::inline_always, reason = "a constant key then costs nothing")]
+    #[inline(always)]
+    pub fn key(&mut self, key: &str) {
+        let quoted = quoted_len(key);
+        self.plain &= quoted == key.len() + 2;
+        self.size += quoted as u64 + 1;
+        self.note_key(key.as_bytes());
     }
 
+    /// A key that needs no escape.
     #[inline]
-    pub fn plain_member(&mut self, key_len: usize, value: &Value) {
-        self.size += key_len as u64 + 3;
-        self.part(value);
-    }
-
-    #[inline]
-    pub fn escaped_key(&mut self, added: usize) {
-        self.size += added as u64;
-        self.plain &= added == 0;
+    pub fn plain_key(&mut self, length: usize) {
+        self.size += length as u64 + 3;
     }
 
     /// Whether the key may have been noted before.
     #[inline]
-    pub fn note_key(&mut self, key: &str) -> bool {
-        let last = key.as_bytes().last().map_or(0, |&byte| usize::from(byte));
+    pub fn note_key(&mut self, key: &[u8]) -> bool {
+        let last = key.last().map_or(0, |&byte| usize::from(byte));
         let bit = 1 << ((key.len() * 9 + last) % 64);
         let suspect = self.keys & bit != 0;
         self.may_repeat |= suspect;
@@ -77,7 +73,7 @@ impl Tally {
     }
 
     #[inline]
-    pub fn array(&self, items: EcoVec<Value>) -> Value {
+    pub fn array(&self, items: Arc<[Value]>) -> Value {
         Value(Repr::Array {
             depth: self.depth(),
             size: self.size(),
@@ -88,7 +84,6 @@ impl Tally {
     #[inline]
     pub fn object(&self, members: Object) -> Value {
         Value(Repr::Object {
-            plain: self.plain,
             depth: self.depth(),
             size: self.size(),
             members,
@@ -97,15 +92,16 @@ impl Tally {
 
     /// An object of `members`, whose keys were noted and may repeat.
     #[inline]
-    pub fn checked_object(&self, members: EcoVec<Member>) -> Value {
-        let (count, members) = (
-            members.len(),
-            if self.may_repeat {
-                Object::new(members)
-            } else {
-                Object::distinct(members)
-            },
-        );
+    pub fn checked_object(&self, members: Arc<[Member]>) -> Value {
+        if self.may_repeat {
+            return self.object_of_suspects(members);
+        }
+        self.object(Object::distinct(members, self.plain))
+    }
+
+    #[inline(never)]
+    fn object_of_suspects(self, members: Arc<[Member]>) -> Value {
+        let (count, members) = (members.len(), Object::new(members, self.plain));
         if members.len() == count {
             self.object(members)
         } else {

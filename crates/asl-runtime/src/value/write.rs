@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use super::{Repr, Value};
+use super::{Object, Repr, Value};
 
 impl Value {
     pub(crate) fn to_json(&self) -> String {
@@ -16,37 +16,44 @@ impl Value {
 
     pub(crate) fn write_json(&self, out: &mut String) {
         match &self.0 {
-            Repr::Null => out.push_str("null"),
-            Repr::Bool(true) => out.push_str("true"),
-            Repr::Bool(false) => out.push_str("false"),
+            Repr::Null { .. } => out.push_str("null"),
+            Repr::Bool { value: true, .. } => out.push_str("true"),
+            Repr::Bool { value: false, .. } => out.push_str("false"),
             Repr::Int { value, .. } => out.push_str(itoa::Buffer::new().format(*value)),
-            Repr::Unsigned(value) => out.push_str(itoa::Buffer::new().format(*value)),
+            Repr::Unsigned { value, .. } => out.push_str(itoa::Buffer::new().format(*value)),
             Repr::Float { value, .. } => out.push_str(zmij::Buffer::new().format_finite(*value)),
             Repr::String { size, text } => quote(text, *size as usize == text.len() + 2, out),
-            Repr::Array { items, .. } => {
-                out.push('[');
-                for (index, item) in items.iter().enumerate() {
-                    if index > 0 {
-                        out.push(',');
-                    }
-                    item.write_json(out);
-                }
-                out.push(']');
-            }
-            Repr::Object { plain, members, .. } => {
-                out.push('{');
-                for (index, (key, value)) in members.iter().enumerate() {
-                    if index > 0 {
-                        out.push(',');
-                    }
-                    quote(key, *plain, out);
-                    out.push(':');
-                    value.write_json(out);
-                }
-                out.push('}');
-            }
+            Repr::Array { items, .. } => write_array(items, out),
+            Repr::Object { members, .. } => write_object(members, out),
         }
     }
+}
+
+#[inline(never)]
+fn write_array(items: &[Value], out: &mut String) {
+    out.push('[');
+    for (index, item) in items.iter().enumerate() {
+        if index > 0 {
+            out.push(',');
+        }
+        item.write_json(out);
+    }
+    out.push(']');
+}
+
+#[inline(never)]
+fn write_object(members: &Object, out: &mut String) {
+    let has_plain_keys = members.has_plain_keys();
+    out.push('{');
+    for (index, (key, value)) in members.iter().enumerate() {
+        if index > 0 {
+            out.push(',');
+        }
+        quote(key, has_plain_keys, out);
+        out.push(':');
+        value.write_json(out);
+    }
+    out.push('}');
 }
 
 #[inline]

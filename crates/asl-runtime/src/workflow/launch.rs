@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use ecow::{EcoString, EcoVec};
+use ecow::EcoString;
 
 use super::{Execution, Handle, HandledBy, Run, Workflow};
 use crate::embedded::{Extras, Identity, Running, Session, tracing};
@@ -43,7 +43,7 @@ impl<M: HandledBy<H>, H: Send + Sync, D> ExecutionBuilder<M, H, D> {
     pub fn context(mut self, key: &str, value: impl Into<Value>) -> Self {
         let context = &mut self.extras().context;
         if context.is_null() {
-            *context = Value::object(EcoVec::new());
+            *context = Value::object([].into());
         }
         context.insert(key, value.into());
         self
