@@ -162,6 +162,10 @@ fn pick_scalars(
             .filter(|&number| super::number::is_finite(number)),
         operand.as_str(),
     );
+    // Any other operand can be an error even where no item has the subject.
+    if number.is_none() && text.is_none() {
+        return None;
+    }
     let mut picked = Vec::new();
     for item in items {
         let Some((subject, rest)) = descend(item, subject) else {

@@ -25,9 +25,7 @@ macro_rules! cases {
                     "States": {"Evaluate": {"Type": "Succeed", "Output": $expression}}
                 };
             }
-let t=std::time::Instant::now();//TMP
             let outcome = machine::Workflow::new(()).run(value(INPUT)).await;
-if t.elapsed().as_millis()>700 {eprintln!("SLOW {:?} {}",t.elapsed(),$expression);}//TMP
             check($expression, outcome.map_err(|error| error.to_string()), $expected);
         })*}
     )*};
@@ -58,6 +56,7 @@ cases! {
         "{% ($states.input ~> |orders|{'n': $count(lines)}, 'lines'|).orders %}"
             => Ok(r#"[{"id":"a","n":2},{"id":"b","n":1}]"#),
         "{% $states.input.missing %}" => Err("returned nothing"),
+        "{% $states.input.orders[missing >= null].id %}" => Err("T2010"),
     }
 
     functions_close_over_their_scope {
