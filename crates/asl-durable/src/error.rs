@@ -78,8 +78,10 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        // Each variant shows its own error's message.
         match self {
+            // So that `?` in a handler finds its name.
+            Self::Execution(error) => Some(error),
+            // Its own message is shown already.
             Self::Engine(error) => error.source(),
             _ => None,
         }

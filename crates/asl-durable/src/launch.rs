@@ -13,7 +13,8 @@ use crate::engine::{Pin, Policy, Record, random_seed};
 
 /// An execution to start: its workflow, name and input. `O` is the workflow's output.
 ///
-/// The name makes starting idempotent. It is unique among the workflow's executions.
+/// The name makes starting idempotent. It is unique among the executions of the workflow,
+/// which an engine knows by its module's name.
 #[must_use]
 pub struct Launch<O> {
     definition: &'static Definition,
@@ -88,6 +89,16 @@ impl<O> Launch<O> {
             record.context = self.context.into_iter().collect();
         }
         Ok(record)
+    }
+}
+
+impl<O> Clone for Launch<O> {
+    fn clone(&self) -> Self {
+        let (name, input, data) = (self.name.clone(), self.input.clone(), self.data.clone());
+        Self {
+            context: self.context.clone(),
+            ..Self::of(self.definition, name, input, data)
+        }
     }
 }
 

@@ -25,6 +25,7 @@
 pub mod engine;
 mod error;
 mod launch;
+mod status;
 #[cfg(feature = "sqlite")]
 mod store;
 
@@ -32,8 +33,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use error::Error;
 pub use launch::Launch;
+pub use status::ExecutionStatus;
 #[cfg(feature = "sqlite")]
-pub use store::{Builder, Description, ExecutionStatus, Filter, Handle, Store};
+pub use store::{Builder, Description, Filter, Handle, Store};
 
 #[cfg(all(doctest, feature = "sqlite"))]
 #[doc = include_str!("../../../docs/durability.md")]

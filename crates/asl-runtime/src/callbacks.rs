@@ -20,6 +20,35 @@ use crate::{TaskError, Value, lock, value};
 /// workflows with [`Builder::callbacks`](crate::Builder::callbacks). An answer that arrives before
 /// the Task's handler has returned is kept. The methods are `async` because a durable engine
 /// stores an answer before it acknowledges it.
+///
+/// ```
+/// use asl_runtime::{Callbacks, TaskContext, TaskError, Value, asl};
+///
+/// asl! {
+///     mod review = { "StartAt": "Ask", "States": {
+///         "Ask": { "Type": "Task", "Resource": "ask.waitForTaskToken", "End": true }
+///     } };
+/// }
+///
+/// struct Reviewer(Callbacks);
+///
+/// impl review::Tasks for Reviewer {
+///     async fn ask_with_token(&self, _: Value, cx: TaskContext<'_>) -> Result<(), TaskError> {
+///         let (callbacks, token) = (self.0.clone(), cx.task_token().unwrap().to_owned());
+///         tokio::spawn(async move { callbacks.succeed(&token, "approved").await });
+///         Ok(())
+///     }
+/// }
+///
+/// #[tokio::main(flavor = "current_thread")]
+/// async fn main() -> Result<(), Box<dyn std::error::Error>> {
+///     let callbacks = Callbacks::new();
+///     let builder = review::Workflow::builder(Reviewer(callbacks.clone()));
+///     let workflow = builder.callbacks(callbacks).build()?;
+///     assert_eq!(workflow.run(Value::NULL).await?, "approved");
+///     Ok(())
+/// }
+/// ```
 #[derive(Clone, Default)]
 pub struct Callbacks(Arc<Registry>);
 
@@ -93,13 +122,16 @@ impl Callbacks {
             .iter()
             .filter_map(Weak::upgrade)
             .collect();
+        // An engine that fails may have had the token, but so may a later one.
+        let mut refusal = CallbackError::UnknownToken;
         for engine in engines {
             match engine.answer(token, answer.clone()).await {
+                Ok(()) => return Ok(()),
                 Err(CallbackError::UnknownToken) => {}
-                result => return result,
+                Err(error) => refusal = error,
             }
         }
-        Err(CallbackError::UnknownToken)
+        Err(refusal)
     }
 }
 

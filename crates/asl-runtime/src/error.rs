@@ -8,7 +8,7 @@ use crate::failure::{Failure, TASK_FAILED};
 /// Why a task failed: an error name for `Retry` and `Catch` to match, and a cause.
 ///
 /// `?` turns any error into one named `States.TaskFailed`, with its chain of sources as the cause.
-/// An [`ExecutionError`] keeps its name. [`Named::named`] gives another name.
+/// An [`ExecutionError`] in that chain keeps its name. [`Named::named`] gives another name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TaskError(pub(crate) Failure);
 
@@ -38,10 +38,13 @@ impl TaskError {
 impl<E: Into<Box<dyn Error + Send + Sync>>> From<E> for TaskError {
     fn from(error: E) -> Self {
         let error = error.into();
-        if let Some(error) = error.downcast_ref::<ExecutionError>() {
+        let sources = std::iter::successors(Some(&*error as &dyn Error), |&error| error.source());
+        if let Some(error) = sources
+            .clone()
+            .find_map(<dyn Error>::downcast_ref::<ExecutionError>)
+        {
             return Self::from_parts(error.name().map(Into::into), error.cause().map(Into::into));
         }
-        let sources = std::iter::successors(Some(&*error as &dyn Error), |&error| error.source());
         Self::new(
             TASK_FAILED,
             sources
@@ -68,9 +71,15 @@ impl Display for TaskError {
 /// let error = "many".parse::<u32>().named("BadQuantity").unwrap_err();
 /// assert_eq!(error.to_string(), "BadQuantity: invalid digit found in string");
 /// ```
-pub trait Named<T> {
+pub trait Named<T>: sealed::Sealed {
     /// Gives the error this name, and keeps its cause.
     fn named(self, name: impl Into<String>) -> Result<T, TaskError>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl<T, E> Sealed for Result<T, E> {}
 }
 
 impl<T, E: Into<TaskError>> Named<T> for Result<T, E> {

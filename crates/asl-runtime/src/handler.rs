@@ -15,7 +15,29 @@ use crate::{TaskError, envelope, identity};
 
 /// One untyped handler for all the Tasks of any workflow, as mocks and proxies need.
 ///
-/// See [`Workflow::with_handler`](crate::Workflow::with_handler).
+/// ```
+/// use asl_runtime::{Handler, TaskContext, TaskError, Value, asl};
+///
+/// asl! {
+///     mod ping = { "StartAt": "Ping", "States": {
+///         "Ping": { "Type": "Task", "Resource": "ping", "End": true }
+///     } };
+/// }
+///
+/// struct NameTheState;
+///
+/// impl Handler for NameTheState {
+///     async fn call(&self, _: Value, cx: TaskContext<'_>) -> Result<Value, TaskError> {
+///         Ok(cx.state().into())
+///     }
+/// }
+///
+/// #[tokio::main(flavor = "current_thread")]
+/// async fn main() {
+///     let workflow = ping::Workflow::with_handler(NameTheState);
+///     assert_eq!(workflow.run(Value::NULL).await.unwrap(), "Ping");
+/// }
+/// ```
 pub trait Handler: Send + Sync + 'static {
     /// Takes the Task's effective input and gives its whole result, envelope included. `cx` says
     /// which state and resource it is.
@@ -69,8 +91,8 @@ impl<'a, D> TaskContext<'a, D> {
         self.attempt.execution.name()
     }
 
-    /// The execution's id, which is shaped like an ARN.
-    pub fn execution_id(&self) -> String {
+    /// The execution's `$$.Execution.Id`, which is shaped like an ARN.
+    pub fn execution_arn(&self) -> String {
         identity::execution_id(self.workflow_name(), self.execution_name())
     }
 

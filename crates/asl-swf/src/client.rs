@@ -26,8 +26,8 @@ pub struct Shared {
 impl Swf {
     /// Begins a connection whose decision and activity tasks go through `task_list`. Its workers
     /// should all serve the same workflows, and no others should poll it.
-    pub fn builder(domain: impl Into<String>, task_list: &str) -> Builder {
-        Builder::new(domain.into(), task_list)
+    pub fn builder(domain: impl Into<String>, task_list: impl Into<String>) -> Builder {
+        Builder::new(domain.into(), &task_list.into())
     }
 
     /// Starts an execution, which SWF has recorded when this returns.
@@ -50,8 +50,8 @@ impl Swf {
     }
 
     /// The execution with this workflow id, whatever its workflow.
-    pub fn handle_by_id(&self, id: &str) -> Handle<Value> {
-        Handle::new(self, id, None)
+    pub fn handle_by_id(&self, id: impl Into<String>) -> Handle<Value> {
+        Handle::new(self, &id.into(), None)
     }
 
     /// Decides and performs tasks until `shutdown` is ready. Running handlers then get the

@@ -4,8 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::time::{Duration, SystemTime};
 
-use asl_durable::Error;
 use asl_durable::engine::{Completion, Failure, to_output};
+use asl_durable::{Error, ExecutionStatus};
 use asl_runtime::{ExecutionError, Value};
 use aws_sdk_swf::types::WorkflowExecution;
 use serde::de::DeserializeOwned;
@@ -37,6 +37,8 @@ pub struct Description {
     pub run_id: String,
     /// The name of the workflow's module.
     pub workflow: String,
+    /// Whether it is running, or else how it ended.
+    pub status: ExecutionStatus,
     /// The top-level state in which it last waited, while it runs.
     pub state: Option<String>,
     /// When it ended.

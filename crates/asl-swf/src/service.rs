@@ -174,6 +174,7 @@ impl Shared {
                 id: latest.workflow_id.clone(),
                 run_id: latest.run_id.clone(),
                 workflow: info.workflow_type.map(|kind| kind.name).unwrap_or_default(),
+                status: asl_durable::ExecutionStatus::of(result.as_ref()),
                 state: reply.latest_execution_context.filter(|_| result.is_none()),
                 stopped: info.close_timestamp.and_then(|time| time.try_into().ok()),
                 result,

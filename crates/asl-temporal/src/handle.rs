@@ -4,8 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::time::SystemTime;
 
-use asl_durable::Error;
 use asl_durable::engine::{Completion, Failure, to_output};
+use asl_durable::{Error, ExecutionStatus};
 use asl_runtime::{ExecutionError, Value};
 use serde::de::DeserializeOwned;
 
@@ -28,6 +28,8 @@ pub struct Description {
     pub id: String,
     /// The name of the workflow's module.
     pub workflow: String,
+    /// Whether it is running, or else how it ended.
+    pub status: ExecutionStatus,
     /// The top-level state in which it last waited, while it runs.
     pub state: Option<String>,
     /// When it ended.
@@ -71,6 +73,7 @@ impl<O> Handle<O> {
         Ok(Description {
             id: self.id.clone(),
             workflow: info.r#type.unwrap_or_default().name,
+            status: ExecutionStatus::of(result.as_ref()),
             state,
             stopped: info.close_time.and_then(|time| time.try_into().ok()),
             result,

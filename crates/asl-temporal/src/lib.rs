@@ -2,7 +2,25 @@
 //! unchanged.
 //!
 //! An execution is a Temporal workflow, a Task is an activity named after its handler, and a Wait
-//! is a timer. Begin with [`Temporal::builder`].
+//! is a timer.
+//!
+//! ```no_run
+//! use asl_temporal::{Error, Launch, Temporal};
+//!
+//! asl_runtime::asl! {
+//!     mod nap = { "StartAt": "Nap", "States": {
+//!         "Nap": { "Type": "Wait", "Seconds": 60, "End": true }
+//!     } };
+//! }
+//!
+//! async fn take_a_nap() -> Result<(), Error> {
+//!     let workflow = nap::Workflow::new(());
+//!     let temporal = Temporal::builder("naps").serve(&workflow).connect("127.0.0.1:7233").await?;
+//!     let execution = temporal.start(Launch::new(&workflow, "first", true.into())).await?;
+//!     temporal.work(async { _ = execution.result().await }).await
+//! }
+//! # fn main() {}
+//! ```
 
 mod activity;
 mod builder;
@@ -16,7 +34,7 @@ mod tokens;
 mod wire;
 mod worker;
 
-pub use asl_durable::{Error, Launch};
+pub use asl_durable::{Error, ExecutionStatus, Launch};
 pub use builder::Builder;
 pub use client::Temporal;
 pub use handle::{Description, Handle};

@@ -67,7 +67,7 @@ fn handlers<'m>(
 ) {
     let mut taken: HashMap<&str, Span> = HashMap::new();
     for (span, errors) in all {
-        let taker = |name: &String| {
+        let first_match = |name: &String| {
             let wider = match &**name {
                 "States.HeartbeatTimeout" => Some("States.Timeout"),
                 name if name.starts_with("States.") => None,
@@ -75,7 +75,7 @@ fn handlers<'m>(
             };
             taken.get(&**name).or_else(|| taken.get(wider?)).copied()
         };
-        let all_earlier: Option<Vec<_>> = errors.iter().map(taker).collect();
+        let all_earlier: Option<Vec<_>> = errors.iter().map(first_match).collect();
         if let Some(&earlier) = all_earlier.as_deref().and_then(<[_]>::first) {
             report.add_with(
                 Code::HiddenRule,

@@ -93,7 +93,7 @@ impl Builder {
     }
 
     /// How many of an execution's latest history events are kept. The default is 100,000.
-    pub fn history_events(mut self, events: u64) -> Self {
+    pub fn kept_events(mut self, events: u64) -> Self {
         self.options.history_events = events;
         self
     }

@@ -1,11 +1,10 @@
 //! What the store tells about executions.
 
-use std::fmt;
 use std::time::SystemTime;
 
-use asl_runtime::{ExecutionError, Status, Value};
+use asl_runtime::{ExecutionError, Value};
 
-use crate::engine::Ending;
+use crate::ExecutionStatus;
 
 /// An execution as it stands.
 #[derive(Clone, Debug)]
@@ -35,22 +34,6 @@ pub struct Description {
     pub result: Option<Result<Value, ExecutionError>>,
 }
 
-/// Whether an execution is running, or else how it ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ExecutionStatus {
-    /// It has not ended. It may be parked.
-    Running,
-    /// It gave its output.
-    Succeeded,
-    /// An error that nothing caught, or a Fail state.
-    Failed,
-    /// The machine's `TimeoutSeconds` passed.
-    TimedOut,
-    /// It was stopped.
-    Aborted,
-}
-
 /// Which executions to [`list`](super::Store::list). By default, the first 100.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -59,31 +42,6 @@ pub struct Filter {
     pub(super) status: Option<ExecutionStatus>,
     pub(super) after: String,
     pub(super) limit: usize,
-}
-
-impl ExecutionStatus {
-    pub(super) fn of(ending: Option<&Ending>) -> Self {
-        match ending.map(|ending| ending.as_ref().map_err(ExecutionError::status)) {
-            None => Self::Running,
-            Some(Ok(_)) => Self::Succeeded,
-            Some(Err(Status::TimedOut)) => Self::TimedOut,
-            Some(Err(Status::Aborted)) => Self::Aborted,
-            Some(Err(_)) => Self::Failed,
-        }
-    }
-}
-
-/// AWS's word for it, such as `TIMED_OUT`.
-impl fmt::Display for ExecutionStatus {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Running => formatter.write_str("RUNNING"),
-            Self::Succeeded => formatter.write_str("SUCCEEDED"),
-            Self::Failed => Status::Failed.fmt(formatter),
-            Self::TimedOut => Status::TimedOut.fmt(formatter),
-            Self::Aborted => Status::Aborted.fmt(formatter),
-        }
-    }
 }
 
 impl Default for Filter {

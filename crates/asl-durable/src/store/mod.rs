@@ -20,7 +20,7 @@ use asl_runtime::{CallbackError, HandledBy, Value, Workflow};
 use tokio::sync::{mpsc, oneshot};
 
 pub use builder::Builder;
-pub use description::{Description, ExecutionStatus, Filter};
+pub use description::{Description, Filter};
 pub use handle::Handle;
 
 use self::actor::{Message, Reply};

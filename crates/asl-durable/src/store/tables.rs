@@ -7,8 +7,9 @@ use asl_runtime::{Event, Value};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
 use super::file::sql;
-use super::{Description, ExecutionStatus, Filter};
+use super::{Description, Filter};
 use crate::Error;
+use crate::ExecutionStatus;
 use crate::engine::{Completion, Ending, Id, Record, Stored, Version};
 
 /// An execution's row.

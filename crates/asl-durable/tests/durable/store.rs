@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use asl_durable::{Builder, Error, ExecutionStatus, Filter, Launch, Store};
-use asl_runtime::{CallbackError, Event, ExecutionError, History, Status, Value};
+use asl_runtime::{CallbackError, Event, ExecutionError, History, Status, TaskError, Value};
 use tempfile::TempDir;
 use tokio::time::{Instant, sleep};
 
@@ -74,6 +74,25 @@ async fn starting_is_idempotent_and_typed() {
         store.start(Launch::new(&other, "a", Value::NULL)).await,
         Err(Error::NotServed { .. })
     ));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_closed_store_does_not_keep_an_answer_from_an_open_one() {
+    let (site, worker) = (Site::new(), Worker::default());
+    let workflow = approval::Workflow::with_handler(worker.clone());
+    let closed = site.store().serve(&workflow).open().await.unwrap();
+    let launch = Launch::new(&workflow, "a", json("{}"));
+    closed.start(launch.clone()).await.unwrap();
+    settle().await;
+    closed.shutdown(Duration::ZERO).await;
+    let (token, callbacks) = (worker.token(), workflow.callbacks());
+    let refusal = callbacks.succeed(&token, "yes").await;
+    assert!(matches!(refusal, Err(CallbackError::Engine(_))));
+
+    let open = site.store().serve(&workflow).open().await.unwrap();
+    callbacks.succeed(&token, "yes").await.unwrap();
+    let output = open.start(launch).await.unwrap().result().await.unwrap();
+    assert_eq!(output["answer"], "yes");
 }
 
 #[tokio::test(start_paused = true)]
@@ -173,6 +192,8 @@ async fn a_handlers_heartbeats_keep_its_task_and_its_token_alive() {
         (Some("States.Timeout"), Some("Token"))
     );
     assert_eq!(site.began.elapsed().as_secs(), 20 + 20 + 8);
+    let in_a_handler = TaskError::from(Error::Execution(error));
+    assert_eq!(in_a_handler.name(), Some("States.Timeout"));
 }
 
 #[tokio::test(start_paused = true)]
@@ -358,7 +379,7 @@ async fn loops_and_retention_keep_the_file_small() {
     let store = site
         .store()
         .serve(&workflow)
-        .history_events(50)
+        .kept_events(50)
         .retention(Duration::from_hours(1))
         .open()
         .await
@@ -415,7 +436,7 @@ async fn a_loop_without_effects_can_be_stopped() {
     let store = site
         .store()
         .serve(&workflow)
-        .history_events(10)
+        .kept_events(10)
         .open()
         .await
         .unwrap();

@@ -16,6 +16,22 @@ use crate::{Value, lock};
 /// Told what executions do, as they do it. It runs inside the execution, so it should not block.
 ///
 /// Any `Fn(&Event)` is one, and so is a [`History`].
+///
+/// ```
+/// use asl_runtime::{Event, Value, asl};
+///
+/// asl! {
+///     mod idle = { "StartAt": "Done", "States": { "Done": { "Type": "Succeed" } } };
+/// }
+///
+/// #[tokio::main(flavor = "current_thread")]
+/// async fn main() -> Result<(), Box<dyn std::error::Error>> {
+///     let print = |event: &Event| println!("{}", event.type_name());
+///     let workflow = idle::Workflow::builder(()).observer(print).build()?;
+///     workflow.run(Value::NULL).await?;
+///     Ok(())
+/// }
+/// ```
 pub trait Observer: Send + Sync + 'static {
     /// Called with each event, in order.
     fn event(&self, event: &Event);

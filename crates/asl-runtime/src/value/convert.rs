@@ -93,6 +93,12 @@ impl From<String> for Value {
     }
 }
 
+impl From<&String> for Value {
+    fn from(text: &String) -> Self {
+        text.as_str().into()
+    }
+}
+
 impl<T: Into<Self>> From<Option<T>> for Value {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::NULL, Into::into)
@@ -168,6 +174,18 @@ impl From<Value> for serde_json::Value {
         Self::from(&value)
     }
 }
+
+macro_rules! comparable {
+    ($($type:ty),*) => {$(
+        impl PartialEq<$type> for Value {
+            fn eq(&self, other: &$type) -> bool {
+                *self == Self::from(*other)
+            }
+        }
+    )*};
+}
+
+comparable!(bool, i64, f64, &str);
 
 impl PartialEq<serde_json::Value> for Value {
     fn eq(&self, other: &serde_json::Value) -> bool {

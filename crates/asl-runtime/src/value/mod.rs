@@ -43,7 +43,8 @@ pub(crate) const MAX_DEPTH: usize = 256;
 /// use asl_runtime::Value;
 ///
 /// let order: Value = r#"{"id": 7, "items": ["lamp"]}"#.parse()?;
-/// assert_eq!(order["items"][0].as_str(), Some("lamp"));
+/// assert_eq!(order["items"][0], "lamp");
+/// assert_eq!(order["id"], 7);
 /// assert_eq!(order.to_string(), r#"{"id":7,"items":["lamp"]}"#);
 /// assert_eq!(order, Value::from(serde_json::json!({"items": ["lamp"], "id": 7})));
 /// # Ok::<(), asl_runtime::value::Error>(())

@@ -3,7 +3,7 @@
 use ecow::EcoString;
 use serde::ser::{self, Serialize, Serializer};
 
-use super::{Error, Filling, MAX_DEPTH, Member, Repr, Tally, Value};
+use super::{Error, Filling, MAX_DEPTH, Member, Object, Repr, Tally, Value};
 
 /// Converts any serde type to a value, as `serde_json` would write it.
 pub fn to_value<T: Serialize + ?Sized>(value: &T) -> Result<Value, Error> {
@@ -20,8 +20,14 @@ impl Serialize for Value {
             Repr::Float { value, .. } => serializer.serialize_f64(*value),
             Repr::String { text, .. } => serializer.serialize_str(text),
             Repr::Array { items, .. } => serializer.collect_seq(items.iter()),
-            Repr::Object { members, .. } => serializer.collect_map(members.iter()),
+            Repr::Object { members, .. } => members.serialize(serializer),
         }
+    }
+}
+
+impl Serialize for Object {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
     }
 }
 

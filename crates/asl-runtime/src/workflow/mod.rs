@@ -32,7 +32,7 @@ pub trait Machine: 'static {
     /// What an execution carries for its handlers.
     type Data: Send + Sync + 'static;
     /// The enum of its top-level states.
-    type State;
+    type State: Clone + fmt::Debug + Eq + Send + Sync;
 
     #[doc(hidden)]
     fn definition() -> &'static Definition;
@@ -64,6 +64,23 @@ pub trait NoSettings {}
 /// A compiled machine with its handlers and options, ready to run any number of executions.
 ///
 /// It is cheap to clone. Each generated module has an alias for it, as in `order::Workflow<Shop>`.
+///
+/// ```
+/// asl_runtime::asl! {
+///     mod hello = { "StartAt": "Greet", "States": { "Greet": {
+///         "Type": "Pass", "Parameters": { "to.$": "$.name", "from.$": "$$.Execution.Name" },
+///         "End": true
+///     } } };
+/// }
+///
+/// #[tokio::main(flavor = "current_thread")]
+/// async fn main() -> Result<(), asl_runtime::ExecutionError> {
+///     let workflow = hello::Workflow::new(());
+///     let output = workflow.execution().name("first").run_json(r#"{"name": "Ada"}"#).await?;
+///     assert_eq!(output, r#"{"to":"Ada","from":"first"}"#);
+///     Ok(())
+/// }
+/// ```
 pub struct Workflow<M: HandledBy<H>, H> {
     pub(crate) shared: Arc<Shared<M::Dispatch, H, M::Data>>,
 }

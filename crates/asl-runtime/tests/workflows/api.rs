@@ -112,7 +112,7 @@ impl keyed::Tasks for Keys {
             _ => Ok(format!(
                 "{} {item} {} {}",
                 cx.data(),
-                cx.execution_id(),
+                cx.execution_arn(),
                 cx.credentials().unwrap()
             )),
         }

@@ -116,6 +116,26 @@ fn what_is_not_json_is_refused() {
 }
 
 #[test]
+fn a_map_need_not_know_its_length() {
+    #[derive(Serialize)]
+    struct Flat {
+        #[serde(flatten)]
+        members: BTreeMap<usize, Vec<u8>>,
+    }
+
+    for length in [0, 1, 4, 5, 100] {
+        let members = (0..length).map(|key| (key, vec![7; key])).collect();
+        let flat = Flat { members };
+        let text = serde_json::to_string(&flat).unwrap();
+        let converted = to_value(&flat).unwrap();
+        assert_eq!(
+            (converted.json_len(), converted.to_string()),
+            (text.len(), text)
+        );
+    }
+}
+
+#[test]
 fn serde_types_convert_as_serde_json_has_them() {
     #[derive(Debug, PartialEq, Serialize, Deserialize)]
     enum Form {
