@@ -99,7 +99,7 @@ impl Builder {
             .identity(format!("asl-temporal-{}", std::process::id()))
             .maybe_tls_options(tls)
             .build();
-        let connection = Connection::connect(options).await;
+        let connection = Box::pin(Connection::connect(options)).await;
         Ok(self.with_connection(connection.map_err(|error| failed(&error))?))
     }
 

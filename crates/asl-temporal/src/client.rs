@@ -61,7 +61,8 @@ impl Temporal {
     /// It outlasts outages of the server. Dropping the future is as safe as a crash: handlers are
     /// cut short, and another worker runs them again.
     pub async fn work(&self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
-        worker::work(&self.0, shutdown).await
+        // The SDK's futures are large, and would make each caller's so.
+        Box::pin(worker::work(&self.0, shutdown)).await
     }
 
     pub(crate) fn new(connection: Connection, settings: Settings) -> Self {

@@ -41,7 +41,7 @@ impl Shared {
                 ..TaskQueue::default()
             }),
             input: Some(wire::list(
-                wire::arguments(record.clone()).map_err(too_large)?,
+                wire::arguments(record.clone()).map_err(|failure| too_large(&failure))?,
             )),
             identity: self.connection.identity().to_owned(),
             request_id: random_seed()?,
@@ -62,7 +62,8 @@ impl Shared {
     }
 
     pub async fn signal(&self, id: &str, completion: &Completion) -> Result<(), Error> {
-        let input = wire::bounded("The signal", completion).map_err(too_large)?;
+        let input =
+            wire::bounded("The signal", completion).map_err(|failure| too_large(&failure))?;
         let request = Request::new(SignalWorkflowExecutionRequest {
             namespace: self.settings.namespace.clone(),
             workflow_execution: Some(run(id, "")),
@@ -256,6 +257,6 @@ fn is_passing(status: &tonic::Status) -> bool {
     )
 }
 
-fn too_large(failure: Failure) -> Error {
+fn too_large(failure: &Failure) -> Error {
     engine_error(failure.cause().unwrap_or_default())
 }

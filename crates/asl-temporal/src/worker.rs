@@ -125,8 +125,8 @@ async fn perform(core: &Arc<Worker>, shared: &Arc<Shared>) -> Result<(), Error> 
         let task_token = task.task_token;
         match task.variant {
             Some(Variant::Start(start)) => {
-                let (canceller, cancelled) = oneshot::channel();
-                cancellers.insert(task_token.clone(), canceller);
+                let (sender, cancelled) = oneshot::channel();
+                cancellers.insert(task_token.clone(), sender);
                 let (core, shared) = (core.clone(), shared.clone());
                 tasks.spawn(async move {
                     let result = activity::perform(

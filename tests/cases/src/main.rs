@@ -57,11 +57,11 @@ fn main() -> Result<()> {
 fn run_all(options: &[String], runs: &[(Bind, &Case, &Run)]) -> Result<Vec<Report>> {
     #[cfg(feature = "servers")]
     if options == ["--engine", "temporal"] {
-        return real_time::run_all(runs, usize::MAX, temporal::serve);
+        return real_time::run_all(runs, usize::MAX, &temporal::serve);
     }
     #[cfg(feature = "servers")]
     if options == ["--engine", "swf"] {
-        return real_time::run_all(runs, swf::RUNS_PER_ROUND, swf::serve);
+        return real_time::run_all(runs, swf::RUNS_PER_ROUND, &swf::serve);
     }
     let engine = Engine::from_options(options)?;
     runs.iter()

@@ -57,7 +57,7 @@ pub type Reports = Vec<(usize, Report)>;
 pub fn run_all(
     runs: &[(Bind, &Case, &Run)],
     runs_per_round: usize,
-    serve: impl AsyncFn(&Round<'_>) -> Result<Reports>,
+    serve: &impl AsyncFn(&Round<'_>) -> Result<Reports>,
 ) -> Result<Vec<Report>> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
@@ -156,7 +156,9 @@ impl Histories {
     fn take(&self, execution: &str) -> History {
         let history = History::new();
         let events = self.0.lock().unwrap().remove(execution).unwrap_or_default();
-        events.values().for_each(|event| history.event(event));
+        for event in events.values() {
+            history.event(event);
+        }
         history
     }
 }

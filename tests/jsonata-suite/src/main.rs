@@ -112,9 +112,7 @@ fn judge(case: &Case, json: &Value, datasets: &Value) -> Result<(), String> {
         _ => Outcome::Undefined,
     };
     let actual = evaluate(case, json, datasets);
-    if actual == expected
-        || (json["unordered"] == Value::from(true) && is_reordering(&actual, &expected))
-    {
+    if actual == expected || (json["unordered"] == true && is_reordering(&actual, &expected)) {
         return Ok(());
     }
     Err(format!(

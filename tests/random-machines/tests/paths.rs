@@ -81,7 +81,7 @@ async fn what_can_never_match_never_does() {
                 EventKind::StateEntered => _ = entered.insert(state),
                 EventKind::TaskScheduled => _ = succeeded.insert(state),
                 EventKind::StateExited if !case.tasks.contains(&state) => {
-                    _ = succeeded.insert(state)
+                    _ = succeeded.insert(state);
                 }
                 _ => {}
             }

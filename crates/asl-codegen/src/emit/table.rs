@@ -154,6 +154,7 @@ fn states(unit: &mut Unit<'_>) -> TokenStream {
         #[allow(
             unused_parens,
             unused_braces,
+            clippy::cloned_ref_to_slice_refs,
             clippy::complexity,
             clippy::style,
             clippy::approx_constant,

@@ -335,9 +335,12 @@ impl Scheduler {
                     awaited,
                 } => self.start_child(key, id, &record, awaited)?,
                 Decision::CancelChild { execution, .. } => {
-                    let stop = Completion::Stop(Failure::new(None, None));
-                    self.queue
-                        .extend(self.tables.head(&execution)?.map(|child| (child.key, stop)));
+                    let order = Completion::Stop(Failure::new(None, None));
+                    self.queue.extend(
+                        self.tables
+                            .head(&execution)?
+                            .map(|child| (child.key, order)),
+                    );
                 }
                 Decision::Close(ending) => {
                     let Some(mut live) = self.forget(key) else {

@@ -179,7 +179,7 @@ macro_rules! comparable {
     ($($type:ty),*) => {$(
         impl PartialEq<$type> for Value {
             fn eq(&self, other: &$type) -> bool {
-                *self == Self::from(*other)
+                self.eq(&Self::from(*other))
             }
         }
     )*};

@@ -215,12 +215,12 @@ fn what_serde_writes_can_be_read_and_nothing_else() {
         ),
     ];
     for (form, present, absent) in cases {
-        present
-            .iter()
-            .for_each(|path| assert!(can_read(form, path), "{path}"));
-        absent
-            .iter()
-            .for_each(|path| assert!(!can_read(form, path), "{path}"));
+        for path in present {
+            assert!(can_read(form, path), "{path}");
+        }
+        for path in absent {
+            assert!(!can_read(form, path), "{path}");
+        }
     }
 }
 

@@ -142,7 +142,9 @@ fn serde_types_convert_as_serde_json_has_them() {
         Unit,
         Newtype(f32),
         Tuple(u8, Option<char>),
-        Struct { by_number: BTreeMap<i32, ()> },
+        Struct {
+            by_number: BTreeMap<i32, Option<()>>,
+        },
     }
 
     let forms = vec![
@@ -150,7 +152,7 @@ fn serde_types_convert_as_serde_json_has_them() {
         Form::Newtype(0.1),
         Form::Tuple(1, None),
         Form::Struct {
-            by_number: [(-1, ())].into(),
+            by_number: [(-1, None)].into(),
         },
     ];
     let converted = to_value(&forms).unwrap();

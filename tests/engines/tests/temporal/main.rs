@@ -59,7 +59,7 @@ async fn cli(words: &str) -> Value {
     match String::from_utf8_lossy(&output.stdout).parse() {
         Ok(printed) => printed,
         Err(_) if output.status.success() => Value::NULL,
-        Err(_) => panic!("temporal {words}: {errors}"),
+        Err(error) => panic!("temporal {words}: {error}: {errors}"),
     }
 }
 

@@ -206,7 +206,7 @@ fn assemble(run: &Run<'_>, mut given: Components) -> Result<Option<i64>> {
             Entry::Occupied(_) => has_started = true,
             Entry::Vacant(_) if has_started => has_ended = true,
             Entry::Vacant(entry) => {
-                _ = entry.insert(date::component_of(date::time_at(run.now())?, component))
+                _ = entry.insert(date::component_of(date::time_at(run.now())?, component));
             }
         }
     }
