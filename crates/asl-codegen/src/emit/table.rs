@@ -162,6 +162,7 @@ fn states(unit: &mut Unit<'_>) -> TokenStream {
             clippy::if_not_else,
             clippy::ifs_same_cond,
             clippy::items_after_statements,
+            clippy::match_same_arms,
             clippy::nonminimal_bool,
             clippy::overly_complex_bool_expr,
             clippy::same_functions_in_if_condition,
