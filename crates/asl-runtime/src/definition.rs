@@ -124,6 +124,7 @@ pub struct Task {
     pub resource: &'static str,
     pub service: Service,
     pub pattern: Pattern,
+    pub has_token: bool,
     pub target: Target,
     pub timeout: Amount,
     pub heartbeat: Amount,

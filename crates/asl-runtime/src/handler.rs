@@ -121,7 +121,8 @@ impl<'a, D> TaskContext<'a, D> {
         self.attempt.call.credentials.as_ref()
     }
 
-    /// The token of a `.waitForTaskToken` Task, for [`Callbacks`](crate::Callbacks).
+    /// The token of a `.waitForTaskToken` Task, or of a `.sync` Task whose input has it, for
+    /// [`Callbacks`](crate::Callbacks).
     pub fn task_token(&self) -> Option<&'a str> {
         self.attempt.call.token.as_deref()
     }

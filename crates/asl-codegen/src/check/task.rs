@@ -6,7 +6,7 @@ use super::jsonata::is_delimited;
 use super::literal::MAX_SECONDS;
 use super::target::{Resource, target};
 use crate::diagnostic::Code;
-use crate::ir::{Expr, ExprKind, Language, Service, StateId, Task};
+use crate::ir::{Expr, ExprKind, Language, Pattern, Service, StateId, Task};
 use crate::tree::Text;
 
 pub(super) const FIELDS: &[&str] = &[
@@ -44,11 +44,18 @@ impl Checker<'_, '_> {
         if target.service == Service::LambdaInvoke {
             self.keep_function_name_as_text(id, fields);
         }
+        let parameters = self.machine.states[id.0].parameters.as_ref();
+        let has_token = match target.pattern {
+            Pattern::Response => false,
+            Pattern::Sync | Pattern::SyncParsed => parameters.is_some_and(may_read_token),
+            Pattern::Token => true,
+        };
         Some(Task {
             resource: text.value.clone(),
             written_resource,
             resource_span: text.span,
             target,
+            has_token,
             timeout_seconds,
             heartbeat_seconds,
             credentials,
@@ -110,6 +117,18 @@ impl Checker<'_, '_> {
         {
             value.kind = ExprKind::String(text.value.clone());
         }
+    }
+}
+
+/// A wrong guess costs only a token that nothing answers.
+fn may_read_token(template: &Expr) -> bool {
+    match &template.kind {
+        ExprKind::Array(items) => items.iter().any(may_read_token),
+        ExprKind::Object(members) => members.iter().any(|(_, value)| may_read_token(value)),
+        _ => ["$$", "$states.context"].iter().any(|context| {
+            let rest = template.source().split_once(context).unwrap_or_default().1;
+            rest.contains("Task") && rest.contains("Token")
+        }),
     }
 }
 

@@ -343,12 +343,14 @@ impl<'u> Module<'_, 'u> {
         let timeout = self.optional_amount("TimeoutSeconds", task.timeout_seconds.as_ref());
         let heartbeat = self.optional_amount("HeartbeatSeconds", task.heartbeat_seconds.as_ref());
         let credentials = self.template("Credentials", task.credentials.as_ref());
+        let has_token = task.has_token;
         let (resource, check_answer) = (&task.resource, optional(check_answer));
         self.items.extend(quote! {
             pub static TASK: rt::Task = rt::Task {
                 resource: #resource,
                 service: rt::Service::#service,
                 pattern: rt::Pattern::#pattern,
+                has_token: #has_token,
                 target: rt::Target::#target,
                 timeout: #timeout,
                 heartbeat: #heartbeat,

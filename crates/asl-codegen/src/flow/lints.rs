@@ -92,7 +92,7 @@ fn explain(diagnostic: &mut Diagnostic, text: &str, miss: &Miss<'_>) -> bool {
             format!("`${name}` has not been assigned yet")
         }
         (Shape::Object(_), Some("Token")) if text.contains("Task.Token") => {
-            "only a `.waitForTaskToken` Task has a token".to_owned()
+            "only a `.waitForTaskToken` or `.sync` Task has a token".to_owned()
         }
         (Shape::Object(_), Some("Item")) if text.contains("Map.Item") => {
             "only an `ItemSelector` can read the item from the context".to_owned()

@@ -6,7 +6,7 @@ use super::select::{Found, Miss};
 use super::sites::{Demand, Seen, Sighting, Wanted};
 use super::solve::{Solver, World};
 use super::{Kinds, Shape, Step, known};
-use crate::ir::{Expr, ExprKind, Kind, Path, Pattern, Root, ScopeId, Span, State, StateId};
+use crate::ir::{Expr, ExprKind, Kind, Path, Root, ScopeId, Span, State, StateId};
 
 pub struct Reader<'r, 'a, 'm> {
     pub solver: &'r mut Solver<'a, 'm>,
@@ -206,8 +206,7 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
             Some(ScopeId::TOP) => self.solver.input(),
             _ => Shape::Unknown,
         };
-        let has_token =
-            matches!(&self.state.kind, Kind::Task(task) if task.target.pattern == Pattern::Token);
+        let has_token = matches!(&self.state.kind, Kind::Task(task) if task.has_token);
         known::context(input, has_token, self.item.clone())
     }
 

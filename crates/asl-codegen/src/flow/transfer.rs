@@ -158,6 +158,8 @@ impl<'m> Reader<'_, '_, 'm> {
         let output = method.map_or(Shape::Unknown, |it| Shape::typed(Origin::Method(it)));
         match (task.target.service, task.target.pattern) {
             (_, Pattern::Token) => output,
+            // An answer may take the place of the job's result.
+            _ if task.has_token => Shape::Unknown,
             (Service::LambdaInvoke, _) => known::lambda_result(output),
             (Service::StartExecution, pattern) if method.is_none() => known::child_result(pattern),
             _ => output,

@@ -121,6 +121,8 @@ pub struct Task {
     pub written_resource: String,
     pub resource_span: Span,
     pub target: Target,
+    /// A `.waitForTaskToken` Task has one, and so has a `.sync` Task that passes it on.
+    pub has_token: bool,
     pub timeout_seconds: Option<Expr>,
     pub heartbeat_seconds: Option<Expr>,
     pub credentials: Option<Expr>,

@@ -124,7 +124,7 @@ fn shapes_pass_through_branches_and_iterations() {
             warning unmatched-path «$$.Map.Item.Index» in `I`, `$$.Map.Item.Index` can never match | only an `ItemSelector` can read the item from the context
             warning unmatched-path «$[0].o» in `D`, `$[0].o` can never match | no `o` in an object with `i`, `m`, `n`
             warning unmatched-path «$.n» in `D`, `$.n` can never match | looks for `n` in an array
-            warning unmatched-path «$$.Task.Token» in `D`, `$$.Task.Token` can never match | only a `.waitForTaskToken` Task has a token
+            warning unmatched-path «$$.Task.Token» in `D`, `$$.Task.Token` can never match | only a `.waitForTaskToken` or `.sync` Task has a token
             warning mismatched-type «$.x» `ResultPath` needs an object, but gets an array
         "#]],
     );

@@ -37,6 +37,8 @@ pub(super) struct Effect {
     pub job: Option<Decision>,
     pub child: Option<Box<Child>>,
     pub token: Option<String>,
+    /// Whether an answer takes the place of the job's own outcome.
+    pub prefers_answer: bool,
     /// When a timer ends, or a job times out.
     pub deadline: Option<i64>,
     /// The longest pause between heartbeats, in milliseconds.
@@ -182,7 +184,7 @@ impl Board {
                     effect.progress.last_heartbeat = self.now;
                     return effect.progress.early.take();
                 }
-                Some(outcome.into_result())
+                effect.answer().or(Some(outcome.into_result()))
             }
             Completion::ChildStarted(_) => {
                 let child = effect.child.as_ref().filter(|child| !child.is_awaited())?;
@@ -196,7 +198,9 @@ impl Board {
             }
             Completion::ChildEnded(_, ending) => {
                 self.end_job(effect)?;
-                Some(effect.child_result(self.now, ending))
+                effect
+                    .answer()
+                    .or_else(|| Some(effect.child_result(self.now, ending)))
             }
             Completion::Refused(_, failure) => {
                 self.end_job(effect)?;
@@ -290,6 +294,10 @@ impl Effect {
             .map(|pause| (self.progress.last_heartbeat + pause, true));
         let deadline = self.deadline.map(|deadline| (deadline, false));
         deadline.into_iter().chain(heartbeat).min()
+    }
+
+    fn answer(&mut self) -> Option<Result<Value, Failure>> {
+        self.progress.early.take_if(|_| self.prefers_answer)
     }
 
     fn next_id(&mut self, kind: &str) -> Id {

@@ -79,6 +79,7 @@ impl Host for Replay {
         let mut effect = Effect {
             name: eco_format!("{}", call.position),
             token: call.token.as_deref().map(str::to_owned),
+            prefers_answer: call.prefers_answer(),
             ..Effect::default()
         };
         // Other tasks are timed by their worker, so that an outage does not count against them.

@@ -4,6 +4,7 @@ mod decider;
 #[cfg(feature = "sqlite")]
 mod files;
 #[cfg(feature = "sqlite")]
+mod jobs;
 mod kill;
 #[cfg(feature = "sqlite")]
 mod store;

@@ -6,7 +6,7 @@ use ecow::EcoString;
 
 use super::{Checkpoint, Position};
 use crate::Value;
-use crate::definition::{Definition, State, Task};
+use crate::definition::{Definition, Pattern, State, Task};
 use crate::failure::Failure;
 use crate::history::{Event, MapProgress};
 
@@ -77,6 +77,13 @@ pub struct Call {
     pub heartbeat_seconds: Option<u32>,
     pub credentials: Option<Value>,
     pub token: Option<EcoString>,
+}
+
+impl Call {
+    /// Whether it is a `.sync` job, in place of whose outcome a callback may give another.
+    pub fn prefers_answer(&self) -> bool {
+        self.token.is_some() && self.task.pattern != Pattern::Token
+    }
 }
 
 /// Requests and their replies are plain values, so that a host can record them.

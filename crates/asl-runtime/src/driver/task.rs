@@ -17,7 +17,7 @@ pub(super) fn start<H: Host>(
     task: &'static Task,
     data: &Value,
 ) -> Result<H::Pending, Failure> {
-    let token = (task.pattern == Pattern::Token).then(|| run.host.token(&frame.position));
+    let token = task.has_token.then(|| run.host.token(&frame.position));
     let definition = run.rules.definition;
     let cx = Cx {
         token: token.as_deref(),

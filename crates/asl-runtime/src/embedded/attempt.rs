@@ -117,7 +117,12 @@ impl Future for Supervised<'_> {
                     self.work = None;
                 }
                 Ok(Poll::Ready(result)) => {
-                    return Poll::Ready(result.map(Some).map_err(|error| error.0));
+                    let result = match &self.attempt.ticket {
+                        Some(ticket) if self.attempt.call.prefers_answer() => ticket.close(),
+                        _ => None,
+                    }
+                    .unwrap_or_else(|| result.map_err(|error| error.0));
+                    return Poll::Ready(result.map(Some));
                 }
                 Ok(Poll::Pending) => {}
                 Err(panic) => return Poll::Ready(Err(panicked(&*panic))),
