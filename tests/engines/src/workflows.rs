@@ -104,6 +104,21 @@ asl! {
     }};
 }
 
+asl! {
+    pub mod filed = { "StartAt": "Each", "States": { "Each": {
+        "Type": "Map", "End": true,
+        "ItemReader": {
+            "Resource": "arn:aws:states:::s3:getObject",
+            "ReaderConfig": { "InputType": "JSON" },
+            "Parameters": { "Bucket": "items", "Key.$": "$" }
+        },
+        "ItemProcessor": {
+            "ProcessorConfig": { "Mode": "DISTRIBUTED", "ExecutionType": "STANDARD" },
+            "StartAt": "Keep", "States": { "Keep": { "Type": "Succeed" } }
+        }
+    }}};
+}
+
 // Doubles `$.items` and `$.n`, by way of a retry, a Wait, a Parallel, a Map and a child.
 asl! {
     pub mod obstacles = { "StartAt": "Retry", "States": {

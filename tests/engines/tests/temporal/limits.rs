@@ -1,11 +1,11 @@
-//! Payloads around Temporal's limits.
+//! Payloads and Maps around Temporal's limits.
 
 use asl_engine_tests::probe::Probe;
-use asl_engine_tests::workflows::bulky;
-use asl_runtime::Value;
+use asl_engine_tests::workflows::{bulky, filed};
+use asl_runtime::{Objects, Value};
 use asl_temporal::Launch;
 
-use crate::{builder, failure, json, working};
+use crate::{builder, events, failure, json, working};
 
 #[tokio::test]
 async fn what_is_too_large_fails_and_says_so() {
@@ -46,6 +46,31 @@ async fn tasks_that_are_too_large_together_are_sent_in_turn() {
             execution.unwrap().result().await.unwrap(),
             Value::from(vec![each; 6])
         );
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_file_runs_in_children_only_if_it_has_many_items() {
+    let folder = tempfile::tempdir().unwrap();
+    let objects = Objects::new().folder("items", folder.path());
+    let workflow = filed::Workflow::builder(())
+        .objects(objects)
+        .build()
+        .unwrap();
+    working(builder("filed").serve(&workflow), async |temporal| {
+        for (count, children) in [(0, 0), (200, 0), (201, 2), (5000, 25)] {
+            let (key, items) = (
+                format!("{count}.json"),
+                (0..count).map(Value::from).collect::<Value>(),
+            );
+            std::fs::write(folder.path().join(&key), items.to_string()).unwrap();
+            let launch = Launch::new(&workflow, &key, key.as_str().into());
+            let execution = temporal.start(launch).await.unwrap();
+            assert_eq!(execution.result().await.unwrap(), items);
+            let ended = events(execution.id(), "childWorkflowExecutionCompleted").await;
+            assert_eq!(ended.len(), children);
+        }
     })
     .await;
 }

@@ -15,6 +15,8 @@ pub(super) struct Grouping {
     /// How many groups may run at once, and how many iterations in each.
     pub open: usize,
     concurrency: usize,
+    /// That of the whole Map.
+    pub total_concurrency: usize,
     inputs: Vec<Input>,
     bytes: usize,
 }
@@ -28,6 +30,7 @@ impl Grouping {
             max_bytes: chunking.bytes,
             open,
             concurrency: concurrency / open,
+            total_concurrency: concurrency,
             inputs: Vec::new(),
             bytes: 0,
         }
@@ -38,6 +41,11 @@ impl Grouping {
         self.bytes += input.0.json_len();
         self.inputs.push(input);
         self.inputs.len() >= self.size || self.bytes >= self.max_bytes
+    }
+
+    /// Whether a Map of this many items is small enough to do without groups.
+    pub fn is_needless_for(&self, items: usize) -> bool {
+        items <= self.size
     }
 
     pub fn is_empty(&self) -> bool {

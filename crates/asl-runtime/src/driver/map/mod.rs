@@ -237,6 +237,9 @@ impl<H: Host> MapRun<H> {
                 input => input?,
             };
             self.drained = input.is_none();
+            if self.next_index == 0 {
+                self.reconsider_grouping();
+            }
             let ended = match input {
                 _ if self.grouping.is_some() => self.gather(run, frame, input, cx.waker()),
                 Some(input) => self.start_iteration(run, frame, input, cx.waker())?,
@@ -318,6 +321,15 @@ impl<H: Host> MapRun<H> {
                 iteration,
                 ..Default::default()
             });
+        }
+    }
+
+    /// A reader's items are counted only once they have been read.
+    fn reconsider_grouping(&mut self) {
+        let total = self.feed.total().unwrap_or(usize::MAX);
+        let is_needless = |it: &mut Grouping| it.is_empty() && it.is_needless_for(total);
+        if let Some(grouping) = self.grouping.take_if(is_needless) {
+            self.concurrency = grouping.total_concurrency;
         }
     }
 
