@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use asl_runtime::Event;
+
+use super::tables::Journal;
 use crate::Error;
 use crate::engine::{
     Completion, Decider, Decision, Id, Record, Registry, Step, Stored, TaskRequest,
@@ -17,6 +20,8 @@ pub(super) struct Live {
     pub is_held: bool,
     /// A top-level state that its row does not show yet.
     pub state: Option<&'static str>,
+    /// The id of this run's latest event.
+    last_event: Option<u64>,
     tasks: HashSet<Id>,
     unstarted: Vec<(Id, Box<TaskRequest>)>,
     /// By when they are due, and then in the order started.
@@ -35,6 +40,7 @@ impl Live {
             alarm: None,
             is_held: false,
             state: None,
+            last_event: None,
             tasks: HashSet::new(),
             unstarted: Vec::new(),
             timers: BTreeMap::new(),
@@ -47,10 +53,10 @@ impl Live {
     /// Rebuilds a run from its journal. If the run begins only now, this gives its first step.
     pub fn replay(
         registry: &Registry,
-        journal: &[(Option<i64>, String)],
+        journal: &Journal,
         now: i64,
     ) -> Result<Option<(Self, Option<Step>)>, Error> {
-        let Some(((began, record), completions)) = journal.split_first() else {
+        let Some(((began, record), completions)) = journal.entries.split_first() else {
             return Ok(None);
         };
         let (mut live, mut step) =
@@ -62,8 +68,9 @@ impl Live {
         for (time, completion) in completions {
             live.imagine(Completion::decode(completion)?, time.unwrap_or(now));
         }
+        let events = live.last_event.zip(journal.last_event);
         // A run's journal is emptied when it ends.
-        if live.decider.has_ended() {
+        if live.decider.has_ended() || events.is_some_and(|(replayed, stored)| replayed != stored) {
             return Err(Error::Format(format!(
                 "the execution `{}` no longer replays as it ran; restore its workflow's limits and settings",
                 live.decider.record().id
@@ -93,6 +100,7 @@ impl Live {
     /// Takes a step's decisions, and gives those that concern more than this execution's memory.
     pub fn track(&mut self, step: &mut Step) -> Vec<Decision> {
         let mut others = Vec::new();
+        self.last_event = step.events.last().map(Event::id).or(self.last_event);
         for decision in std::mem::take(&mut step.decisions) {
             match decision {
                 Decision::ScheduleTask(id, request) => {

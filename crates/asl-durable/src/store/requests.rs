@@ -25,8 +25,7 @@ impl Scheduler {
             Change::Start(record) => self.start(*record),
             Change::Answer(token, completion) => self.answer(&token, completion),
             Change::Stop(id, reason) => match self.tables.head(&id)? {
-                Some(head) if head.is_running => self.stop(&head, id, reason).map(Ok),
-                Some(_) => Ok(Ok(())),
+                Some(_) => self.stop(id, reason).map(Ok),
                 None => Ok(Err(Error::NotFound(id))),
             },
             Change::Redrive(id) => self.redrive(id),
@@ -121,19 +120,41 @@ impl Scheduler {
         Ok(live.decider.awaits(token))
     }
 
-    fn stop(&mut self, head: &Head, id: String, reason: Failure) -> Result<(), Error> {
-        if self.owns(&head.root) {
-            if self.load(head.key)?.is_ok() {
-                return self.feed(head.key, Completion::Stop(reason), self.now);
+    fn stop(&mut self, id: String, reason: Failure) -> Result<(), Error> {
+        let mut pending = vec![(id, reason)];
+        while let Some((id, reason)) = pending.pop() {
+            let Some(head) = self.tables.head(&id)?.filter(|head| head.is_running) else {
+                continue;
+            };
+            if self.pass_on(&head, Completion::Stop(reason.clone()))? {
+                continue;
             }
-        } else if self.serves(&head.root) || self.locks.try_take(&head.root)?.is_none() {
-            return self
-                .tables
-                .post(head.key, self.now, &Completion::Stop(reason));
+            // No process can run it, and it must still be possible to be rid of it.
+            self.tables.restart_journal(head.key, None, None)?;
+            self.close(head.key, id, Err(ended(Status::Aborted, reason)))?;
+            let children = self.tables.children(head.key)?;
+            pending.extend(
+                children
+                    .into_iter()
+                    .map(|id| (id, Failure::new(None, None))),
+            );
         }
-        // No process can run it, and it must still be possible to be rid of it.
-        self.tables.restart_journal(head.key, None, None)?;
-        self.close(head.key, id, Err(ended(Status::Aborted, reason)))
+        Ok(())
+    }
+
+    /// Whether this process or another can give the execution a completion, and so will.
+    fn pass_on(&mut self, head: &Head, completion: Completion) -> Result<bool, Error> {
+        if self.owns(&head.root) {
+            if self.load(head.key)?.is_err() {
+                return Ok(false);
+            }
+            self.feed(head.key, completion, self.now)?;
+        } else if self.serves(&head.root) || self.locks.try_take(&head.root)?.is_none() {
+            self.tables.post(head.key, self.now, &completion)?;
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
     }
 
     fn redrive(&mut self, id: String) -> Verdict {

@@ -41,6 +41,8 @@ pub(super) struct Scheduler {
     must_release: bool,
     data_version: Option<i64>,
     pub live: HashMap<Key, Live>,
+    /// Those in memory that wait to be parked. They take no room from their children.
+    lingering: HashSet<Key>,
     alarms: BTreeSet<(i64, Key)>,
     /// No parked execution wakes before this.
     next_wake: Option<i64>,
@@ -84,6 +86,7 @@ impl Scheduler {
             must_release: false,
             data_version: None,
             live: HashMap::new(),
+            lingering: HashSet::new(),
             alarms: BTreeSet::new(),
             next_wake: None,
             next_sweep: 0,
@@ -107,11 +110,19 @@ impl Scheduler {
         self.now = now;
         let result = (|| {
             self.tables.begin()?;
+            let has_failed = self.must_release;
             self.look_around()?;
-            for (key, id, outcome) in outcomes {
-                self.deliver(key, Completion::Task(id, outcome), now)?;
+            let record = |this: &mut Self| {
+                outcomes.into_iter().try_for_each(|(key, id, outcome)| {
+                    this.deliver(key, Completion::Task(id, outcome), now)
+                })
+            };
+            // On a full disk, a stop gets rid of an outcome that does not fit.
+            if has_failed {
+                requests(self).and_then(|()| record(self))?;
+            } else {
+                record(self).and_then(|()| requests(self))?;
             }
-            requests(self)?;
             self.wake()?;
             while let Some((key, completion)) = self.queue.pop_front() {
                 self.deliver(key, completion, now)?;
@@ -128,9 +139,23 @@ impl Scheduler {
             self.alarms.clear();
             self.touched.clear();
             self.queue.clear();
+            self.lingering.clear();
             self.must_release = true;
+            self.make_space();
         }
         result.map(|()| effects)
+    }
+
+    /// Sweeps in a transaction of its own, since the disk may be too full for any other.
+    fn make_space(&mut self) {
+        if self.options.retention.is_none() {
+            return;
+        }
+        self.next_sweep = 0;
+        let swept = self.tables.begin().and_then(|()| self.sweep());
+        if swept.and_then(|()| self.tables.commit()).is_err() {
+            self.tables.roll_back();
+        }
     }
 
     /// When there is next something to do.
@@ -158,7 +183,9 @@ impl Scheduler {
         if self.is_draining {
             0
         } else {
-            self.options.active.saturating_sub(self.live.len())
+            self.options
+                .active
+                .saturating_sub(self.live.len() - self.lingering.len())
         }
     }
 
@@ -193,13 +220,8 @@ impl Scheduler {
         self.expect_wake(0);
         for root in self.owned() {
             for (key, time, entry) in self.tables.take_letters(&root)? {
-                match Completion::decode(&entry) {
-                    Ok(completion) if self.load(key)?.is_ok() => {
-                        self.deliver(key, completion, time)?;
-                    }
-                    // It was acknowledged, so it waits for a process that can use it.
-                    Ok(completion) => self.tables.post(key, time, &completion)?,
-                    Err(_) => {}
+                if let Ok(completion) = Completion::decode(&entry) {
+                    self.deliver(key, completion, time)?;
                 }
             }
         }
@@ -276,7 +298,10 @@ impl Scheduler {
 
     /// Gives an execution a completion, after the timers that were due before it.
     fn deliver(&mut self, key: Key, completion: Completion, time: i64) -> Result<(), Error> {
-        _ = self.load(key)?;
+        if self.load(key)?.is_err() {
+            // It waits for a process that can use it.
+            return self.tables.post(key, time, &completion);
+        }
         self.fire_timers(key, time)?;
         self.feed(key, completion, time)
     }
@@ -334,13 +359,12 @@ impl Scheduler {
                     record,
                     awaited,
                 } => self.start_child(key, id, &record, awaited)?,
-                Decision::CancelChild { execution, .. } => {
-                    let order = Completion::Stop(Failure::new(None, None));
-                    self.queue.extend(
-                        self.tables
-                            .head(&execution)?
-                            .map(|child| (child.key, order)),
-                    );
+                Decision::CancelChild { id, execution } => {
+                    // If its start was refused, the name is another's.
+                    if let Some(child) = self.tables.child(&execution, key, &id)? {
+                        self.queue
+                            .push_back((child, Completion::Stop(Failure::new(None, None))));
+                    }
                 }
                 Decision::Close(ending) => {
                     let Some(mut live) = self.forget(key) else {
@@ -410,6 +434,7 @@ impl Scheduler {
             if let Some(state) = live.state.take() {
                 self.tables.set_state(key, state)?;
             }
+            self.lingering.remove(&key);
             let (mut alarm, entries) = (live.next_timer(), live.decider.size().entries);
             if !live.has_tasks() && alarm.is_none_or(|time| time > self.now) {
                 if entries <= SHORT_JOURNAL || self.idle.contains(&key) {
@@ -417,6 +442,7 @@ impl Scheduler {
                     self.park(key, alarm)?;
                     continue;
                 }
+                self.lingering.insert(key);
                 let linger =
                     LINGER_PER_ENTRY.saturating_mul(entries.try_into().unwrap_or(i64::MAX));
                 alarm = Some(
@@ -445,6 +471,7 @@ impl Scheduler {
 
     fn forget(&mut self, key: Key) -> Option<Live> {
         let live = self.live.remove(&key)?;
+        self.lingering.remove(&key);
         if let Some(time) = live.alarm {
             self.alarms.remove(&(time, key));
         }

@@ -32,6 +32,13 @@ pub(super) struct Head {
     pub is_held: bool,
 }
 
+/// What a run is replayed from, and checked against.
+pub(super) struct Journal {
+    /// With their times. Empty unless the execution is running.
+    pub entries: Vec<(Option<i64>, String)>,
+    pub last_event: Option<u64>,
+}
+
 /// A completion for an execution, and its time.
 pub(super) type Letter = (Key, i64, String);
 
@@ -108,6 +115,24 @@ impl Tables {
         )
     }
 
+    /// The execution with this id, if `parent` started it as `effect` and still waits for it.
+    pub fn child(&self, id: &str, parent: Key, effect: &Id) -> Result<Option<Key>, Error> {
+        self.one(
+            "SELECT key FROM executions WHERE id = ? AND parent = ? AND parent_effect = ?",
+            params![id, parent, effect.as_str()],
+            |row| row.get(0),
+        )
+    }
+
+    /// The ids of all that `parent` waits for. This reads the whole table.
+    pub fn children(&self, parent: Key) -> Result<Vec<String>, Error> {
+        self.all(
+            "SELECT id FROM executions WHERE parent = ?",
+            [parent],
+            |row| row.get(0),
+        )
+    }
+
     pub fn launch(&self, id: &str) -> Result<Record, Error> {
         let text: Option<String> =
             self.one("SELECT launch FROM executions WHERE id = ?", [id], |row| {
@@ -128,14 +153,22 @@ impl Tables {
             .transpose()
     }
 
-    /// The entries of a running execution's journal, with their times.
-    pub fn journal(&self, key: Key) -> Result<Vec<(Option<i64>, String)>, Error> {
-        self.all(
+    pub fn journal(&self, key: Key) -> Result<Journal, Error> {
+        let entries = self.all(
             "SELECT time, entry FROM journal JOIN executions ON key = execution
              WHERE execution = ? AND stopped IS NULL ORDER BY number",
             [key],
             |row| row.try_into(),
-        )
+        )?;
+        let last_event = self.one(
+            "SELECT id FROM events WHERE execution = ? ORDER BY id DESC LIMIT 1",
+            [key],
+            |row| row.get(0).map(i64::cast_unsigned),
+        )?;
+        Ok(Journal {
+            entries,
+            last_event,
+        })
     }
 
     pub fn append(

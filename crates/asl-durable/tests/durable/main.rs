@@ -6,6 +6,7 @@ mod files;
 #[cfg(feature = "sqlite")]
 mod jobs;
 mod kill;
+mod neighbours;
 #[cfg(feature = "sqlite")]
 mod store;
 mod workflows;
