@@ -54,10 +54,13 @@ impl Dialect {
         (self == Self::Spec && prompt).then_some(60)
     }
 
-    pub(crate) fn retry_delay(self, seconds: f64) -> Duration {
+    /// `jitter` is a random share, from 0 to 1.
+    pub(crate) fn retry_delay(self, seconds: f64, jitter: Option<f64>) -> Duration {
+        let (share, whole) = (jitter.unwrap_or(1.0), seconds.floor());
         Duration::from_secs_f64(match self {
-            Self::Spec => seconds,
-            Self::Aws => seconds.floor(),
+            Self::Spec => seconds * share,
+            // Each whole number up to the delay is as likely as any other.
+            Self::Aws => ((whole + 1.0) * share).floor().min(whole),
         })
     }
 

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::expr::Scope;
-use crate::ir::{Comparable, Condition, Expr, ExprKind, Order, Path, TypeTest};
+use crate::ir::{Comparable, Condition, Expr, ExprKind, Order, Path, Root, TypeTest};
 
 impl Scope<'_, '_> {
     /// Code of type `bool`.
@@ -47,6 +47,10 @@ impl Scope<'_, '_> {
                     self.required(variable)
                 };
                 let test = match test {
+                    TypeTest::Present if variable.root == Root::Input => {
+                        let (input, text) = (&self.input, &variable.text);
+                        quote!(cx.found(cx.whole_input(#input), rt::Site::Choice, #text).and(Ok(#value.is_some()))?)
+                    }
                     TypeTest::Present => quote!(#value.is_some()),
                     TypeTest::Null => quote!(#value.is_null()),
                     TypeTest::String => quote!(#value.as_str().is_some()),

@@ -49,7 +49,9 @@ impl Scope<'_, '_> {
             }
         };
         let steps = &path.steps[covered..];
-        let calls: Vec<_> = steps.iter().map(|step| self.step(step)).collect();
+        let calls: Vec<_> = (0..steps.len())
+            .map(|index| self.step(&steps[index], steps[..index].last()))
+            .collect();
         if path.is_definite() {
             let borrows = steps
                 .iter()
@@ -77,7 +79,7 @@ impl Scope<'_, '_> {
         (code, covered)
     }
 
-    fn step(&mut self, step: &Step) -> TokenStream {
+    fn step(&mut self, step: &Step, previous: Option<&Step>) -> TokenStream {
         match step {
             Step::Member(name) => quote!(member(#name)),
             Step::Members(names) => quote!(members(&[#(#names),*])),
@@ -99,7 +101,11 @@ impl Scope<'_, '_> {
             Step::Descend => quote!(descend()),
             Step::Filter(filter) => {
                 let test = self.at("Other").filter(filter);
-                quote!(filter(&|item| #test))
+                if matches!(previous, Some(Step::Descend)) {
+                    quote!(filter_descendants(&|item| #test))
+                } else {
+                    quote!(filter(&|item| #test))
+                }
             }
         }
     }
@@ -121,7 +127,11 @@ impl Scope<'_, '_> {
             }
             Filter::Exists(path) => {
                 let found = self.lookup(path);
-                quote!(#found.is_some_and(|value| !value.is_null()))
+                if path.is_definite() {
+                    quote!(#found.is_some_and(|value| !value.is_null()))
+                } else {
+                    quote!(#found.and_then(Value::as_array).is_some_and(|all| !all.is_empty()))
+                }
             }
             Filter::Compare(left, order, right) => {
                 let (comparison, test) = (self.comparison(left, right), ordering_test(*order));

@@ -26,23 +26,20 @@ impl Retries {
         let index = retriers
             .iter()
             .position(|retrier| failure.matches(retrier.errors, dialect))?;
-        if self.0.is_empty() {
-            self.0 = vec![0; retriers.len()].into();
-        }
-        let (retrier, used) = (&retriers[index], self.0[index]);
+        let (retrier, used) = (&retriers[index], self.0.get(index).copied().unwrap_or(0));
         if used >= retrier.max_attempts {
             return None;
+        }
+        // Only now, since a state that was never retried is left without a reset.
+        if self.0.is_empty() {
+            self.0 = vec![0; retriers.len()].into();
         }
         self.0[index] += 1;
         let cap = f64::from(retrier.max_delay_seconds.unwrap_or(MAX_DELAY_SECONDS));
         let growth = retrier.backoff_rate.powf(used.into()).min(cap);
         let seconds = (f64::from(retrier.interval_seconds) * growth).min(cap);
-        let share = if retrier.full_jitter {
-            fraction(random())
-        } else {
-            1.0
-        };
-        Some(dialect.retry_delay(seconds * share))
+        let jitter = retrier.full_jitter.then(|| fraction(random()));
+        Some(dialect.retry_delay(seconds, jitter))
     }
 }
 

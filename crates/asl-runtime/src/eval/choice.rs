@@ -60,6 +60,7 @@ pub fn matches(value: &Value, literals: &[&str]) -> bool {
 
 impl Cx<'_> {
     /// What the path `$` matches in a Choice rule.
+    #[inline]
     pub fn whole_input<'v>(&self, input: &'v Value) -> Option<&'v Value> {
         Some(input)
             .filter(|input| !input.is_null() || self.rules.definition.dialect.tests_null_input())

@@ -124,6 +124,19 @@ impl Matches {
         })
     }
 
+    /// [`filter`](Self::filter) after [`descend`](Self::descend), where an object is a match itself
+    /// and so is not tested again as an item.
+    pub fn filter_descendants(self, test: &dyn Fn(&Value) -> bool) -> Self {
+        self.each(|value, found| match value.view() {
+            View::Array(items) => {
+                let others = items.iter().filter(|item| item.as_object().is_none());
+                found.extend(others.filter(|item| test(item)).cloned());
+            }
+            _ if test(value) => found.push(value.clone()),
+            _ => {}
+        })
+    }
+
     pub fn into_array(self) -> Value {
         self.0.into()
     }

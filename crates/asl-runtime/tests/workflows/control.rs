@@ -65,6 +65,36 @@ async fn retries_back_off_within_their_cap_and_jitter() {
     assert_eq!(jittered, pauses("Jittered").await);
 }
 
+asl! {
+    #[asl(dialect = "aws")]
+    mod handed_on = {"StartAt": "A", "States": {
+        "A": {
+            "Type": "Task", "Resource": "t", "End": true,
+            "Retry": [{"ErrorEquals": ["E"], "MaxAttempts": 0}],
+            "Catch": [{"ErrorEquals": ["E"], "ResultPath": null, "Next": "B"}]
+        },
+        "B": {"Type": "Task", "Resource": "t", "End": true, "Retry": [
+            {"ErrorEquals": ["Other"]},
+            {"ErrorEquals": ["E"], "MaxAttempts": 40, "BackoffRate": 1, "JitterStrategy": "FULL"}
+        ]}
+    }};
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_state_counts_its_own_retries_and_aws_jitters_by_whole_seconds() {
+    let handler = Arc::new(Failing::default());
+    let execution = handed_on::Workflow::with_handler(handler.clone()).execution();
+    assert_eq!(error_name(execution.seed(1).run("E".into()).await), "E");
+    let calls = handler.0.lock().unwrap();
+    let pauses = calls[1..]
+        .windows(2)
+        .map(|calls| (calls[1] - calls[0]).as_millis());
+    assert_eq!(
+        (calls.len(), pauses.collect()),
+        (42, HashSet::from([0, 1000]))
+    );
+}
+
 /// Beats every 4 seconds, as often as its input says, and then takes 4 more or hangs.
 struct Beating;
 

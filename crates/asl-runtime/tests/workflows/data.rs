@@ -17,11 +17,13 @@ async fn indefinite_paths_give_arrays() {
         "prices.$": "$..price",
         "last.$": "$.books[(@.length-1)].title",
         "pair.$": "$.books[0]['title','gone']",
+        "anywhere.$": "$..[?(@.isbn == 1)].title",
+        "nested.$": "$.books[?(@[?(@.price > 10)])].title",
         "none.$": "$.gone[*]"
     }}}}, {"budget": 5, "books": [{"title": "a", "price": 5}, {"title": "b", "price": 7, "isbn": 1}, {"title": "c", "price": 12}]});
     let expected = json!({
         "cheap": ["a"], "loose": ["c"], "marked": ["b"], "like": ["a", "b"], "under": ["a"], "tail": ["b", "c"],
-        "chosen": ["c", "a"], "prices": [5, 7, 12], "last": "c", "pair": {"title": "a"}, "none": []
+        "chosen": ["c", "a"], "prices": [5, 7, 12], "last": "c", "pair": {"title": "a"}, "anywhere": ["b"], "nested": ["c"], "none": []
     });
     assert_eq!(output.unwrap(), expected);
 }
@@ -127,4 +129,18 @@ async fn choice_rules_compare_without_coercion() {
         output.unwrap(),
         json!([true, false, true, false, true, false, true, false])
     );
+}
+
+#[tokio::test]
+async fn only_the_specification_tests_a_null_input_for_presence() {
+    macro_rules! ask {
+        ($run:ident) => {
+            $run!({"StartAt": "A", "States": {
+                "A": {"Type": "Choice", "Choices": [{"Variable": "$.x", "IsPresent": false, "Next": "B"}]},
+                "B": {"Type": "Succeed"}
+            }}, null)
+        };
+    }
+    assert!(ask!(run).unwrap().is_null());
+    assert_eq!(error_name(ask!(run_aws)), "States.Runtime");
 }
