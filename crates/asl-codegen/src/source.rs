@@ -14,6 +14,8 @@ pub struct Source {
     format: Format,
     /// Where decoding first met bytes that are not text.
     undecodable: Option<usize>,
+    /// For a text made of tokens: the offset of each, and its line and column in its file.
+    anchors: Vec<(usize, usize, usize)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +31,14 @@ impl Source {
             text: text.into(),
             format,
             undecodable: None,
+            anchors: Vec::new(),
         }
+    }
+
+    /// Says where the text's tokens were written, as offsets with their lines and columns, in order.
+    #[must_use]
+    pub fn anchored(self, anchors: Vec<(usize, usize, usize)>) -> Self {
+        Self { anchors, ..self }
     }
 
     /// Decodes UTF-8, or what a byte-order mark names. The format follows from `name`.
@@ -41,6 +50,7 @@ impl Source {
             undecodable: malformed.then(|| text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0)),
             name,
             text: text.into_owned(),
+            anchors: Vec::new(),
         }
     }
 
@@ -85,6 +95,11 @@ impl Source {
     ) -> impl Iterator<Item = (usize, usize)> {
         let (mut done, mut line, mut column) = (0, 1, 1);
         offsets.into_iter().map(move |offset| {
+            let earlier = self.anchors.partition_point(|anchor| anchor.0 <= offset);
+            if let Some(&(start, line, column)) = self.anchors[..earlier].last() {
+                let passed = self.text.get(start..offset).unwrap_or_default();
+                return (line, column + passed.chars().count());
+            }
             let end = self.text.floor_char_boundary(offset).max(done);
             let passed = &self.text[std::mem::replace(&mut done, end)..end];
             line += passed.matches('\n').count();

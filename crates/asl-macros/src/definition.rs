@@ -29,7 +29,8 @@ pub fn load(declared: &Declared) -> syn::Result<Loaded> {
         Some(Definition::Tokens(group)) => {
             let json = inline::to_json(group);
             Ok(Loaded {
-                source: Source::new(group.span().unwrap().file(), json.text, Format::Json),
+                source: Source::new(group.span().unwrap().file(), json.text, Format::Json)
+                    .anchored(json.places.anchors()),
                 origin: Origin::Tokens(json.places),
                 items: json.errors,
             })

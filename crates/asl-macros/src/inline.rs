@@ -26,6 +26,14 @@ pub fn to_json(group: &Group) -> Json {
 }
 
 impl Places {
+    /// The offset of each token, with its line and column.
+    pub fn anchors(&self) -> Vec<(usize, usize, usize)> {
+        let anchor = |(range, span): &(Range<usize>, Span)| {
+            (range.start, span.unwrap().line(), span.unwrap().column())
+        };
+        self.0.iter().map(anchor).collect()
+    }
+
     /// The token at a byte of the text, or the last before it.
     pub fn at(&self, offset: usize) -> &(Range<usize>, Span) {
         let after = self.0.partition_point(|(range, _)| range.start <= offset);

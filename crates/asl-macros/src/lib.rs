@@ -36,7 +36,7 @@ use definition::Loaded;
 ///
 /// # Declarations
 ///
-/// Each is optional. Types are any that serde handles, and resolve around the macro.
+/// Each is optional. Types are any that serde handles, and resolve in the module around the macro.
 ///
 /// | Line | Declares | Default |
 /// |---|---|---|

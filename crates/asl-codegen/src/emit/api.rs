@@ -135,6 +135,7 @@ pub fn state_enums(machine: Option<&Machine>) -> TokenStream {
     }) else {
         return marker(
             &quote!(
+                #[derive(Clone, Debug, PartialEq, Eq)]
                 pub enum State {}
             ),
             &quote!(unreachable!("{index} {input}")),

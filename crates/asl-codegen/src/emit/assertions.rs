@@ -9,7 +9,9 @@ use syn::ext::IdentExt;
 use super::methods::{Callee, Methods};
 use super::table::optional;
 use super::types;
-use crate::flow::{self, Claim, Kinds, Object, Obligation, Origin, Shape, Step, Types, Wanted};
+use crate::flow::{
+    self, Claim, Kinds, Object, Obligation, Origin, Premise, Shape, Step, Types, Wanted,
+};
 use crate::interface::Interface;
 use crate::ir::Machine;
 use crate::source::Source;
@@ -62,9 +64,9 @@ pub fn emit(
         });
     quote! {
         /// Fails to compile if the definition does not agree with the types that derive `Shape`.
-        #[allow(unused_imports, reason = "which are needed depends on the definition and the types")]
+        #[allow(unused_imports, reason = "what is needed depends on the definition and the types")]
         mod shapes {
-            use ::asl_runtime::__private::shape::{Declared, Fallback, Field, Form, Read, Step, fits, reads};
+            use ::asl_runtime::__private::shape::{Declared, Fallback, Field, Form, Read, Step, can_be, fits, only_if, reads};
 
             #(#assertions)*
         }
@@ -92,6 +94,11 @@ impl Writer<'_> {
                 }
             });
         }
+        let mut alternatives = quote!(&[#(#alternatives),*]);
+        if obligation.premises.iter().all(|it| !it.is_empty()) {
+            let routes = obligation.premises.iter().map(|it| self.allowed(it));
+            alternatives = quote!(only_if(&[#(#routes),*], #alternatives));
+        }
         let Some(wanted) = wanted else {
             let verdict = if route.is_empty() {
                 "can never match"
@@ -106,7 +113,7 @@ impl Writer<'_> {
                 )
             });
             let note = note.unwrap_or_default();
-            return quote!(const _: () = reads(#subject, #note, &[#(#alternatives),*]););
+            return quote!(const _: () = reads(#subject, #note, #alternatives););
         };
         let (complaint, wanted) = match wanted {
             Wanted::Kinds(kinds, user) if text.is_empty() => {
@@ -125,7 +132,16 @@ impl Writer<'_> {
             ),
         };
         _ = write!(subject, "{complaint}{route}: ");
-        quote!(const _: () = fits(#subject, #wanted, &[#(#alternatives),*]);)
+        quote!(const _: () = fits(#subject, #wanted, #alternatives);)
+    }
+
+    /// Code for whether the types allow all of `premises`.
+    fn allowed(&self, premises: &[Premise<'_>]) -> TokenStream {
+        let each = premises.iter().map(|Premise { place, is_present }| {
+            let (root, steps) = (self.origin(place.origin), place.steps.iter().map(step));
+            quote!((#root, &[#(#steps),*], #is_present))
+        });
+        quote!(can_be(&[#(#each),*]))
     }
 
     fn origin(&self, origin: Origin) -> TokenStream {

@@ -82,9 +82,10 @@ fn wrap(
             clippy::enum_variant_names,
             clippy::too_long_first_doc_paragraph,
             clippy::too_many_lines,
+            clippy::unreadable_literal,
             clippy::wrong_self_convention,
             rustdoc::bare_urls,
-            reason = "names, comments and lengths come from the definition"
+            reason = "names, comments, numbers and lengths come from the definition"
         )]
         #visibility mod #name {
             use ::asl_runtime::{__private as rt, TaskContext, TaskError, Value};

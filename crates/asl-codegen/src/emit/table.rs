@@ -168,7 +168,6 @@ fn states(unit: &mut Unit<'_>) -> TokenStream {
             clippy::same_functions_in_if_condition,
             clippy::similar_names,
             clippy::unicode_not_nfc,
-            clippy::unreadable_literal,
             reason = "the code follows the definition, however that is written"
         )]
         mod states {

@@ -67,13 +67,11 @@ impl<'m> Reader<'_, '_, 'm> {
     fn is(&mut self, variable: &'m Path, test: TypeTest) -> Truth {
         let wanted = match test {
             TypeTest::Present => {
-                let found = self.find(variable, Need::Tested);
-                // On AWS an input of `null` is not present.
-                let is_sure =
-                    |it: &Shape| !variable.steps.is_empty() || !it.kinds().overlaps(Kinds::NULL);
-                return found.map_or(Some(false), |it| {
-                    (it.is_certain && is_sure(&it.shape)).then_some(true)
-                });
+                let Some(found) = self.find(variable, Need::Tested) else {
+                    return Some(false);
+                };
+                self.probe(variable.span.start, &found);
+                return found.is_certain.then_some(true);
             }
             test => tested_kinds(test),
         };

@@ -374,6 +374,7 @@ impl<'m> Reader<'_, '_, 'm> {
                     self.world.guards = guards;
                     return Some(Found::certain(Shape::Bool(false)));
                 };
+                self.probe(value.range.start, &found);
                 Some(Found::certain(if found.is_certain {
                     Shape::Bool(true)
                 } else {

@@ -3,8 +3,8 @@
 //! Each state is run on the few *worlds* that can reach it: a shape for the data, one for the
 //! variables, and the route that led there. Together they cover every execution, so a path that
 //! misses in all of them can never match. What each read saw is noted, and judged at the end:
-//! by [`lint`] where the definition alone decides, and by rustc, through [`obligations`], where
-//! the user's types do.
+//! by [`lint`] where the definition alone decides, and by rustc, through [`obligations()`],
+//! where the user's types do.
 
 mod condition;
 mod hidden;
@@ -15,6 +15,7 @@ mod known;
 mod lints;
 mod loops;
 mod obligations;
+mod premise;
 mod reader;
 mod route;
 mod select;
@@ -27,6 +28,7 @@ use std::collections::HashMap;
 
 pub(crate) use self::kinds::Kinds;
 pub(crate) use self::obligations::{Claim, Obligation, obligations};
+pub(crate) use self::premise::Premise;
 pub(crate) use self::select::Step;
 pub(crate) use self::shape::{Object, Origin, Place, Shape};
 pub(crate) use self::sites::Wanted;

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::premise::{Premises, weaken};
 use super::sites::{Demand, Findings, Seen, Sighting, Site, Wanted};
 use super::{Place, Shape, Types, solve};
 use crate::ir::{Machine, Span, StateId};
@@ -17,6 +18,8 @@ pub struct Obligation<'m> {
     /// The state whose result has taken the place of the data that is read.
     pub replaced_by: Option<StateId>,
     pub claims: Vec<Claim<'m>>,
+    /// Those of each claim. It is void unless the types allow one of them.
+    pub premises: Vec<Premises<'m>>,
 }
 
 pub enum Claim<'m> {
@@ -39,7 +42,14 @@ fn of_site<'m>(findings: &Findings<'m>, site: &Site<'m>) -> Vec<Obligation<'m>> 
             distinct.push(sighting);
         }
     }
-    let oblige = |sighting: &Sighting<'m>, route, claims| Obligation {
+    let premises = |sighting: &Sighting<'m>| {
+        let mut premises = sighting.premises.clone();
+        for alike in site.sightings.iter().filter(|it| it.seen == sighting.seen) {
+            weaken(&mut premises, &alike.premises);
+        }
+        premises
+    };
+    let oblige = |sighting: &Sighting<'m>, route, claims, premises| Obligation {
         state: site.state,
         span: site.span,
         text: site.text,
@@ -48,6 +58,7 @@ fn of_site<'m>(findings: &Findings<'m>, site: &Site<'m>) -> Vec<Obligation<'m>> 
             .filter(|it| it.remedy.is_some())
             .map(|it| it.state),
         claims,
+        premises,
     };
     let mut obligations = Vec::new();
     for &sighting in &distinct {
@@ -55,14 +66,20 @@ fn of_site<'m>(findings: &Findings<'m>, site: &Site<'m>) -> Vec<Obligation<'m>> 
         if let Some(claim) = claim(site, sighting)
             && let Some(route) = findings.credible_route(sighting, others)
         {
-            obligations.push(oblige(sighting, Some(route), vec![claim]));
+            obligations.push(oblige(
+                sighting,
+                Some(route),
+                vec![claim],
+                vec![premises(sighting)],
+            ));
         }
     }
     if obligations.is_empty() {
         distinct.retain(|it| !matches!(it.seen, Seen::Miss(_)));
         let claims: Option<Vec<_>> = distinct.iter().map(|it| claim(site, it)).collect();
         if let (Some(claims), Some(first)) = (claims, distinct.first()) {
-            obligations.push(oblige(first, None, claims));
+            let premises = distinct.iter().map(|it| premises(it)).collect();
+            obligations.push(oblige(first, None, claims, premises));
         }
     }
     obligations

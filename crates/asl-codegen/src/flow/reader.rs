@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::premise::Probes;
 use super::select::{Found, Miss};
 use super::sites::{Demand, Seen, Sighting, Wanted};
 use super::solve::{Solver, World};
@@ -23,6 +24,7 @@ pub struct Reader<'r, 'a, 'm> {
     pub item: Option<Shape<'m>>,
     /// Whether a test with an unknown outcome decides if what is being read is evaluated at all.
     pub is_doubtful: bool,
+    pub probes: Probes<'m>,
 }
 
 /// What follows if a path matches nothing.
@@ -58,6 +60,7 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
             result: None,
             item: None,
             is_doubtful: false,
+            probes: Vec::new(),
         }
     }
 
@@ -176,6 +179,12 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
         outcome
     }
 
+    /// Notes a test of presence that only a Rust type can decide.
+    pub fn probe(&mut self, offset: usize, found: &Found<'m>) {
+        self.probes
+            .extend(found.place().map(|place| (offset, place.clone())));
+    }
+
     /// Excuses later reads of the members that `steps` name.
     pub fn guard(&mut self, steps: &[Step<'m>]) {
         for name in steps.iter().filter_map(|step| step.name()) {
@@ -214,6 +223,7 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
         Sighting {
             seen,
             route: self.world.route,
+            premises: self.world.premises.clone(),
             is_fatal: !self.is_doubtful,
             replacement: None,
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::premise::Premises;
 use super::route::{Route, Routes};
 use super::select::Miss;
 use super::solve::Replacement;
@@ -47,6 +48,7 @@ pub enum Wanted {
 pub struct Sighting<'m> {
     pub seen: Seen<'m>,
     pub route: Route,
+    pub premises: Premises<'m>,
     /// Whether the state fails if the demand is not met, with no test before it that may avoid it.
     pub is_fatal: bool,
     /// Present if what was read is the state's data.

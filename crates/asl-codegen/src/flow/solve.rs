@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use super::premise::{Premises, weaken};
 use super::route::{Route, Routes};
 use super::sites::Findings;
 use super::{Origin, Shape, Types};
@@ -20,6 +21,8 @@ pub struct World<'m> {
     pub data: Shape<'m>,
     /// As an object.
     pub variables: Shape<'m>,
+    /// What all their routes take for granted.
+    pub premises: Premises<'m>,
     /// That of the first such execution found, to which the fields below also belong.
     pub route: Route,
     /// The names of members that a test has looked for, with an outcome that is not known.
@@ -87,6 +90,7 @@ pub fn solve<'m>(machine: &'m Machine, types: &Types) -> Findings<'m> {
     let start = World {
         data: solver.input(),
         variables: Shape::record([]),
+        premises: Rc::default(),
         route: Route::default(),
         guards: Rc::default(),
         replacement: None,
@@ -119,13 +123,16 @@ impl<'m> Solver<'_, 'm> {
             (world.data, world.variables) = (Shape::Unknown, Shape::Unknown);
         }
         let is_known = |it: &World| it.data == world.data && it.variables == world.variables;
-        if arrivals.worlds.iter().any(is_known) {
-            return;
-        }
-        if let Some(last) = arrivals.worlds.get_mut(MAX_WORLDS - 1) {
+        if let Some(index) = arrivals.worlds.iter().position(is_known) {
+            if !weaken(&mut arrivals.worlds[index].premises, &world.premises) {
+                return;
+            }
+            arrivals.done = arrivals.done.min(index);
+        } else if let Some(last) = arrivals.worlds.get_mut(MAX_WORLDS - 1) {
             let data = last.data.join(&world.data);
             let variables = last.variables.join(&world.variables);
-            if data == last.data && variables == last.variables {
+            let is_weaker = weaken(&mut last.premises, &world.premises);
+            if data == last.data && variables == last.variables && !is_weaker {
                 return;
             }
             (last.data, last.variables) = (data, variables);

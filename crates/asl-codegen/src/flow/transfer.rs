@@ -169,15 +169,18 @@ impl<'m> Reader<'_, '_, 'm> {
     fn choice(mut self, choice: &'m Choice) {
         for (index, rule) in choice.rules.iter().enumerate() {
             let truth = self.test(&rule.condition);
+            let probes = std::mem::take(&mut self.probes);
             if truth != Some(false) {
                 self.is_doubtful |= truth.is_none();
                 let mut taken = self.branch();
+                taken.assume(&rule.condition, true, &probes);
                 taken.fork(Way::Rule(index), taken.is_doubtful);
                 taken.leave(&rule.exit, Outcome::Nothing);
             }
             if truth == Some(true) {
                 return;
             }
+            self.assume(&rule.condition, false, &probes);
         }
         let exit = &self.state.exit;
         if exit.next.is_some() {

@@ -181,8 +181,8 @@ pub(crate) enum Details {
         output: Value,
         assigned: Vec<(&'static str, Value)>,
         #[cfg_attr(
-            not(feature = "testing"),
-            expect(dead_code, reason = "it is for coverage")
+            not(any(feature = "testing", feature = "tracing")),
+            expect(dead_code, reason = "it is for coverage and spans")
         )]
         via: Via,
     },

@@ -46,6 +46,52 @@ pub const fn fits(subject: &str, wanted: &'static Form, alternatives: &[&'static
     }
 }
 
+/// No alternatives, and so no assertion, unless one of the routes is possible.
+pub const fn only_if<'a, T>(routes: &[bool], alternatives: &'a [T]) -> &'a [T] {
+    each!(is_possible in routes => {
+        if *is_possible {
+            return alternatives;
+        }
+    });
+    &[]
+}
+
+/// Whether each path can be present, or else absent, as its Boolean says.
+pub const fn can_be(premises: &[(&'static Form, &[Step], bool)]) -> bool {
+    each!(premise in premises => {
+        let (root, steps, is_present) = *premise;
+        let is_ruled_out = if is_present { never_has(root, steps) } else { always_has(root, steps) };
+        if is_ruled_out {
+            return false;
+        }
+    });
+    true
+}
+
+const fn never_has(root: &'static Form, steps: &[Step]) -> bool {
+    let mut cursor = Cursor::new(root);
+    each!(step in steps => {
+        match cursor.step(*step) {
+            Some(next) => cursor = next,
+            None => return true,
+        }
+    });
+    false
+}
+
+const fn always_has(mut form: &'static Form, steps: &[Step]) -> bool {
+    each!(step in steps => {
+        let (Form::Object(object), Step::Member(name) | Step::Field(name)) = (form, *step) else {
+            return false;
+        };
+        match object.field(name) {
+            Some(field) if !field.is_optional => form = field.form,
+            _ => return false,
+        }
+    });
+    true
+}
+
 const fn miss(read: &Read) -> Option<(&'static Form, Step)> {
     let mut cursor = Cursor::new(read.root);
     each!(step in read.steps => {

@@ -95,7 +95,10 @@ impl Fitter {
                 });
                 None
             }
-            (Form::Object(members), Form::Object(wanted)) => self.object(given, members, wanted),
+            (Form::Object(members), Form::Object(wanted)) => {
+                require!(self.object(given, members, wanted));
+                refused(members, wanted)
+            }
             (array @ (Form::List(_) | Form::Tuple(_)), _) if self.fills(array, wanted) => None,
             _ => fault(Fault::Differs { given, wanted }),
         }
@@ -142,11 +145,6 @@ impl Fitter {
             // Others see only the members that are left over, or tolerate a failure.
             if let Form::Object(inner) = inner {
                 require!(self.object(given, members, inner));
-            }
-        });
-        each!(field in members.fields => {
-            if wanted.denies_others && !field.is_optional && wanted.field(field.names[0]).is_none() {
-                return fault(Fault::Refuses(field.names[0], wanted));
             }
         });
         None
@@ -201,6 +199,16 @@ impl Fitter {
         }
         !matches!(array, Form::Tuple(items) if items.len() > length)
     }
+}
+
+/// This is not asked of what is flattened, which never sees the members of what holds it.
+const fn refused(members: &Object, wanted: &'static Object) -> Verdict {
+    each!(field in members.fields => {
+        if wanted.denies_others && !field.is_optional && wanted.field(field.names[0]).is_none() {
+            return fault(Fault::Refuses(field.names[0], wanted));
+        }
+    });
+    None
 }
 
 /// An unknown type may be an `Option`.

@@ -143,7 +143,7 @@ impl Cursor {
                     None => return self.step_any(object.flattened, step),
                 }
             }
-            (Form::Map(part), Step::Member(_) | Step::Field(_) | Step::Each)
+            (Form::Map(part), Step::Member(_) | Step::Field(_))
             | (Form::List(part), Step::Index(_) | Step::Each) => part,
             (Form::List(item), Step::Field(_)) => return Self::several(item).step(step),
             (Form::List(item), Step::Pick(index)) => {
@@ -161,7 +161,8 @@ impl Cursor {
             }
             (Form::Unknown, _)
             | (Form::Tuple(_), Step::Field(_) | Step::Pick(_) | Step::Each)
-            | (Form::Object(_), Step::Each) => &Form::Unknown,
+            // A filter tests a map as a whole, and a distributed Map pairs its values with their keys.
+            | (Form::Object(_) | Form::Map(_), Step::Each) => &Form::Unknown,
             (form, Step::Pick(_)) => form,
             _ => return None,
         };

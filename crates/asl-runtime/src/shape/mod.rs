@@ -11,7 +11,7 @@ mod standard;
 
 use std::marker::PhantomData;
 
-pub use assert::{Read, fits, reads};
+pub use assert::{Read, can_be, fits, only_if, reads};
 pub use form::{Field, Form, Object, Step};
 
 use crate::Value;

@@ -37,4 +37,16 @@ asl! {
     fn charge(Payment) -> Receipt;
 }
 
+asl! {
+    mod guarded = { "StartAt": "Paid?", "States": {
+        "Paid?": {
+            "Type": "Choice", "Default": "Unpaid",
+            "Choices": [{ "Variable": "$.receipt", "IsPresent": true, "Next": "Paid" }]
+        },
+        "Paid": { "Type": "Pass", "InputPath": "$.cents", "End": true },
+        "Unpaid": { "Type": "Pass", "InputPath": "$.notes", "End": true }
+    } };
+    type Input = Order;
+}
+
 fn main() {}

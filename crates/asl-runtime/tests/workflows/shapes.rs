@@ -291,3 +291,70 @@ async fn guards_recursion_and_types_without_the_derive_compile() {
         0
     );
 }
+
+#[derive(Debug, PartialEq, Serialize, Deserialize, Shape)]
+#[serde(deny_unknown_fields)]
+struct Card {
+    number: u32,
+}
+
+#[derive(Serialize, Deserialize, Shape)]
+#[serde(tag = "type")]
+enum Means {
+    Card(Card),
+}
+
+#[derive(Serialize, Deserialize, Shape)]
+struct Wallet {
+    cards: HashMap<String, Card>,
+}
+
+// Each Choice has a way that the types rule out, and on which they would not fit.
+asl! {
+    #[asl(deny(warnings))]
+    mod ruled_out = { "StartAt": "Chosen?", "States": {
+        "Chosen?": {
+            "Type": "Choice", "Default": "Each",
+            "Choices": [{ "Variable": "$.number", "IsPresent": true, "Next": "Still?" }]
+        },
+        "Each": {
+            "Type": "Map", "ItemsPath": "$.cards", "ResultPath": null, "Next": "Choose",
+            "ItemProcessor": {
+                "ProcessorConfig": { "Mode": "DISTRIBUTED", "ExecutionType": "STANDARD" },
+                "StartAt": "Read",
+                "States": { "Read": { "Type": "Pass", "InputPath": "$.Value.number", "End": true } }
+            }
+        },
+        "Choose": {
+            "Type": "Task", "Resource": "choose", "Next": "Chosen?",
+            "Parameters": { "type": "Card", "number.$": "$.cards.main.number" }
+        },
+        "Still?": {
+            "QueryLanguage": "JSONata", "Type": "Choice", "Default": "Done",
+            "Choices": [{ "Condition": "{% $not($exists($states.input.number)) %}", "Next": "Never" }]
+        },
+        "Never": { "Type": "Pass", "InputPath": "$.cards", "End": true },
+        "Done": { "Type": "Succeed" }
+    } };
+    type Input = Wallet;
+    type Output = Card;
+    fn choose(Means) -> Card;
+}
+
+#[tokio::test]
+async fn what_cannot_happen_is_no_error() {
+    use asl_runtime::{TaskContext, TaskError};
+    struct Unwrap;
+    impl ruled_out::Tasks for Unwrap {
+        async fn choose(
+            &self,
+            Means::Card(card): Means,
+            _: TaskContext<'_>,
+        ) -> Result<Card, TaskError> {
+            Ok(card)
+        }
+    }
+    let cards = [("main".into(), Card { number: 7 })].into();
+    let output = ruled_out::Workflow::new(Unwrap).run(Wallet { cards }).await;
+    assert_eq!(output.unwrap(), Card { number: 7 });
+}

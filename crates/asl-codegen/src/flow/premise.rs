@@ -1,0 +1,111 @@
+//! What a route takes for granted of the user's types.
+//!
+//! Only rustc can tell whether a type has a member that a Choice asks for. So both ways are
+//! followed, and what is seen on each counts only if the type allows that way.
+
+use std::rc::Rc;
+
+use super::Place;
+use super::reader::Reader;
+use crate::ir::{Condition, Expr, ExprKind, TypeTest};
+use crate::jsonata::ast::{Kind, Node, Operator};
+
+/// Each is written into every assertion on its route.
+const MAX_PREMISES: usize = 16;
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Premise<'m> {
+    pub place: Rc<Place<'m>>,
+    pub is_present: bool,
+}
+
+pub type Premises<'m> = Rc<Vec<Premise<'m>>>;
+
+/// The places whose presence a rule has tested, each by the offset of its path.
+pub type Probes<'m> = Vec<(usize, Rc<Place<'m>>)>;
+
+/// Keeps of `premises` what also holds on another route. Whether that changed them.
+pub fn weaken<'m>(premises: &mut Premises<'m>, other: &[Premise<'m>]) -> bool {
+    let changes = !premises.iter().all(|it| other.contains(it));
+    if changes {
+        Rc::make_mut(premises).retain(|it| other.contains(it));
+    }
+    changes
+}
+
+impl<'m> Reader<'_, '_, 'm> {
+    /// Notes what follows if `condition`, whose test left `probes`, has this `outcome`.
+    pub fn assume(&mut self, condition: &Condition, outcome: bool, probes: &Probes<'m>) {
+        match (condition, outcome) {
+            _ if probes.is_empty() => {}
+            (Condition::And(parts), true) | (Condition::Or(parts), false) => {
+                for part in parts {
+                    self.assume(part, outcome, probes);
+                }
+            }
+            (Condition::Not(inner), _) => self.assume(inner, !outcome, probes),
+            (
+                Condition::Is {
+                    variable,
+                    test: TypeTest::Present,
+                    expected,
+                },
+                _,
+            ) => {
+                self.presume(variable.span.start, outcome == *expected, probes);
+            }
+            (
+                Condition::Expr(Expr {
+                    kind: ExprKind::Jsonata(jsonata),
+                    ..
+                }),
+                _,
+            ) => {
+                self.assume_node(&jsonata.expression.root, outcome, probes);
+            }
+            _ => {}
+        }
+    }
+
+    fn assume_node(&mut self, node: &Node, outcome: bool, probes: &Probes<'m>) {
+        match (&node.kind, outcome) {
+            (Kind::Binary(Operator::And, left, right), true)
+            | (Kind::Binary(Operator::Or, left, right), false) => {
+                self.assume_node(left, outcome, probes);
+                self.assume_node(right, outcome, probes);
+            }
+            (Kind::Binary(Operator::Equal, left, right), _) => {
+                if let Kind::Bool(expected) = right.kind {
+                    self.assume_node(left, outcome == expected, probes);
+                }
+            }
+            (Kind::Block(nodes), _) if nodes.len() == 1 => {
+                self.assume_node(&nodes[0], outcome, probes)
+            }
+            (Kind::Call(callee, arguments), _) => match (&callee.kind, &arguments[..]) {
+                (Kind::Variable(name), [value]) if name == "not" => {
+                    self.assume_node(value, !outcome, probes)
+                }
+                (Kind::Variable(name), [value]) if name == "exists" => {
+                    self.presume(value.range.start, outcome, probes);
+                }
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+
+    fn presume(&mut self, offset: usize, is_present: bool, probes: &Probes<'m>) {
+        let Some((_, place)) = probes.iter().find(|(start, _)| *start == offset) else {
+            return;
+        };
+        let premise = Premise {
+            place: place.clone(),
+            is_present,
+        };
+        let premises = &mut self.world.premises;
+        if premises.len() < MAX_PREMISES && !premises.contains(&premise) {
+            Rc::make_mut(premises).push(premise);
+        }
+    }
+}
