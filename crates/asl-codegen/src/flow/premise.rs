@@ -80,11 +80,11 @@ impl<'m> Reader<'_, '_, 'm> {
                 }
             }
             (Kind::Block(nodes), _) if nodes.len() == 1 => {
-                self.assume_node(&nodes[0], outcome, probes)
+                self.assume_node(&nodes[0], outcome, probes);
             }
             (Kind::Call(callee, arguments), _) => match (&callee.kind, &arguments[..]) {
                 (Kind::Variable(name), [value]) if name == "not" => {
-                    self.assume_node(value, !outcome, probes)
+                    self.assume_node(value, !outcome, probes);
                 }
                 (Kind::Variable(name), [value]) if name == "exists" => {
                     self.presume(value.range.start, outcome, probes);
