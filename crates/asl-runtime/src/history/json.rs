@@ -11,9 +11,22 @@ use crate::{Value, identity};
 
 type Members = Vec<(&'static str, Value)>;
 
-/// The text of an event in AWS's form.
+/// The text of an event in AWS's form. A store writes many, so no object is built on the way.
 pub fn event_json(event: &Event) -> String {
-    event.to_value().to_json()
+    let (head, details) = event.members();
+    let mut text = String::with_capacity(512);
+    let mut write = |opening: &str, members: &[(&str, Value)]| {
+        for (index, (key, value)) in members.iter().enumerate() {
+            text.extend([if index == 0 { opening } else { "," }, "\"", key, "\":"]);
+            value.write_json(&mut text);
+        }
+    };
+    write("{", &head);
+    if let Some((key, details)) = &details {
+        write(&[",\"", key, "\":{"].concat(), details);
+        text.push('}');
+    }
+    text + "}"
 }
 
 impl Event {
@@ -24,41 +37,48 @@ impl Event {
             kind.strip_prefix("Task"),
             self.state.task().map(|task| task.service),
         ) {
-            (Some(outcome), Some(Service::Function)) => format!("LambdaFunction{outcome}"),
-            (Some(outcome), Some(Service::Activity)) => format!("Activity{outcome}"),
-            _ if kind.starts_with("State") => format!("{}{kind}", self.state.type_name()),
+            (Some(outcome), Some(Service::Function)) => ["LambdaFunction", outcome].concat(),
+            (Some(outcome), Some(Service::Activity)) => ["Activity", outcome].concat(),
+            _ if kind.starts_with("State") => [self.state.type_name(), &kind].concat(),
             _ => kind,
         }
     }
 
     pub(super) fn to_value(&self) -> Value {
-        let type_name = self.type_name();
-        let seconds = Duration::from_millis(self.millis.try_into().unwrap_or(0)).as_secs_f64();
-        let mut event = Value::from_iter([
-            ("timestamp", seconds.into()),
-            ("type", type_name.as_str().into()),
-            ("id", self.id.into()),
-            ("previousEventId", self.previous_id.into()),
-        ]);
-        let details = self.detail_members(&type_name);
-        if !details.is_empty() {
-            let subject = match self.kind {
-                EventKind::StateEntered => "StateEntered",
-                EventKind::StateExited => "StateExited",
-                _ => &type_name,
-            };
-            let key = format!(
-                "{}{}EventDetails",
-                subject[..1].to_lowercase(),
-                &subject[1..]
-            );
+        let (head, details) = self.members();
+        let mut event = Value::from_iter(head);
+        if let Some((key, details)) = details {
             event.insert(&key, details.into_iter().collect());
         }
         event
     }
 
+    /// Those that every event has, and its details with their key. No key needs an escape.
+    fn members(&self) -> ([(&'static str, Value); 4], Option<(String, Members)>) {
+        let type_name = self.type_name();
+        let seconds = Duration::from_millis(self.millis.try_into().unwrap_or(0)).as_secs_f64();
+        let head = [
+            ("timestamp", seconds.into()),
+            ("type", type_name.as_str().into()),
+            ("id", self.id.into()),
+            ("previousEventId", self.previous_id.into()),
+        ];
+        let details = self.detail_members(&type_name);
+        if details.is_empty() {
+            return (head, None);
+        }
+        let subject = match self.kind {
+            EventKind::StateEntered => "StateEntered",
+            EventKind::StateExited => "StateExited",
+            _ => &type_name,
+        };
+        let mut key = [subject, "EventDetails"].concat();
+        key[..1].make_ascii_lowercase();
+        (head, Some((key, details)))
+    }
+
     fn detail_members(&self, type_name: &str) -> Members {
-        let mut members = Members::new();
+        let mut members = Members::with_capacity(6);
         let integration = type_name.starts_with("Task") && !type_name.starts_with("TaskState");
         let resource = self.state.task().map_or("", |task| task.resource);
         if integration {
@@ -142,7 +162,7 @@ fn payload(key: &'static str, details: &'static str, value: &Value) -> [(&'stati
 }
 
 fn whole() -> Value {
-    Value::from_iter([("truncated", false.into())])
+    crate::__constant!(r#"{"truncated":false}"#).clone()
 }
 
 impl Serialize for Event {

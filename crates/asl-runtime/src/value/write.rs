@@ -5,6 +5,7 @@
 
 use std::fmt::Write;
 
+use super::scan::plain_run;
 use super::{Object, Repr, Value};
 
 impl Value {
@@ -67,19 +68,24 @@ fn quote(text: &str, plain: bool, out: &mut String) {
     out.push('"');
 }
 
-fn escape(text: &str, out: &mut String) {
-    for character in text.chars() {
-        match character {
-            '"' => out.push_str("\\\""),
-            '\\' => out.push_str("\\\\"),
-            '\u{8}' => out.push_str("\\b"),
-            '\t' => out.push_str("\\t"),
-            '\n' => out.push_str("\\n"),
-            '\u{c}' => out.push_str("\\f"),
-            '\r' => out.push_str("\\r"),
-            '\0'..'\u{20}' => _ = write!(out, "\\u{:04x}", u32::from(character)),
-            _ => out.push(character),
+fn escape(mut text: &str, out: &mut String) {
+    loop {
+        let (plain, rest) = text.split_at(plain_run(text.as_bytes()));
+        out.push_str(plain);
+        let Some(byte) = rest.bytes().next() else {
+            return;
+        };
+        match byte {
+            b'"' => out.push_str("\\\""),
+            b'\\' => out.push_str("\\\\"),
+            0x8 => out.push_str("\\b"),
+            b'\t' => out.push_str("\\t"),
+            b'\n' => out.push_str("\\n"),
+            0xc => out.push_str("\\f"),
+            b'\r' => out.push_str("\\r"),
+            _ => _ = write!(out, "\\u{byte:04x}"),
         }
+        text = &rest[1..];
     }
 }
 
