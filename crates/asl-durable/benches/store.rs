@@ -134,33 +134,44 @@ async fn rate(folder: &Path, clients: usize, executions: usize) -> Result {
     let (rows, commits) = store.writes().await?;
     store.shutdown(Duration::ZERO).await;
 
-    let bare = bare(&path, rows, commits)?;
+    let log = bare(&path, "log", rows, commits, |_| 0)?;
+    let (width, length) = (clients as u64, rows / executions as u64);
+    let owner = |row| row / (width * length) * width + row % width;
+    let keyed = bare(&path, "keyed", rows, commits, owner)?;
     println!(
-        "{clients} clients: {:.0} executions/s, {rows} rows in {commits} commits, {elapsed:.2?}; bare SQLite {bare:.2?}; ratio {:.2}",
+        "{clients} clients: {:.0} executions/s, {rows} rows in {commits} commits; \
+         {:.2} of the rate of one log, {:.2} of rows kept by execution",
         f64::from(u32::try_from(executions)?) / elapsed.as_secs_f64(),
-        bare.div_duration_f64(elapsed)
+        log.div_duration_f64(elapsed),
+        keyed.div_duration_f64(elapsed)
     );
     Ok(())
 }
 
-/// How long it takes to append as many rows, with the store's own events as their text, to one
-/// table in as many commits.
-fn bare(store: &Path, rows: u64, commits: u64) -> Result<Duration> {
+/// How long it takes to add as many rows, with the store's own events as their text, to one table
+/// in as many commits. They are kept in the order of their `owner`.
+fn bare(
+    store: &Path,
+    name: &str,
+    rows: u64,
+    commits: u64,
+    owner: impl Fn(u64) -> u64,
+) -> Result<Duration> {
     let texts: Vec<String> = Connection::open(store)?
         .prepare("SELECT event FROM events LIMIT 1000")?
         .query_map([], |row| row.get(0))?
         .collect::<rusqlite::Result<_>>()?;
-    let file = Connection::open(store.with_extension("bare"))?;
+    let file = Connection::open(store.with_extension(name))?;
     file.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
          CREATE TABLE rows (id INTEGER PRIMARY KEY, text TEXT)",
     )?;
-    let mut insert = file.prepare("INSERT INTO rows VALUES (NULL, ?)")?;
+    let mut insert = file.prepare("INSERT INTO rows VALUES (?, ?)")?;
     let (mut texts, began) = (texts.iter().cycle(), Instant::now());
     for commit in 0..commits {
         file.execute_batch("BEGIN IMMEDIATE")?;
-        for _ in rows * commit / commits..rows * (commit + 1) / commits {
-            insert.execute([texts.next()])?;
+        for row in rows * commit / commits..rows * (commit + 1) / commits {
+            insert.execute(((owner(row) << 32 | row).cast_signed(), texts.next()))?;
         }
         file.execute_batch("COMMIT")?;
     }
