@@ -1,5 +1,6 @@
 //! The Parallel state.
 
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use super::Host;
@@ -17,7 +18,7 @@ pub(super) struct Parallel<H: Host> {
     branches: &'static [u32],
     started: usize,
     input: Value,
-    results: Vec<Value>,
+    results: Arc<[Value]>,
     crew: Crew<H>,
 }
 
@@ -39,7 +40,7 @@ impl<H: Host> Parallel<H> {
             branches,
             started: 0,
             input,
-            results: vec![Value::NULL; branches.len()],
+            results: branches.iter().map(|_| Value::NULL).collect(),
             crew: Crew::new(frame),
         }))
     }
@@ -72,7 +73,7 @@ impl<H: Host> Parallel<H> {
                 ended
             };
             match ended.result {
-                Ok(output) => self.results[ended.index] = output,
+                Ok(output) => Arc::make_mut(&mut self.results)[ended.index] = output,
                 Err(failure) => {
                     self.abort(run);
                     frame.follow(ended.last_event);
@@ -83,7 +84,7 @@ impl<H: Host> Parallel<H> {
                 frame.follow(ended.last_event);
                 // Letting go of the input lets `ResultPath` write into it without a copy.
                 self.input = Value::NULL;
-                return Poll::Ready(Ok(std::mem::take(&mut self.results).into()));
+                return Poll::Ready(Ok(Value::array(std::mem::take(&mut self.results))));
             }
         }
     }

@@ -100,7 +100,11 @@ pub(super) enum Members<'i, 'a> {
 /// A workflow variable, which is undefined until it is assigned.
 #[inline]
 pub fn variable(value: Option<&Value>) -> Item<'_> {
-    value.map_or(Item::Undefined, Item::Borrowed)
+    // Not `map_or`, whose unused default would cost a call to drop.
+    match value {
+        Some(value) => Item::Borrowed(value),
+        None => Item::Undefined,
+    }
 }
 
 /// A string literal.

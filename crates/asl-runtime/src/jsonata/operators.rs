@@ -68,6 +68,11 @@ impl<'a> Run<'a> {
     }
 
     /// A run of `&`.
+    #[expect(
+        clippy::inline_always,
+        reason = "literal parts are then measured at compile time"
+    )]
+    #[inline(always)]
     pub fn concatenate(&self, parts: &[Item<'a>]) -> Result<Item<'a>> {
         // The length as JSON is summed from the parts, most of which know theirs.
         let (mut length, mut json_len) = (0_usize, 2_usize);
@@ -83,10 +88,7 @@ impl<'a> Run<'a> {
             );
         }
         self.allocate_text(json_len)?;
-        let mut joined = EcoString::with_capacity(length);
-        for part in parts {
-            joined.push_str(part.as_str().unwrap_or_default());
-        }
+        let joined = join(parts.iter().filter_map(Item::as_str), length);
         Ok(Item::Owned(Value::measured_string(joined, json_len)))
     }
 
@@ -239,4 +241,21 @@ fn order_strings(left: &str, right: &str) -> Ordering {
             }
     };
     left.bytes().map(rank).cmp(right.bytes().map(rank))
+}
+
+/// A short text is put together on the stack, since `EcoString` checks its capacity for each piece.
+#[inline]
+fn join<'t>(pieces: impl Iterator<Item = &'t str>, length: usize) -> EcoString {
+    let mut buffer = [0; 64];
+    let Some(text) = buffer.get_mut(..length) else {
+        let mut joined = EcoString::with_capacity(length);
+        pieces.for_each(|piece| joined.push_str(piece));
+        return joined;
+    };
+    let mut end = 0;
+    for piece in pieces {
+        text[end..][..piece.len()].copy_from_slice(piece.as_bytes());
+        end += piece.len();
+    }
+    str::from_utf8(text).expect("it is made of strings").into()
 }

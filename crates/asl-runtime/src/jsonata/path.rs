@@ -13,7 +13,11 @@ use crate::value::Number;
 pub type StepFn<'f, 'a> = &'f mut dyn FnMut(&Item<'a>) -> Result<Item<'a>>;
 
 /// A whole expression of the form `$variable.a.b`.
-#[inline]
+#[expect(
+    clippy::inline_always,
+    reason = "the names are then compared as constants"
+)]
+#[inline(always)]
 pub fn select(
     entropy: &dyn Entropy,
     variable: Option<&Value>,
@@ -26,13 +30,18 @@ pub fn select(
     }
 }
 
+#[inline(never)]
 fn select_in_array(entropy: &dyn Entropy, array: &Value, names: &[&str]) -> Result<Option<Value>> {
     let run = Run::new(entropy);
     run.finish(run.path(&Item::Borrowed(array), names)?)
 }
 
 /// Follows `names` until it meets an array, and gives those that are left.
-#[inline]
+#[expect(
+    clippy::inline_always,
+    reason = "the names are then compared as constants"
+)]
+#[inline(always)]
 pub(super) fn descend<'v, 'n>(
     mut value: &'v Value,
     mut names: &'n [&'n str],
@@ -48,7 +57,11 @@ pub(super) fn descend<'v, 'n>(
 
 impl<'a> Run<'a> {
     /// The last steps of a path, where they are plain names.
-    #[inline]
+    #[expect(
+        clippy::inline_always,
+        reason = "the names are then compared as constants"
+    )]
+    #[inline(always)]
     pub fn path(&self, state: &Item<'a>, names: &[&str]) -> Result<Item<'a>> {
         borrow(state, names).map_or_else(|| self.walk_to_end(state, names), Ok)
     }
@@ -277,7 +290,11 @@ impl<'a> Item<'a> {
 }
 
 /// The result of `names`, if they lead through the workflow's objects alone.
-#[inline]
+#[expect(
+    clippy::inline_always,
+    reason = "the names are then compared as constants"
+)]
+#[inline(always)]
 fn borrow<'a>(state: &Item<'a>, names: &[&str]) -> Option<Item<'a>> {
     let Item::Borrowed(value) = state else {
         return None;

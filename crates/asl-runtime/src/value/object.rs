@@ -35,13 +35,23 @@ struct Wide {
 
 impl Object {
     /// The member named `key`.
-    #[inline]
+    #[expect(
+        clippy::inline_always,
+        reason = "a constant key is then compared without a call"
+    )]
+    #[inline(always)]
     pub fn get(&self, key: &str) -> Option<&Value> {
         match &self.0 {
-            Repr::Narrow(members) => members
-                .iter()
-                .find(|(name, _)| name == key)
-                .map(|(_, value)| value),
+            Repr::Narrow(members) => {
+                let mut rest = &**members;
+                while let [(name, value), later @ ..] = rest {
+                    if name == key {
+                        return Some(value);
+                    }
+                    rest = later;
+                }
+                None
+            }
             Repr::Wide(wide) => wide.get(key),
         }
     }
@@ -166,6 +176,7 @@ impl Wide {
         }
     }
 
+    #[inline(never)]
     fn get(&self, key: &str) -> Option<&Value> {
         self.positions
             .get(key)

@@ -109,6 +109,7 @@ impl Reader<'_> {
             at,
         };
         let (first, mut tally) = (self.items.len(), Tally::new());
+        self.items.reserve(16);
         let mut more = !cursor.eat(b']');
         while more {
             let item = self.value(&mut cursor, depth)?;

@@ -57,6 +57,7 @@ cases! {
             => Ok(r#"[{"id":"a","n":2},{"id":"b","n":1}]"#),
         "{% $states.input.missing %}" => Err("returned nothing"),
         "{% $states.input.orders[missing >= null].id %}" => Err("T2010"),
+        "{% $length($pad('é', 63) & $states.input.orders[0].id) & $length($pad('é', 62) & 'x') %}" => Ok(r#""6463""#),
     }
 
     functions_close_over_their_scope {
