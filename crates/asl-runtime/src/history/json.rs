@@ -9,7 +9,8 @@ use crate::definition::Service;
 use crate::failure::Class;
 use crate::{Value, identity};
 
-type Members = Vec<(&'static str, Value)>;
+type Member = (&'static str, Value);
+type Members = Vec<Member>;
 
 /// The text of an event in AWS's form. A store writes many, so no object is built on the way.
 pub fn event_json(event: &Event) -> String {
@@ -54,7 +55,7 @@ impl Event {
     }
 
     /// Those that every event has, and its details with their key. No key needs an escape.
-    fn members(&self) -> ([(&'static str, Value); 4], Option<(String, Members)>) {
+    fn members(&self) -> ([Member; 4], Option<(String, Members)>) {
         let type_name = self.type_name();
         let seconds = Duration::from_millis(self.millis.try_into().unwrap_or(0)).as_secs_f64();
         let head = [
@@ -157,7 +158,7 @@ impl Event {
     }
 }
 
-fn payload(key: &'static str, details: &'static str, value: &Value) -> [(&'static str, Value); 2] {
+fn payload(key: &'static str, details: &'static str, value: &Value) -> [Member; 2] {
     [(key, value.to_json().into()), (details, whole())]
 }
 
