@@ -1,10 +1,16 @@
 //! Iterations that a host runs in an execution of their own, and the values that carry them.
 
-use super::RunName;
-use super::feed::Input;
+use std::task::Waker;
+
+use super::feed::{Feed, Input};
 use super::tolerance::Tolerance;
+use super::{MapRun, RunName};
 use crate::Value;
-use crate::driver::{Chunking, Groups};
+use crate::definition::Kind;
+use crate::driver::crew::{Ended, Member};
+use crate::driver::run::Run;
+use crate::driver::thread::{Phase, Thread};
+use crate::driver::{Chunking, Groups, Host, Request};
 use crate::eval::Frame;
 use crate::failure::Failure;
 
@@ -12,13 +18,77 @@ use crate::failure::Failure;
 pub(super) struct Grouping {
     size: usize,
     max_bytes: usize,
-    /// How many groups may run at once, and how many iterations in each.
+    /// How many groups may run at once.
     pub open: usize,
+    /// That of the whole Map, which the open groups share.
     concurrency: usize,
-    /// That of the whole Map.
-    pub total_concurrency: usize,
     inputs: Vec<Input>,
     bytes: usize,
+}
+
+impl<H: Host> MapRun<H> {
+    /// The other end of a [`Request::Group`].
+    pub fn group(frame: &mut Frame, request: &Value) -> Option<Box<Self>> {
+        let Kind::Map(_, map) = frame.state.kind else {
+            return None;
+        };
+        let number = |key: &str| usize::try_from(request[key].as_u64()?).ok();
+        let text = |key: &str| request[key].as_str().map(str::to_owned);
+        frame.position = text("Position")?.parse().ok()?;
+        let mut this = Self::new(
+            frame,
+            map,
+            Feed::of(request["Inputs"].clone()),
+            number("MaxConcurrency")?.max(1),
+        );
+        this.name = Some(RunName {
+            machine: text("Machine")?,
+            uuid: text("Run")?,
+        });
+        this.tolerance.count = number("Tolerated")?;
+        this.next_index = number("First")?;
+        this.group_start = Some(this.next_index);
+        Some(this)
+    }
+
+    /// A reader's items are counted only once they have been read.
+    pub(super) fn reconsider_grouping(&mut self) {
+        let total = self.feed.total().unwrap_or(usize::MAX);
+        let is_needless = |it: &mut Grouping| it.inputs.is_empty() && total <= it.size;
+        if let Some(grouping) = self.grouping.take_if(is_needless) {
+            self.concurrency = grouping.concurrency;
+        }
+    }
+
+    /// Adds an input to the next group, and hands that out if it is full or the last.
+    pub(super) fn gather(
+        &mut self,
+        run: &mut Run<H>,
+        frame: &Frame,
+        input: Option<Input>,
+        waker: &Waker,
+    ) -> Option<Ended> {
+        let grouping = self.grouping.as_mut()?;
+        if !input.is_none_or(|input| grouping.add(input)) || grouping.inputs.is_empty() {
+            return None;
+        }
+        let first = self.next_index;
+        let (request, inputs) = grouping.take(frame, self.name.as_ref()?, first, &self.tolerance);
+        self.next_index += inputs.len();
+        self.started
+            .as_mut()?
+            .insert(first, (inputs, run.host.now()));
+        let mut thread = Thread::new(
+            self.crew.frame(run, frame, first, self.map.body),
+            Value::NULL,
+        );
+        thread.phase = Phase::Delegated(run.host.request(
+            &frame.position,
+            first as u64,
+            Request::Group(request),
+        ));
+        self.crew.start(run, Member { thread, ticket: 0 }, waker)
+    }
 }
 
 impl Grouping {
@@ -29,31 +99,21 @@ impl Grouping {
             size: groups.size,
             max_bytes: chunking.bytes,
             open,
-            concurrency: concurrency / open,
-            total_concurrency: concurrency,
+            concurrency,
             inputs: Vec::new(),
             bytes: 0,
         }
     }
 
     /// Whether the group is now full.
-    pub fn add(&mut self, input: Input) -> bool {
+    fn add(&mut self, input: Input) -> bool {
         self.bytes += input.0.json_len();
         self.inputs.push(input);
         self.inputs.len() >= self.size || self.bytes >= self.max_bytes
     }
 
-    /// Whether a Map of this many items is small enough to do without groups.
-    pub fn is_needless_for(&self, items: usize) -> bool {
-        items <= self.size
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.inputs.is_empty()
-    }
-
     /// The request for the gathered inputs, the first of which has the index `first`.
-    pub fn take(
+    fn take(
         &mut self,
         frame: &Frame,
         run: &RunName,
@@ -74,7 +134,7 @@ impl Grouping {
             ("Machine", run.machine.as_str().into()),
             ("Run", run.uuid.as_str().into()),
             ("First", first.into()),
-            ("MaxConcurrency", self.concurrency.into()),
+            ("MaxConcurrency", (self.concurrency / self.open).into()),
             ("Tolerated", tolerated.into()),
             (
                 "Inputs",

@@ -1,5 +1,6 @@
 //! The Map state, inline and distributed.
 
+mod ending;
 mod feed;
 mod group;
 mod results;
@@ -11,17 +12,17 @@ use std::task::{Context, Poll, Waker, ready};
 
 use self::feed::{Feed, Input};
 use self::group::Grouping;
-use self::results::{Record, Results};
+use self::results::Results;
 use self::tolerance::Tolerance;
+use super::Host;
 use super::crew::{Crew, Ended, Member};
 use super::run::Run;
-use super::thread::{Phase, Thread, apply};
-use super::{Host, Request};
-use crate::definition::{Kind, Map, Work};
+use super::thread::{Thread, apply};
+use crate::definition::{Map, Work};
 use crate::entropy::{self, Entropy};
 use crate::eval::{self, Frame, Quantity};
 use crate::failure::{Class, Failure};
-use crate::history::{Details, EventKind, MapProgress};
+use crate::history::{Details, EventKind};
 use crate::{Value, identity};
 
 /// After starting this many iterations a Map lets others run.
@@ -119,30 +120,6 @@ impl<H: Host> MapRun<H> {
             this.started = Some(HashMap::new());
         }
         Ok(this)
-    }
-
-    /// The other end of a [`Request::Group`].
-    pub fn group(frame: &mut Frame, request: &Value) -> Option<Box<Self>> {
-        let Kind::Map(_, map) = frame.state.kind else {
-            return None;
-        };
-        let number = |key: &str| usize::try_from(request[key].as_u64()?).ok();
-        let text = |key: &str| request[key].as_str().map(str::to_owned);
-        frame.position = text("Position")?.parse().ok()?;
-        let mut this = Self::new(
-            frame,
-            map,
-            Feed::of(request["Inputs"].clone()),
-            number("MaxConcurrency")?.max(1),
-        );
-        this.name = Some(RunName {
-            machine: text("Machine")?,
-            uuid: text("Run")?,
-        });
-        this.tolerance.count = number("Tolerated")?;
-        this.next_index = number("First")?;
-        this.group_start = Some(this.next_index);
-        Some(this)
     }
 
     fn new(frame: &Frame, map: &'static Map, feed: Feed<H>, concurrency: usize) -> Box<Self> {
@@ -321,205 +298,6 @@ impl<H: Host> MapRun<H> {
                 iteration,
                 ..Default::default()
             });
-        }
-    }
-
-    /// A reader's items are counted only once they have been read.
-    fn reconsider_grouping(&mut self) {
-        let total = self.feed.total().unwrap_or(usize::MAX);
-        let is_needless = |it: &mut Grouping| it.is_empty() && it.is_needless_for(total);
-        if let Some(grouping) = self.grouping.take_if(is_needless) {
-            self.concurrency = grouping.total_concurrency;
-        }
-    }
-
-    /// Adds an input to the next group, and hands that out if it is full or the last.
-    fn gather(
-        &mut self,
-        run: &mut Run<H>,
-        frame: &Frame,
-        input: Option<Input>,
-        waker: &Waker,
-    ) -> Option<Ended> {
-        let grouping = self.grouping.as_mut()?;
-        if !input.is_none_or(|input| grouping.add(input)) || grouping.is_empty() {
-            return None;
-        }
-        let first = self.next_index;
-        let (request, inputs) = grouping.take(frame, self.name.as_ref()?, first, &self.tolerance);
-        self.next_index += inputs.len();
-        self.started
-            .as_mut()?
-            .insert(first, (inputs, run.host.now()));
-        let mut thread = Thread::new(
-            self.crew.frame(run, frame, first, self.map.body),
-            Value::NULL,
-        );
-        thread.phase = Phase::Delegated(run.host.request(
-            &frame.position,
-            first as u64,
-            Request::Group(request),
-        ));
-        self.crew.start(run, Member { thread, ticket: 0 }, waker)
-    }
-
-    #[inline]
-    fn conclude(
-        &mut self,
-        run: &mut Run<H>,
-        frame: &mut Frame,
-        ended: Ended,
-    ) -> Result<(), Failure> {
-        match ended.result {
-            Ok(output) if self.name.is_none() && frame.notes.is_none() => {
-                self.results.keep(ended.index, output);
-                Ok(())
-            }
-            _ => self.conclude_fully(run, frame, ended),
-        }
-    }
-
-    fn conclude_fully(
-        &mut self,
-        run: &mut Run<H>,
-        frame: &mut Frame,
-        ended: Ended,
-    ) -> Result<(), Failure> {
-        let Ended {
-            index,
-            ticket: items,
-            mut result,
-            last_event,
-        } = ended;
-        if !self.map.distributed {
-            frame.follow(last_event);
-            result = self.end_inline(run, frame, index, result)?;
-        }
-        let (inputs, started) = self
-            .started
-            .as_mut()
-            .and_then(|started| started.remove(&index))
-            .unwrap_or_default();
-        if self.grouping.is_some() {
-            for (offset, (input, items)) in inputs.iter().enumerate() {
-                // If the group's execution failed, so did all its iterations.
-                let outcome = result.as_ref().map_or_else(
-                    |failure| Some(Err(failure.clone())),
-                    |reply| group::decode(&reply[offset]),
-                );
-                if let Some(outcome) = outcome {
-                    self.account(run, index + offset, *items, outcome, (input, started));
-                }
-            }
-        } else {
-            self.account(
-                run,
-                index,
-                items,
-                result,
-                (
-                    inputs.first().map_or(&Value::NULL, |input| &input.0),
-                    started,
-                ),
-            );
-        }
-        let (
-            Tolerance {
-                succeeded, failed, ..
-            },
-            total,
-        ) = (&self.tolerance, self.feed.total());
-        if run.rules.observed && self.map.distributed {
-            run.host.map_progress(&MapProgress {
-                state: frame.state.name,
-                succeeded: *succeeded,
-                failed: *failed,
-                total,
-            });
-        }
-        if self.tolerance.is_exceeded(total) {
-            self.abort_iterations(run, frame);
-        }
-        Ok(())
-    }
-
-    /// Fails the Map, unless the iteration succeeded or its failure may be tolerated.
-    fn end_inline(
-        &mut self,
-        run: &mut Run<H>,
-        frame: &mut Frame,
-        index: usize,
-        result: Result<Value, Failure>,
-    ) -> Result<Result<Value, Failure>, Failure> {
-        let failure = match result {
-            Ok(output) => {
-                run.emit_aside(frame, EventKind::MapIterationSucceeded, || {
-                    Details::Index(index)
-                });
-                self.last_success = Some(run.events);
-                return Ok(Ok(output));
-            }
-            Err(failure) if *failure.class() == Class::Terminal => return Err(failure),
-            Err(failure) => failure,
-        };
-        let tolerant = self.tolerance.is_set();
-        if !tolerant {
-            self.abort_iterations(run, frame);
-        }
-        run.emit_aside(frame, EventKind::MapIterationFailed, || {
-            Details::Index(index)
-        });
-        if tolerant {
-            Ok(Err(failure))
-        } else {
-            Err(failure.leaving_branch())
-        }
-    }
-
-    fn account(
-        &mut self,
-        run: &Run<H>,
-        index: usize,
-        items: usize,
-        result: Result<Value, Failure>,
-        (input, started): (&Value, i64),
-    ) {
-        match &result {
-            Ok(_) => self.tolerance.succeeded += items,
-            Err(failure) => {
-                self.tolerance.failed += items;
-                self.last_failure = Some(failure.clone());
-            }
-        }
-        match (self.group_start, &self.name, result) {
-            (Some(first), _, result) => self.results.keep(index - first, group::encode(result)),
-            (_, Some(name), result) if self.map.writer.is_some() => {
-                self.results.write(
-                    index,
-                    result,
-                    &Record {
-                        run: name,
-                        input,
-                        started,
-                        stopped: run.host.now(),
-                    },
-                );
-            }
-            (.., Ok(output)) => self.results.keep(index, output),
-            (.., Err(failure)) => {
-                let members = [
-                    ("Status", Some("FAILED")),
-                    ("Error", failure.name()),
-                    ("Cause", failure.cause()),
-                ];
-                self.results.keep(
-                    index,
-                    members
-                        .into_iter()
-                        .map(|(key, text)| (key, text.into()))
-                        .collect(),
-                );
-            }
         }
     }
 }

@@ -1,0 +1,174 @@
+//! What a Map does when an iteration, or a group of them, has ended.
+
+use super::results::Record;
+use super::tolerance::Tolerance;
+use super::{MapRun, group};
+use crate::Value;
+use crate::driver::Host;
+use crate::driver::crew::Ended;
+use crate::driver::run::Run;
+use crate::eval::Frame;
+use crate::failure::{Class, Failure};
+use crate::history::{Details, EventKind, MapProgress};
+
+impl<H: Host> MapRun<H> {
+    #[inline]
+    pub(super) fn conclude(
+        &mut self,
+        run: &mut Run<H>,
+        frame: &mut Frame,
+        ended: Ended,
+    ) -> Result<(), Failure> {
+        match ended.result {
+            Ok(output) if self.name.is_none() && frame.notes.is_none() => {
+                self.results.keep(ended.index, output);
+                Ok(())
+            }
+            _ => self.conclude_fully(run, frame, ended),
+        }
+    }
+
+    fn conclude_fully(
+        &mut self,
+        run: &mut Run<H>,
+        frame: &mut Frame,
+        ended: Ended,
+    ) -> Result<(), Failure> {
+        let Ended {
+            index,
+            ticket: items,
+            mut result,
+            last_event,
+        } = ended;
+        if !self.map.distributed {
+            frame.follow(last_event);
+            result = self.end_inline(run, frame, index, result)?;
+        }
+        let (inputs, started) = self
+            .started
+            .as_mut()
+            .and_then(|started| started.remove(&index))
+            .unwrap_or_default();
+        if self.grouping.is_some() {
+            for (offset, (input, items)) in inputs.iter().enumerate() {
+                // If the group's execution failed, so did all its iterations.
+                let outcome = result.as_ref().map_or_else(
+                    |failure| Some(Err(failure.clone())),
+                    |reply| group::decode(&reply[offset]),
+                );
+                if let Some(outcome) = outcome {
+                    self.account(run, index + offset, *items, outcome, (input, started));
+                }
+            }
+        } else {
+            self.account(
+                run,
+                index,
+                items,
+                result,
+                (
+                    inputs.first().map_or(&Value::NULL, |input| &input.0),
+                    started,
+                ),
+            );
+        }
+        let (
+            Tolerance {
+                succeeded, failed, ..
+            },
+            total,
+        ) = (&self.tolerance, self.feed.total());
+        if run.rules.observed && self.map.distributed {
+            run.host.map_progress(&MapProgress {
+                state: frame.state.name,
+                succeeded: *succeeded,
+                failed: *failed,
+                total,
+            });
+        }
+        if self.tolerance.is_exceeded(total) {
+            self.abort_iterations(run, frame);
+        }
+        Ok(())
+    }
+
+    /// Fails the Map, unless the iteration succeeded or its failure may be tolerated.
+    fn end_inline(
+        &mut self,
+        run: &mut Run<H>,
+        frame: &mut Frame,
+        index: usize,
+        result: Result<Value, Failure>,
+    ) -> Result<Result<Value, Failure>, Failure> {
+        let failure = match result {
+            Ok(output) => {
+                run.emit_aside(frame, EventKind::MapIterationSucceeded, || {
+                    Details::Index(index)
+                });
+                self.last_success = Some(run.events);
+                return Ok(Ok(output));
+            }
+            Err(failure) if *failure.class() == Class::Terminal => return Err(failure),
+            Err(failure) => failure,
+        };
+        let tolerant = self.tolerance.is_set();
+        if !tolerant {
+            self.abort_iterations(run, frame);
+        }
+        run.emit_aside(frame, EventKind::MapIterationFailed, || {
+            Details::Index(index)
+        });
+        if tolerant {
+            Ok(Err(failure))
+        } else {
+            Err(failure.leaving_branch())
+        }
+    }
+
+    fn account(
+        &mut self,
+        run: &Run<H>,
+        index: usize,
+        items: usize,
+        result: Result<Value, Failure>,
+        (input, started): (&Value, i64),
+    ) {
+        match &result {
+            Ok(_) => self.tolerance.succeeded += items,
+            Err(failure) => {
+                self.tolerance.failed += items;
+                self.last_failure = Some(failure.clone());
+            }
+        }
+        match (self.group_start, &self.name, result) {
+            (Some(first), _, result) => self.results.keep(index - first, group::encode(result)),
+            (_, Some(name), result) if self.map.writer.is_some() => {
+                self.results.write(
+                    index,
+                    result,
+                    &Record {
+                        run: name,
+                        input,
+                        started,
+                        stopped: run.host.now(),
+                    },
+                );
+            }
+            (.., Ok(output)) => self.results.keep(index, output),
+            (.., Err(failure)) => {
+                let members = [
+                    ("Status", Some("FAILED")),
+                    ("Error", failure.name()),
+                    ("Cause", failure.cause()),
+                ];
+                self.results.keep(
+                    index,
+                    members
+                        .into_iter()
+                        .map(|(key, text)| (key, text.into()))
+                        .collect(),
+                );
+            }
+        }
+    }
+}
