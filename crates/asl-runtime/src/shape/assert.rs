@@ -60,23 +60,12 @@ pub const fn only_if<'a, T>(routes: &[bool], alternatives: &'a [T]) -> &'a [T] {
 pub const fn can_be(premises: &[(&'static Form, &[Step], bool)]) -> bool {
     each!(premise in premises => {
         let (root, steps, is_present) = *premise;
-        let is_ruled_out = if is_present { never_has(root, steps) } else { always_has(root, steps) };
+        let is_ruled_out = if is_present { Cursor::new(root).follow(steps).is_none() } else { always_has(root, steps) };
         if is_ruled_out {
             return false;
         }
     });
     true
-}
-
-const fn never_has(root: &'static Form, steps: &[Step]) -> bool {
-    let mut cursor = Cursor::new(root);
-    each!(step in steps => {
-        match cursor.step(*step) {
-            Some(next) => cursor = next,
-            None => return true,
-        }
-    });
-    false
 }
 
 const fn always_has(mut form: &'static Form, steps: &[Step]) -> bool {

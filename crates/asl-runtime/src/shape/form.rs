@@ -75,17 +75,9 @@ impl Form {
 
     /// The part at the end of `steps`. If there is none, the read that went there says so.
     pub const fn at(&'static self, steps: &[Step]) -> &'static Self {
-        let mut cursor = Cursor::new(self);
-        each!(step in steps => {
-            match cursor.step(*step) {
-                Some(next) => cursor = next,
-                None => return &Self::Unknown,
-            }
-        });
-        if cursor.is_sequence {
-            &Self::Unknown
-        } else {
-            cursor.form
+        match Cursor::new(self).follow(steps) {
+            Some(cursor) if !cursor.is_sequence => cursor.form,
+            _ => &Self::Unknown,
         }
     }
 
@@ -131,6 +123,17 @@ impl Cursor {
             form,
             is_sequence: false,
         }
+    }
+
+    /// `None` if one of the steps cannot match.
+    pub const fn follow(mut self, steps: &[Step]) -> Option<Self> {
+        each!(step in steps => {
+            match self.step(*step) {
+                Some(next) => self = next,
+                None => return None,
+            }
+        });
+        Some(self)
     }
 
     /// `None` if the step cannot match.
