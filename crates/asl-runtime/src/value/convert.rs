@@ -185,7 +185,14 @@ macro_rules! comparable {
     )*};
 }
 
-comparable!(bool, i64, f64, &str);
+comparable!(bool, i64, &str);
+
+impl PartialEq<f64> for Value {
+    fn eq(&self, other: &f64) -> bool {
+        // What is not finite converts to `null`, but does not equal it.
+        other.is_finite() && self.eq(&Self::from(*other))
+    }
+}
 
 impl PartialEq<serde_json::Value> for Value {
     fn eq(&self, other: &serde_json::Value) -> bool {

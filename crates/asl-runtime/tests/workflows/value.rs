@@ -85,6 +85,8 @@ fn numbers_are_read_exactly_and_compare_by_value() {
     );
     assert_eq!(written.json_len(), written.to_string().len());
     assert_eq!(value("1.0"), value("1"));
+    assert_eq!(value("1.5"), 1.5);
+    assert_ne!(Value::NULL, f64::INFINITY);
     assert_ne!(value("9007199254740993"), value("9007199254740992.0"));
 }
 
