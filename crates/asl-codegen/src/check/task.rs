@@ -120,7 +120,7 @@ impl Checker<'_, '_> {
     }
 }
 
-/// A wrong guess costs only a token that nothing answers.
+/// Judged by the text. A wrong guess gives a token that nothing answers, and a result of unknown shape.
 fn may_read_token(template: &Expr) -> bool {
     match &template.kind {
         ExprKind::Array(items) => items.iter().any(may_read_token),

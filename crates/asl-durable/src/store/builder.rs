@@ -28,7 +28,7 @@ pub struct Builder {
 pub(super) struct Options {
     /// In milliseconds.
     pub retention: Option<i64>,
-    pub history_events: u64,
+    pub kept_events: u64,
     pub active: usize,
     pub observers: Vec<Arc<dyn Observer>>,
     pub start_time: Option<SystemTime>,
@@ -58,7 +58,7 @@ impl Builder {
             },
             options: Options {
                 retention: None,
-                history_events: 100_000,
+                kept_events: 100_000,
                 active: 10_000,
                 observers: Vec::new(),
                 start_time: None,
@@ -94,7 +94,7 @@ impl Builder {
 
     /// How many of an execution's latest history events are kept. The default is 100,000.
     pub fn kept_events(mut self, events: u64) -> Self {
-        self.options.history_events = events;
+        self.options.kept_events = events;
         self
     }
 

@@ -346,7 +346,7 @@ impl Scheduler {
         self.touched.insert(key);
         let decisions = live.track(&mut step);
         self.tables
-            .add_events(key, &step.events, self.options.history_events)?;
+            .add_events(key, &step.events, self.options.kept_events)?;
         let origin = live.decider.served();
         if !(origin.workflow.observers().is_empty() && self.options.observers.is_empty()) {
             self.effects.steps.push((origin.clone(), step));

@@ -70,7 +70,7 @@ impl<'a> Run<'a> {
     /// A run of `&`.
     #[expect(
         clippy::inline_always,
-        reason = "literal parts are then measured at compile time"
+        reason = "the number of parts is then a constant"
     )]
     #[inline(always)]
     pub fn concatenate(&self, parts: &[Item<'a>]) -> Result<Item<'a>> {

@@ -1,4 +1,4 @@
-//! JSON objects: a short list, or a long one with an index.
+//! JSON objects: a short list or, if long or with escapes in its keys, one with an index.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -43,6 +43,7 @@ impl Object {
     pub fn get(&self, key: &str) -> Option<&Value> {
         match &self.0 {
             Repr::Narrow(members) => {
+                // `find` takes an instruction more for each member that it passes.
                 let mut rest = &**members;
                 while let [(name, value), later @ ..] = rest {
                     if name == key {
