@@ -66,7 +66,7 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
     } else {
         quote!(Spec)
     };
-    let fingerprint = fingerprint(&format!("{dialect} {}", machine.canonical));
+    let fingerprint = machine.fingerprint();
     let timeout = optional(machine.timeout_seconds.map(Literal::u64_unsuffixed));
     let top = &machine[ScopeId::TOP];
     let (start, top_level) = (
@@ -195,23 +195,4 @@ pub fn empty() -> Table {
 
 pub fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
     value.map_or_else(|| quote!(None), |value| quote!(Some(#value)))
-}
-
-/// 128-bit FNV-1a. Stored executions are pinned to it, so it must never change.
-fn fingerprint(text: &str) -> String {
-    let step =
-        |hash: u128, byte| (hash ^ u128::from(byte)).wrapping_mul(0x0100_0000_0000_0000_0000_013b);
-    format!(
-        "{:032x}",
-        text.bytes()
-            .fold(0x6c62_272e_07bb_0142_62b8_2175_6295_c58d, step)
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_fingerprint_is_fnv_1a() {
-        assert_eq!(super::fingerprint("a"), "d228cb696f1a8caf78912b704e4a8964");
-    }
 }

@@ -2,6 +2,7 @@
 
 mod choice;
 mod expr;
+mod fingerprint;
 mod map;
 mod path;
 mod state;
@@ -14,7 +15,7 @@ pub use state::*;
 
 use std::ops::Index;
 
-use crate::Dialect;
+use crate::options::Dialect;
 
 /// A range of bytes in the definition as the user wrote it, before any substitution.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,7 +45,7 @@ pub struct Machine {
     /// Whether a `${Key}` left in a JSONata string literal is a setting.
     pub has_placeholders: bool,
     /// The definition after substitution, as compact JSON with sorted keys and without the
-    /// `Comment` fields of the language. Durable executions are pinned to its hash.
+    /// `Comment` fields of the language. [`Self::fingerprint`] hashes it.
     pub canonical: String,
 }
 

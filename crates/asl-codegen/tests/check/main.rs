@@ -7,6 +7,7 @@
 
 mod expressions;
 mod files;
+mod fingerprints;
 mod flow;
 mod limits;
 mod mutations;
