@@ -20,7 +20,10 @@ pub fn title(name: &str) -> Vec<String> {
 pub fn caption(state: &State, visits: Option<&Visits>) -> String {
     let (kind, detail) = match &state.kind {
         Kind::Pass(_) => ("Pass", None),
-        Kind::Task(task) => ("Task", Some(task.target.name.trim_matches('_').to_owned())),
+        Kind::Task(task) => (
+            "Task",
+            Some(task.callee.words().trim_matches('_').to_owned()),
+        ),
         Kind::Choice(_) => ("Choice", None),
         Kind::Wait(Wait::Seconds(seconds)) => ("Wait", Some(value(seconds) + " s")),
         Kind::Wait(Wait::Timestamp(time)) => ("Wait", Some(format!("until {}", value(time)))),

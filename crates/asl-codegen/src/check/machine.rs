@@ -1,8 +1,8 @@
 //! The top level of a definition, and the bodies nested in it.
 
-use super::Checker;
 use super::fields::{Field, Fields};
 use super::graph::Graph;
+use super::{Checker, resource};
 use crate::diagnostic::Code;
 use crate::ir::{Exit, Kind, Language, Machine, PathField, Scope, ScopeId, Span, State, StateId};
 use crate::tree::{Node, Text, Value, canonical};
@@ -49,7 +49,7 @@ impl Checker<'_, '_> {
 
         self.resolve_transitions();
         self.resolve_variables();
-        self.separate_namesakes();
+        resource::drop_needless_locations(&mut self.machine);
         let is_comment = |node: &Node| self.comments.contains(&std::ptr::from_ref(node));
         self.machine.canonical = canonical(root, &is_comment);
         Some(self.machine)

@@ -6,7 +6,7 @@ use super::jsonata::Extra;
 use super::machine::BODY;
 use crate::diagnostic::Code;
 use crate::ir::{
-    Batcher, Expr, ExprKind, Kind, Language, Map, Pattern, ScopeId, Service, Span, StateId,
+    Batcher, Expr, ExprKind, Kind, Language, Map, Pattern, ScopeId, Span, StateId, Target,
 };
 use crate::tree::Value;
 
@@ -100,8 +100,10 @@ impl Checker<'_, '_> {
         let first = self.machine[body].states[0];
         for state in &self.machine.states[first.0..] {
             let what = match &state.kind {
-                Kind::Task(task) if task.target.service == Service::Activity => "an activity",
-                Kind::Task(task) if task.target.pattern != Pattern::Response => {
+                Kind::Task(task) if matches!(task.resource.target, Target::Activity(_)) => {
+                    "an activity"
+                }
+                Kind::Task(task) if task.resource.pattern != Pattern::Response => {
                     "a Task that waits for a job or a token"
                 }
                 Kind::Map(map) if map.distributed => "a distributed Map",

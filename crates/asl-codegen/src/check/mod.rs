@@ -12,11 +12,11 @@ mod literal;
 mod machine;
 mod map;
 mod path;
+mod resource;
 mod retry;
 mod state;
 mod storage;
 mod syntax;
-mod target;
 mod task;
 mod template;
 mod variables;
@@ -87,7 +87,6 @@ fn read<'a>(source: &Source, options: &'a Options, report: &mut Report<'a>) -> O
         state_names: HashMap::new(),
         labels: HashMap::new(),
         variables: variables::Uses::default(),
-        homes: HashMap::new(),
         comments: HashSet::new(),
     };
     checker.definition(&root)
@@ -113,8 +112,6 @@ struct Checker<'a, 'r> {
     state_names: HashMap<String, StateId>,
     labels: HashMap<String, Span>,
     variables: variables::Uses,
-    /// The region and account of each Task's target, where it has them.
-    homes: HashMap<StateId, String>,
     /// The language's own `Comment` fields, by address: a YAML alias repeats spans.
     comments: HashSet<*const Node>,
 }

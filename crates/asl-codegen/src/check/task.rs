@@ -1,12 +1,11 @@
 //! The Task state.
 
-use super::Checker;
 use super::fields::{Field, Fields};
 use super::jsonata::is_delimited;
 use super::literal::MAX_SECONDS;
-use super::target::{Resource, target};
+use super::{Checker, resource};
 use crate::diagnostic::Code;
-use crate::ir::{Expr, ExprKind, Language, Pattern, Service, StateId, Task};
+use crate::ir::{Envelope, Expr, ExprKind, Language, Pattern, StateId, Task};
 use crate::tree::Text;
 
 pub(super) const FIELDS: &[&str] = &[
@@ -32,29 +31,22 @@ impl Checker<'_, '_> {
 
         let field = self.required(fields, "Resource")?;
         let text = self.resource(field)?;
-        let written_resource = self.input.as_written(text);
-        let resource = Resource {
-            written: &written_resource,
-            filled: &text.value,
-        };
-        let (target, home) = target(resource, |parameter| {
-            self.written_parameter(fields, parameter)
-        });
-        self.homes.extend(home.map(|home| (id, home)));
-        if target.service == Service::LambdaInvoke {
+        let resource = resource::parse(text.value.clone(), self.input.as_written(text), text.span);
+        let (callee, envelope) =
+            resource::callee(&resource, |name| self.written_parameter(fields, name));
+        if envelope == Envelope::Lambda {
             self.keep_function_name_as_text(id, fields);
         }
         let parameters = self.machine.states[id.0].parameters.as_ref();
-        let has_token = match target.pattern {
+        let has_token = match resource.pattern {
             Pattern::Response => false,
             Pattern::Sync | Pattern::SyncParsed => parameters.is_some_and(may_read_token),
             Pattern::Token => true,
         };
         Some(Task {
-            resource: text.value.clone(),
-            written_resource,
-            resource_span: text.span,
-            target,
+            resource,
+            callee,
+            envelope,
             has_token,
             timeout_seconds,
             heartbeat_seconds,

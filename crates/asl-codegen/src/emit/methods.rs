@@ -9,7 +9,7 @@ use syn::{Attribute, Error, LitStr, Path, Type};
 use super::names;
 use crate::diagnostic::suggest;
 use crate::interface::{Binding, Declaration, Interface, Selector};
-use crate::ir::{Kind, Machine, Pattern, Service, StateId, Task};
+use crate::ir::{Envelope, Kind, Machine, StateId, Task};
 
 #[derive(Default)]
 #[expect(clippy::struct_field_names, reason = "they are what it mostly holds")]
@@ -73,7 +73,7 @@ impl<'a> Methods<'a> {
             .collect();
         let mut errors = Vec::new();
         let mut claimed = select(states, &tasks, &interface.declarations, &mut errors);
-        let mut targets = by_target(&tasks);
+        let mut targets = by_callee(&tasks);
         for (_, tasks) in &mut targets {
             tasks.retain(|(state, _)| !claimed.contains_key(state));
         }
@@ -139,7 +139,7 @@ impl<'a> Methods<'a> {
                 );
                 let mixed = tasks
                     .iter()
-                    .any(|(_, task)| sends_token(task) != sends_token(tasks[0].1));
+                    .any(|(_, task)| task.sends_token() != tasks[0].1.sends_token());
                 return if mixed {
                     Err("one method cannot serve Tasks both with and without `.waitForTaskToken`")
                 } else {
@@ -159,7 +159,7 @@ impl<'a> Methods<'a> {
             .extend(tasks.iter().map(|&(state, _)| (state, callee)));
         if tasks
             .iter()
-            .any(|(_, task)| task.target.service != Service::StartExecution)
+            .any(|(_, task)| task.envelope != Envelope::Execution)
         {
             return Err("only a `states:startExecution` Task can be bound to a workflow");
         }
@@ -181,7 +181,7 @@ impl<'a> Methods<'a> {
         );
         let sends_token = tasks.first().map_or_else(
             || name.to_string().ends_with("_with_token"),
-            |(_, task)| sends_token(task),
+            |(_, task)| task.sends_token(),
         );
         self.methods.push(Method {
             name,
@@ -191,10 +191,6 @@ impl<'a> Methods<'a> {
             states,
         });
     }
-}
-
-fn sends_token(task: &Task) -> bool {
-    task.target.pattern == Pattern::Token
 }
 
 /// The declaration that selects each Task. Selecting by state wins over selecting by resource.
@@ -213,7 +209,9 @@ fn select(
             };
             let keys = |&(state, task): &(StateId, &Task)| match selector {
                 Selector::State(_) => vec![states[state.0].name.clone()],
-                Selector::Resource(_) => vec![task.written_resource.clone(), task.resource.clone()],
+                Selector::Resource(_) => {
+                    vec![task.resource.written.clone(), task.resource.text.clone()]
+                }
             };
             let wanted = literal.value();
             let selected: Vec<_> = tasks
@@ -242,13 +240,13 @@ fn select(
     by_resource
 }
 
-/// The Tasks of each distinct target, with its method's name.
-fn by_target<'a>(tasks: &Tasks<'a>) -> Vec<(Ident, Tasks<'a>)> {
+/// The Tasks of each distinct callee, with its method's name.
+fn by_callee<'a>(tasks: &Tasks<'a>) -> Vec<(Ident, Tasks<'a>)> {
     let mut positions = HashMap::new();
     let mut groups: Vec<Tasks<'a>> = Vec::new();
     for &(state, task) in tasks {
         let position = *positions
-            .entry(&task.target.identity)
+            .entry((&task.callee, task.sends_token()))
             .or_insert(groups.len());
         groups.resize_with(positions.len(), Vec::new);
         groups[position].push((state, task));
@@ -256,8 +254,12 @@ fn by_target<'a>(tasks: &Tasks<'a>) -> Vec<(Ident, Tasks<'a>)> {
     let words = |task: &Task| {
         format!(
             "{}{}",
-            task.target.name,
-            if sends_token(task) { "_with_token" } else { "" }
+            task.callee.words(),
+            if task.sends_token() {
+                "_with_token"
+            } else {
+                ""
+            }
         )
     };
     let words: Vec<_> = groups.iter().map(|group| words(group[0].1)).collect();

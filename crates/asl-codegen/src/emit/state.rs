@@ -10,8 +10,8 @@ use super::methods::Callee;
 use super::table::{Unit, optional};
 use super::{fuse, map, types};
 use crate::ir::{
-    Choice, Expr, ExprKind, Kind, Language, PathField, Pattern, Retrier, Service, State, StateId,
-    Task, Wait,
+    Choice, Envelope, Expr, ExprKind, Kind, Language, PathField, Pattern, Retrier, State, StateId,
+    Target, Task, Wait,
 };
 
 /// Collects the items of one state's module.
@@ -328,13 +328,13 @@ impl<'u> Module<'_, 'u> {
             }
         };
         self.work(parameters.as_ref());
-        let service = match task.target.service {
-            Service::Function => quote!(Function),
-            Service::Activity => quote!(Activity),
-            Service::LambdaInvoke => quote!(LambdaInvoke),
-            Service::StartExecution | Service::Other => quote!(Other),
+        let service = match task.resource.target {
+            Target::Function(_) => quote!(Function),
+            Target::Activity(_) => quote!(Activity),
+            _ if task.envelope == Envelope::Lambda => quote!(LambdaInvoke),
+            Target::Integration(_) | Target::Other => quote!(Other),
         };
-        let pattern = match task.target.pattern {
+        let pattern = match task.resource.pattern {
             Pattern::Response => quote!(Response),
             Pattern::Sync => quote!(Sync),
             Pattern::SyncParsed => quote!(SyncParsed),
@@ -344,7 +344,7 @@ impl<'u> Module<'_, 'u> {
         let heartbeat = self.optional_amount("HeartbeatSeconds", task.heartbeat_seconds.as_ref());
         let credentials = self.template("Credentials", task.credentials.as_ref());
         let has_token = task.has_token;
-        let (resource, check_answer) = (&task.resource, optional(check_answer));
+        let (resource, check_answer) = (&task.resource.text, optional(check_answer));
         self.items.extend(quote! {
             pub static TASK: rt::Task = rt::Task {
                 resource: #resource,

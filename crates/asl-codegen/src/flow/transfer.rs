@@ -7,7 +7,7 @@ use super::sites::Wanted;
 use super::solve::{Replacement, Solver, World};
 use super::{Kinds, Origin, Shape, Step, known};
 use crate::ir::{
-    Choice, Exit, Expr, Kind, Language, Map, PathField, Pattern, Service, StateId, Task, Wait,
+    Choice, Envelope, Exit, Expr, Kind, Language, Map, PathField, Pattern, StateId, Task, Wait,
 };
 
 /// What a state or a catcher has to put into the data.
@@ -141,7 +141,7 @@ impl<'m> Reader<'_, '_, 'm> {
         ]);
         self.template(task.credentials.as_ref());
 
-        let is_lambda = task.target.service == Service::LambdaInvoke;
+        let is_lambda = task.envelope == Envelope::Lambda;
         let method = self.solver.types.methods.get(&self.id).copied();
         if let Some(method) = method {
             if let Some(payload) = input.select(Step::Member("Payload")).filter(|_| is_lambda) {
@@ -156,12 +156,12 @@ impl<'m> Reader<'_, '_, 'm> {
             self.want((span, ""), Wanted::Argument(method), input);
         }
         let output = method.map_or(Shape::Unknown, |it| Shape::typed(Origin::Method(it)));
-        match (task.target.service, task.target.pattern) {
+        match (task.envelope, task.resource.pattern) {
             (_, Pattern::Token) => output,
             // An answer may take the place of the job's result.
             _ if task.has_token => Shape::Unknown,
-            (Service::LambdaInvoke, _) => known::lambda_result(output),
-            (Service::StartExecution, pattern) if method.is_none() => known::child_result(pattern),
+            (Envelope::Lambda, _) => known::lambda_result(output),
+            (Envelope::Execution, pattern) if method.is_none() => known::child_result(pattern),
             _ => output,
         }
     }

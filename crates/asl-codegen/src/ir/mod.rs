@@ -5,12 +5,14 @@ mod expr;
 mod fingerprint;
 mod map;
 mod path;
+mod resource;
 mod state;
 
 pub use choice::*;
 pub use expr::*;
 pub use map::*;
 pub use path::*;
+pub use resource::*;
 pub use state::*;
 
 use std::ops::Index;

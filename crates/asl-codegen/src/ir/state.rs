@@ -1,6 +1,6 @@
 //! States, and the fields that several kinds share.
 
-use super::{Choice, Expr, Map, Path, ScopeId, Span, StateId};
+use super::{Callee, Choice, Envelope, Expr, Map, Path, Pattern, Resource, ScopeId, Span, StateId};
 
 /// A field that a state's kind or language lacks has its default here.
 #[derive(Clone, Debug)]
@@ -115,12 +115,9 @@ pub enum Wait {
 
 #[derive(Clone, Debug)]
 pub struct Task {
-    /// After substitution. It may still hold placeholders.
-    pub resource: String,
-    /// As written, before substitution.
-    pub written_resource: String,
-    pub resource_span: Span,
-    pub target: Target,
+    pub resource: Resource,
+    pub callee: Callee,
+    pub envelope: Envelope,
     /// A `.waitForTaskToken` Task has one, and so has a `.sync` Task that passes it on.
     pub has_token: bool,
     pub timeout_seconds: Option<Expr>,
@@ -128,36 +125,9 @@ pub struct Task {
     pub credentials: Option<Expr>,
 }
 
-/// What a Task calls.
-#[derive(Clone, Debug)]
-pub struct Target {
-    /// Equal for Tasks that share a method, and different otherwise.
-    pub identity: String,
-    /// The words of the method's name (`charge`, `dynamodb putItem`, `ChargeArn`), not yet an
-    /// identifier and without `_with_token`.
-    pub name: String,
-    pub service: Service,
-    pub pattern: Pattern,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Service {
-    /// A Lambda function's ARN.
-    Function,
-    Activity,
-    /// `lambda:invoke` with a constant `FunctionName`: the method sees only payloads.
-    LambdaInvoke,
-    /// `states:startExecution`.
-    StartExecution,
-    /// Any other service integration, or any other string.
-    Other,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pattern {
-    Response,
-    Sync,
-    /// `.sync:2`
-    SyncParsed,
-    Token,
+impl Task {
+    /// Whether its method only sends a token off, and the result comes by callback.
+    pub fn sends_token(&self) -> bool {
+        self.resource.pattern == Pattern::Token
+    }
 }

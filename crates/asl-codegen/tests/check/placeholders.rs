@@ -92,7 +92,10 @@ fn a_filled_yaml_scalar_is_a_string_where_one_is_wanted() {
     else {
         panic!("not a Task");
     };
-    assert_eq!((&*task.resource, &*task.written_resource), ("7", "${N}"));
+    assert_eq!(
+        (&*task.resource.text, &*task.resource.written),
+        ("7", "${N}")
+    );
 }
 
 #[test]

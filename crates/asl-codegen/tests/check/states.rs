@@ -306,7 +306,7 @@ fn a_mistake_leaves_a_sketch_with_its_tasks() {
     );
     assert!(checked.has_errors());
     assert!(
-        matches!(&checked.machine.unwrap().states[0].kind, Kind::Task(task) if task.target.name == "charge")
+        matches!(&checked.machine.unwrap().states[0].kind, Kind::Task(task) if task.callee.words() == "charge")
     );
 }
 

@@ -1,4 +1,4 @@
-use asl_codegen::__private::{Kind, Options};
+use asl_codegen::__private::{Kind, Options, Target};
 use expect_test::{Expect, expect};
 use serde_json::{Map, json};
 
@@ -25,15 +25,30 @@ fn check_targets(tasks: &[&str], options: &Options, expected: Expect) {
         states.insert(format!("{index:02}"), state);
     }
     let text = json!({"StartAt": "00", "States": states}).to_string();
+    let mut methods = Vec::new();
     let lines = machine(&text, options)
         .states
         .into_iter()
         .map(|state| match state.kind {
             Kind::Task(task) => {
-                let it = task.target;
+                let method = (task.callee.clone(), task.sends_token());
+                let known = methods.iter().position(|it| *it == method);
+                let number = known.unwrap_or(methods.len());
+                methods.extend(known.is_none().then_some(method));
+                let target = match task.resource.target {
+                    Target::Function(it) => format!("function {}", it.name),
+                    Target::Activity(it) => format!("activity {}", it.name),
+                    Target::Integration(it) => {
+                        let family = if it.is_sdk { "sdk" } else { "optimized" };
+                        format!("{family} {} {}", it.service, it.action)
+                    }
+                    Target::Other => "other".to_owned(),
+                };
                 format!(
-                    "{} | {} | {:?} {:?}",
-                    it.name, it.identity, it.service, it.pattern
+                    "method {number}, {} | {target} | {:?} {:?}",
+                    task.callee.words(),
+                    task.envelope,
+                    task.resource.pattern
                 )
             }
             other => panic!("{other:?}"),
@@ -53,11 +68,11 @@ fn one_function_is_one_target() {
         ],
         &Options::default(),
         expect![[r#"
-            charge | function charge | Function Response
-            charge | function charge | Function Response
-            charge | function charge | LambdaInvoke Response
-            charge | function charge | LambdaInvoke Response
-            charge | function charge | LambdaInvoke Response"#]],
+            method 0, charge | function charge | None Response
+            method 0, charge | function charge | None Response
+            method 0, charge | optimized lambda invoke | Lambda Response
+            method 0, charge | optimized lambda invoke | Lambda Response
+            method 0, charge | optimized lambda invoke | Lambda Response"#]],
     );
 }
 
@@ -75,13 +90,13 @@ fn distinct_targets_keep_apart() {
         ],
         &Options::default(),
         expect![[r#"
-            charge | in eu-west-1:1 function charge | Function Response
-            charge | in eu-west-1:2 function charge | Function Response
-            charge | token function charge | LambdaInvoke Token
-            charge | activity charge | Activity Response
-            charge | machine charge | StartExecution SyncParsed
-            charge | resource https://one.example/charge | Other Response
-            charge | resource https://two.example/charge/ | Other Response"#]],
+            method 0, charge | function charge | None Response
+            method 1, charge | function charge | None Response
+            method 2, charge | optimized lambda invoke | Lambda Token
+            method 3, charge | activity charge | None Response
+            method 4, charge | optimized states startExecution | Execution SyncParsed
+            method 5, charge | other | None Response
+            method 6, charge | other | None Response"#]],
     );
 }
 
@@ -97,11 +112,11 @@ fn integrations_are_named_by_service_and_action() {
         ],
         &Options::default(),
         expect![[r#"
-            dynamodb putItem | action dynamodb putItem | Other Response
-            dynamodb putItem | action dynamodb putItem | Other Response
-            glue startJobRun | action glue startJobRun | Other Sync
-            lambda invoke | action lambda invoke | Other Response
-            states startExecution | action states startExecution | StartExecution Response"#]],
+            method 0, dynamodb putItem | optimized dynamodb putItem | None Response
+            method 0, dynamodb putItem | sdk dynamodb putItem | None Response
+            method 1, glue startJobRun | optimized glue startJobRun | None Sync
+            method 2, lambda invoke | optimized lambda invoke | None Response
+            method 3, states startExecution | optimized states startExecution | Execution Response"#]],
     );
 }
 
@@ -123,10 +138,10 @@ fn names_come_before_substitution_and_behaviour_after() {
             ("Stage", ""),
         ]),
         expect![[r#"
-            ChargeArn | function ${ChargeArn} | Function Response
-            RefundArn | function ${RefundArn} | Function Response
-            ChargeArn | function ${ChargeArn} | LambdaInvoke Response
-            Send | token function ${Send} | Other Token
-            Stage -ship | function ${Stage}-ship | Function Response"#]],
+            method 0, ChargeArn | function f | None Response
+            method 1, RefundArn | function f | None Response
+            method 0, ChargeArn | optimized lambda invoke | Lambda Response
+            method 2, Send | optimized sqs sendMessage | None Token
+            method 3, Stage -ship | function -ship | None Response"#]],
     );
 }
