@@ -1,13 +1,12 @@
 //! An execution's name, clock and randomness, each made only when first needed.
 
-use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
 use ecow::EcoString;
 use tokio::time::Instant;
 
-use super::Options;
+use super::{Options, seed};
 use crate::driver::Position;
 use crate::failure::Failure;
 use crate::{Observer, Value, entropy};
@@ -50,7 +49,10 @@ impl Identity {
 
     /// For a child execution, started at `position`.
     pub fn child(&self, name: &str, position: &Position) -> Arc<Self> {
-        let seed = self.extras().seed.map(|seed| mix(seed, &(position, name)));
+        let seed = self
+            .extras()
+            .seed
+            .map(|seed| seed::of_child(seed, position, name));
         let extras = Extras {
             name: EcoString::from(name).into(),
             clock: self.clock().into(),
@@ -118,10 +120,7 @@ impl Identity {
 
     pub fn random(&self, position: &Position, draw: u32) -> u128 {
         match self.extras_if_any().and_then(|extras| extras.seed) {
-            Some(seed) => {
-                u128::from(mix(seed, &(position, draw))) << 64
-                    | u128::from(mix(!seed, &(position, draw)))
-            }
+            Some(seed) => seed::bits(seed, position, draw),
             None => unguessable(),
         }
     }
@@ -150,29 +149,4 @@ pub(super) fn unguessable() -> u128 {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
     u128::from_le_bytes(bytes)
-}
-
-/// `SplitMix64` over `key`. The standard hasher may change between Rust releases, and a seed
-/// should keep its meaning.
-fn mix(seed: u64, key: &impl Hash) -> u64 {
-    struct Mixer(u64);
-
-    impl Hasher for Mixer {
-        fn write(&mut self, bytes: &[u8]) {
-            for &byte in bytes {
-                let mut bits = (self.0 ^ u64::from(byte)).wrapping_add(0x9e37_79b9_7f4a_7c15);
-                bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-                bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-                self.0 = bits ^ (bits >> 31);
-            }
-        }
-
-        fn finish(&self) -> u64 {
-            self.0
-        }
-    }
-
-    let mut mixer = Mixer(0);
-    (seed, key).hash(&mut mixer);
-    mixer.finish()
 }

@@ -5,6 +5,7 @@ mod detached;
 mod host;
 mod identity;
 mod running;
+mod seed;
 mod session;
 #[cfg(feature = "tracing")]
 pub(crate) mod tracing;

@@ -30,18 +30,53 @@ pub fn event_json(event: &Event) -> String {
     text + "}"
 }
 
+impl EventKind {
+    /// Stored histories hold these names, so they must never change.
+    fn name(self) -> &'static str {
+        match self {
+            Self::ExecutionStarted => "ExecutionStarted",
+            Self::ExecutionSucceeded => "ExecutionSucceeded",
+            Self::ExecutionFailed => "ExecutionFailed",
+            Self::ExecutionTimedOut => "ExecutionTimedOut",
+            Self::ExecutionAborted => "ExecutionAborted",
+            Self::ExecutionRedriven => "ExecutionRedriven",
+            Self::StateEntered => "StateEntered",
+            Self::StateExited => "StateExited",
+            Self::StateAborted => "StateAborted",
+            Self::StateStarted => "StateStarted",
+            Self::StateSucceeded => "StateSucceeded",
+            Self::StateFailed => "StateFailed",
+            Self::TaskScheduled => "TaskScheduled",
+            Self::TaskStarted => "TaskStarted",
+            Self::TaskSubmitted => "TaskSubmitted",
+            Self::TaskSucceeded => "TaskSucceeded",
+            Self::TaskFailed => "TaskFailed",
+            Self::TaskTimedOut => "TaskTimedOut",
+            Self::MapIterationStarted => "MapIterationStarted",
+            Self::MapIterationSucceeded => "MapIterationSucceeded",
+            Self::MapIterationFailed => "MapIterationFailed",
+            Self::MapIterationAborted => "MapIterationAborted",
+            Self::MapRunStarted => "MapRunStarted",
+            Self::MapRunSucceeded => "MapRunSucceeded",
+            Self::MapRunFailed => "MapRunFailed",
+            Self::MapRunAborted => "MapRunAborted",
+            Self::EvaluationFailed => "EvaluationFailed",
+        }
+    }
+}
+
 impl Event {
     /// AWS's name for it, such as `ChoiceStateEntered` or `LambdaFunctionFailed`.
     pub fn type_name(&self) -> String {
-        let kind = format!("{:?}", self.kind);
+        let kind = self.kind.name();
         match (
             kind.strip_prefix("Task"),
             self.state.task().map(|task| task.service),
         ) {
             (Some(outcome), Some(Service::Function)) => ["LambdaFunction", outcome].concat(),
             (Some(outcome), Some(Service::Activity)) => ["Activity", outcome].concat(),
-            _ if kind.starts_with("State") => [self.state.type_name(), &kind].concat(),
-            _ => kind,
+            _ if kind.starts_with("State") => [self.state.type_name(), kind].concat(),
+            _ => kind.to_owned(),
         }
     }
 
@@ -175,5 +210,31 @@ impl Serialize for Event {
 impl Serialize for History {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map([("events", self.events())])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::EventKind::*;
+
+    #[test]
+    fn events_have_the_names_of_the_first_release() {
+        #[rustfmt::skip]
+let kinds = [
+            ExecutionStarted, ExecutionSucceeded, ExecutionFailed, ExecutionTimedOut,
+            ExecutionAborted, ExecutionRedriven, StateEntered, StateExited, StateAborted,
+            StateStarted, StateSucceeded, StateFailed, TaskScheduled, TaskStarted, TaskSubmitted,
+            TaskSucceeded, TaskFailed, TaskTimedOut, MapIterationStarted, MapIterationSucceeded,
+            MapIterationFailed, MapIterationAborted, MapRunStarted, MapRunSucceeded, MapRunFailed,
+            MapRunAborted, EvaluationFailed,
+        ];
+        let names = "\
+            ExecutionStarted ExecutionSucceeded ExecutionFailed ExecutionTimedOut \
+            ExecutionAborted ExecutionRedriven StateEntered StateExited StateAborted StateStarted \
+            StateSucceeded StateFailed TaskScheduled TaskStarted TaskSubmitted TaskSucceeded \
+            TaskFailed TaskTimedOut MapIterationStarted MapIterationSucceeded MapIterationFailed \
+            MapIterationAborted MapRunStarted MapRunSucceeded MapRunFailed MapRunAborted \
+            EvaluationFailed";
+        assert_eq!(kinds.map(super::EventKind::name).join(" "), names);
     }
 }
