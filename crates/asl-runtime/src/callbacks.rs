@@ -10,9 +10,9 @@ use ecow::EcoString;
 use serde::Serialize;
 use tokio::time::Instant;
 
-use crate::embedded::BoxFuture;
 use crate::failure::Failure;
-use crate::{TaskError, Value, lock, value};
+use crate::sync::{BoxFuture, lock};
+use crate::{TaskError, Value, value};
 
 /// Succeeds, fails or heartbeats a `.waitForTaskToken` Task by its token, from anywhere.
 ///
@@ -54,7 +54,7 @@ pub struct Callbacks(Arc<Registry>);
 
 #[derive(Default)]
 struct Registry {
-    open: Mutex<HashMap<EcoString, Arc<Mutex<Mailbox>>>>,
+    open: Mutex<HashMap<EcoString, Arc<Mutex<CallbackState>>>>,
     engines: Mutex<Vec<Weak<dyn TokenSink>>>,
 }
 
@@ -114,9 +114,9 @@ impl Callbacks {
     }
 
     async fn answer(&self, token: &str, answer: Answer) -> Result<(), CallbackError> {
-        let mailbox = lock(&self.0.open).get(token).cloned();
-        if let Some(mailbox) = mailbox {
-            return deliver(&mailbox, answer);
+        let state = lock(&self.0.open).get(token).cloned();
+        if let Some(state) = state {
+            return deliver(&state, answer);
         }
         let engines: Vec<_> = lock(&self.0.engines)
             .iter()
@@ -143,7 +143,7 @@ pub fn attach(callbacks: &Callbacks, engine: Weak<dyn TokenSink>) {
 }
 
 #[derive(Default)]
-struct Mailbox {
+struct CallbackState {
     /// Whether it has had its answer, or wants none any more.
     closed: bool,
     answer: Option<Result<Value, Failure>>,
@@ -151,16 +151,16 @@ struct Mailbox {
     waker: Option<Waker>,
 }
 
-fn deliver(mailbox: &Mutex<Mailbox>, answer: Answer) -> Result<(), CallbackError> {
-    let mut mailbox = lock(mailbox);
+fn deliver(state: &Mutex<CallbackState>, answer: Answer) -> Result<(), CallbackError> {
+    let mut state = lock(state);
     match answer {
-        _ if mailbox.closed => return Err(CallbackError::UnknownToken),
-        Answer::Heartbeat => mailbox.last_heartbeat = Some(Instant::now()),
+        _ if state.closed => return Err(CallbackError::UnknownToken),
+        Answer::Heartbeat => state.last_heartbeat = Some(Instant::now()),
         Answer::Result(result) => {
-            mailbox.closed = true;
-            mailbox.answer = Some(result);
-            let waker = mailbox.waker.take();
-            drop(mailbox);
+            state.closed = true;
+            state.answer = Some(result);
+            let waker = state.waker.take();
+            drop(state);
             waker.into_iter().for_each(Waker::wake);
         }
     }
@@ -169,18 +169,18 @@ fn deliver(mailbox: &Mutex<Mailbox>, answer: Answer) -> Result<(), CallbackError
 
 /// Where an attempt gets its heartbeats and, while this lives, the answer to its token.
 #[derive(Default)]
-pub(crate) struct Ticket {
-    mailbox: Arc<Mutex<Mailbox>>,
+pub(crate) struct CallbackReceiver {
+    state: Arc<Mutex<CallbackState>>,
     entry: Option<(Callbacks, EcoString)>,
     relay: Option<Box<dyn Fn() + Send + Sync>>,
 }
 
-impl Ticket {
+impl CallbackReceiver {
     pub fn open(callbacks: &Callbacks, token: EcoString) -> Self {
-        let mailbox = Arc::<Mutex<Mailbox>>::default();
-        lock(&callbacks.0.open).insert(token.clone(), mailbox.clone());
+        let state = Arc::<Mutex<CallbackState>>::default();
+        lock(&callbacks.0.open).insert(token.clone(), state.clone());
         Self {
-            mailbox,
+            state,
             entry: Some((callbacks.clone(), token)),
             relay: None,
         }
@@ -189,7 +189,7 @@ impl Ticket {
     /// One without a token, which also tells an engine of each heartbeat.
     pub fn relaying(relay: Box<dyn Fn() + Send + Sync>) -> Self {
         Self {
-            mailbox: Arc::default(),
+            state: Arc::default(),
             entry: None,
             relay: Some(relay),
         }
@@ -200,31 +200,31 @@ impl Ticket {
     }
 
     pub fn heartbeat(&self) {
-        _ = deliver(&self.mailbox, Answer::Heartbeat);
+        _ = deliver(&self.state, Answer::Heartbeat);
         if let Some(relay) = &self.relay {
             relay();
         }
     }
 
     pub fn last_heartbeat(&self) -> Option<Instant> {
-        lock(&self.mailbox).last_heartbeat
+        lock(&self.state).last_heartbeat
     }
 
     pub fn poll_answer(&self, waker: &Waker) -> Poll<Result<Value, Failure>> {
-        let mut mailbox = lock(&self.mailbox);
-        mailbox.waker = Some(waker.clone());
-        mailbox.answer.take().map_or(Poll::Pending, Poll::Ready)
+        let mut state = lock(&self.state);
+        state.waker = Some(waker.clone());
+        state.answer.take().map_or(Poll::Pending, Poll::Ready)
     }
 
     /// Refuses answers from now on, and gives one whose sender was told that it was taken.
     pub fn close(&self) -> Option<Result<Value, Failure>> {
-        let mut mailbox = lock(&self.mailbox);
-        mailbox.closed = true;
-        mailbox.answer.take()
+        let mut state = lock(&self.state);
+        state.closed = true;
+        state.answer.take()
     }
 }
 
-impl Drop for Ticket {
+impl Drop for CallbackReceiver {
     fn drop(&mut self) {
         if let Some((callbacks, token)) = &self.entry {
             lock(&callbacks.0.open).remove(token);

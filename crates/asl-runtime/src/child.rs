@@ -2,7 +2,8 @@
 
 use crate::definition::{Definition, Pattern};
 use crate::failure::{Failure, TASK_FAILED};
-use crate::{ExecutionError, Status, Value, identity};
+use crate::value::ValueInternals;
+use crate::{ExecutionError, Status, Value, arn};
 
 /// A child execution to start.
 pub struct Child {
@@ -39,7 +40,7 @@ impl Child {
 
     /// The result of a Task that does not wait.
     pub fn started(&self, millis: i64) -> Value {
-        let id = identity::execution_id(self.definition.name, &self.name);
+        let id = arn::execution_id(self.definition.name, &self.name);
         let members = [("ExecutionArn", id.into()), ("StartDate", millis.into())];
         members
             .into_iter()
@@ -54,9 +55,9 @@ impl Child {
         stopped: i64,
         outcome: &Result<Value, ExecutionError>,
     ) -> Result<Value, Failure> {
-        let report = Report {
-            machine_id: identity::machine_id(self.definition.name),
-            execution_id: identity::execution_id(self.definition.name, &self.name),
+        let report = Description {
+            machine_id: arn::machine_id(self.definition.name),
+            execution_id: arn::execution_id(self.definition.name, &self.name),
             name: &self.name,
             input: &self.input,
             started: started.into(),
@@ -91,7 +92,7 @@ pub(crate) fn input(parameters: &Value) -> Result<Value, Failure> {
 }
 
 /// How AWS describes a finished child, to a `.sync` Task or in a `ResultWriter`'s files.
-pub(crate) struct Report<'a> {
+pub(crate) struct Description<'a> {
     pub machine_id: String,
     pub execution_id: String,
     pub name: &'a str,
@@ -101,7 +102,7 @@ pub(crate) struct Report<'a> {
     pub outcome: Result<&'a Value, (Status, &'a Failure)>,
 }
 
-impl Report<'_> {
+impl Description<'_> {
     /// Payloads are JSON text unless `parsed`.
     pub fn into_value(self, parsed: bool) -> Value {
         let payload = |value: &Value| {

@@ -3,8 +3,6 @@
 use std::time::Duration;
 
 use crate::Limits;
-use crate::definition::{Amount, Pattern, Task};
-use crate::failure::RUNTIME;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -14,7 +12,7 @@ pub enum Dialect {
 
 /// A fault in a state's data that the two name differently.
 #[derive(Clone, Copy)]
-pub(crate) enum Fault {
+pub(crate) enum DataFault {
     TemplatePath,
     ResultPath,
     Intrinsic,
@@ -22,14 +20,14 @@ pub(crate) enum Fault {
 }
 
 impl Dialect {
-    pub(crate) fn error_name(self, fault: Fault) -> &'static str {
+    pub(crate) fn error_name(self, fault: DataFault) -> &'static str {
         match (self, fault) {
-            (Self::Spec, Fault::TemplatePath) => "States.ParameterPathFailure",
-            (Self::Spec, Fault::ResultPath) => "States.ResultPathMatchFailure",
-            (Self::Spec, Fault::Intrinsic) => "States.IntrinsicFailure",
-            (Self::Spec, Fault::NoChoiceMatched) => "States.NoChoiceMatched",
-            (Self::Aws, Fault::ResultPath) => "States.ReferencePathConflict",
-            (Self::Aws, _) => RUNTIME,
+            (Self::Spec, DataFault::TemplatePath) => "States.ParameterPathFailure",
+            (Self::Spec, DataFault::ResultPath) => "States.ResultPathMatchFailure",
+            (Self::Spec, DataFault::Intrinsic) => "States.IntrinsicFailure",
+            (Self::Spec, DataFault::NoChoiceMatched) => "States.NoChoiceMatched",
+            (Self::Aws, DataFault::ResultPath) => "States.ReferencePathConflict",
+            (Self::Aws, _) => "States.Runtime",
         }
     }
 
@@ -49,9 +47,8 @@ impl Dialect {
 
     /// Tasks that are meant to take long are spared the specification's minute.
     #[inline]
-    pub(crate) fn default_timeout_seconds(self, task: &Task) -> Option<u64> {
-        let prompt = task.pattern == Pattern::Response && matches!(task.heartbeat, Amount::Unset);
-        (self == Self::Spec && prompt).then_some(60)
+    pub(crate) fn default_timeout_seconds(self, long_running: bool) -> Option<u64> {
+        (self == Self::Spec && !long_running).then_some(60)
     }
 
     /// `jitter` is a random share, from 0 to 1.

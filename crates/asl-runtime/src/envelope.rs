@@ -2,6 +2,7 @@
 
 use crate::Value;
 use crate::eval::Constant;
+use crate::value::ValueInternals;
 
 /// The function's input: `Payload`, else the whole effective input.
 pub(crate) fn lambda_payload(parameters: &Value) -> &Value {

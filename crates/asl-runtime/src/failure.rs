@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use crate::Value;
 use crate::dialect::Dialect;
+use crate::value::ValueInternals;
 
 pub(crate) const RUNTIME: &str = "States.Runtime";
 pub(crate) const TIMEOUT: &str = "States.Timeout";
@@ -82,7 +83,7 @@ impl Failure {
         self.0.state.as_deref()
     }
 
-    /// Notes where it arose, unless that is known.
+    /// Tracking where it arose, unless that is known.
     #[must_use]
     pub fn in_state(mut self, state: &str) -> Self {
         self.0.state.get_or_insert_with(|| state.to_owned());

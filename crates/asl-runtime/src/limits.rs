@@ -1,7 +1,7 @@
 //! Bounds on what one execution may use.
 
 use crate::Value;
-use crate::value::MAX_DEPTH;
+use crate::value::{MAX_DEPTH, ValueInternals};
 
 /// Bounds on what one execution may use. Whatever they are, payloads may nest 256 levels deep.
 ///

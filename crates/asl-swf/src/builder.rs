@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use asl_durable::Error;
-use asl_durable::engine::{Detached, Groups, Policy, Registry, Size};
+use asl_durable::engine::{ErasedWorkflow, Groups, Policy, Registry, Size};
 use asl_runtime::{HandledBy, Observer, Workflow};
 use aws_sdk_swf::Client;
 use aws_sdk_swf::config::timeout::TimeoutConfig;
@@ -61,11 +61,11 @@ impl Builder {
         M: HandledBy<H, Data: DeserializeOwned>,
         H: Send + Sync + 'static,
     {
-        self.serve_erased(Detached::new(workflow))
+        self.serve_erased(ErasedWorkflow::new(workflow))
     }
 
     #[doc(hidden)]
-    pub fn serve_erased(mut self, workflow: Detached) -> Self {
+    pub fn serve_erased(mut self, workflow: ErasedWorkflow) -> Self {
         self.0.registry.insert(workflow);
         self
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use asl_durable::Error;
-use asl_durable::engine::{Detached, Registry};
+use asl_durable::engine::{ErasedWorkflow, Registry};
 use asl_runtime::{HandledBy, Observer, Workflow};
 use serde::de::DeserializeOwned;
 use temporalio_client::{Connection, ConnectionOptions, TlsOptions, Url};
@@ -47,11 +47,11 @@ impl Builder {
         M: HandledBy<H, Data: DeserializeOwned>,
         H: Send + Sync + 'static,
     {
-        self.serve_erased(Detached::new(workflow))
+        self.serve_erased(ErasedWorkflow::new(workflow))
     }
 
     #[doc(hidden)]
-    pub fn serve_erased(mut self, workflow: Detached) -> Self {
+    pub fn serve_erased(mut self, workflow: ErasedWorkflow) -> Self {
         self.0.registry.insert(workflow);
         self
     }

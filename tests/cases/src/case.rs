@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
 use asl_durable::Launch;
-use asl_durable::engine::Detached;
+use asl_durable::engine::ErasedWorkflow;
 use asl_runtime::object_store::ObjectStoreExt;
 use asl_runtime::object_store::memory::InMemory;
 use asl_runtime::object_store::path::Path;
@@ -57,7 +57,7 @@ impl Run {
     }
 
     /// For a durable engine to start.
-    pub fn launch(&self, workflow: &Detached, name: &str) -> Launch<Value> {
+    pub fn launch(&self, workflow: &ErasedWorkflow, name: &str) -> Launch<Value> {
         let launch = Launch::erased(workflow.definition(), name.to_owned(), self.input.clone());
         let context = self.context.iter();
         context.fold(launch, |launch, (key, value)| {

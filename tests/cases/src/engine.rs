@@ -1,6 +1,6 @@
 //! The choice of engine, and the little that is compiled for each case.
 
-use asl_durable::engine::Detached;
+use asl_durable::engine::ErasedWorkflow;
 use asl_runtime::{ExecutionBuilder, Machine, Objects, Untyped, Value, Workflow};
 
 use crate::Result;
@@ -21,7 +21,7 @@ pub type Bind = fn(Replay, Objects) -> Box<dyn Bound>;
 pub trait Bound {
     fn run_embedded(&self, start: embedded::Start) -> asl_runtime::Run<'static, Value>;
 
-    fn detach(&self) -> Detached;
+    fn detach(&self) -> ErasedWorkflow;
 }
 
 impl Engine {
@@ -67,7 +67,7 @@ impl<M: Machine<Input = Value, Output = Value, Data = ()>> Bound for Workflow<M,
         execution.run(start.input)
     }
 
-    fn detach(&self) -> Detached {
-        Detached::new(self)
+    fn detach(&self) -> ErasedWorkflow {
+        ErasedWorkflow::new(self)
     }
 }

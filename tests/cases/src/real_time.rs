@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use asl_durable::engine::Detached;
+use asl_durable::engine::ErasedWorkflow;
 use asl_durable::{Error, Launch};
 use asl_runtime::value::to_value;
 use asl_runtime::{Event, History, Observer, Value};
@@ -39,7 +39,7 @@ struct Job<'a> {
     case: &'a Case,
     run: &'a Run,
     replay: Replay,
-    workflow: Detached,
+    workflow: ErasedWorkflow,
 }
 
 /// Events by execution and id, since a server may have a step decided twice.
@@ -98,7 +98,7 @@ pub fn run_all(
 }
 
 impl Round<'_> {
-    pub fn workflows(&self) -> impl Iterator<Item = Detached> {
+    pub fn workflows(&self) -> impl Iterator<Item = ErasedWorkflow> {
         self.jobs.iter().map(|job| job.workflow.clone())
     }
 

@@ -6,7 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use std::{env, fs, thread};
 
 use asl_runtime::__private::Entropy;
-use asl_runtime::__private::jsonata::{self, Item, Run};
+use asl_runtime::__private::jsonata::{self, Evaluation, Item};
 use asl_runtime::Value;
 
 /// The reference engine counts nested subexpressions, of which a recursive call takes three.
@@ -24,7 +24,7 @@ mod generated {
     use asl_runtime::__private as rt;
     use rt::jsonata::Result;
 
-    use super::{Case, Item, Program, Run, Value};
+    use super::{Case, Evaluation, Item, Program, Value};
 
     include!(concat!(env!("OUT_DIR"), "/cases.rs"));
 }
@@ -37,7 +37,7 @@ struct Case {
 
 #[allow(dead_code, reason = "a suite need not have cases of each kind")]
 enum Program {
-    Compiled(for<'a> fn(&Run<'a>, &'a Value) -> jsonata::Result<Item<'a>>),
+    Compiled(for<'a> fn(&Evaluation<'a>, &'a Value) -> jsonata::Result<Item<'a>>),
     /// With the code of its syntax error.
     Refused(&'static str),
     Inapplicable(&'static str),
@@ -134,7 +134,7 @@ fn evaluate(case: &Case, json: &Value, datasets: &Value) -> Outcome {
     let calls = json["depth"]
         .as_u64()
         .and_then(|depth| (depth / DEPTH_PER_CALL).try_into().ok());
-    let run = Run::new(&System).for_suite(document, calls.unwrap_or(usize::MAX));
+    let run = Evaluation::new(&System).for_suite(document, calls.unwrap_or(usize::MAX));
     match expression(&run, &json["bindings"]).and_then(|result| run.finish(result)) {
         Ok(result) => result.map_or(Outcome::Undefined, Outcome::Result),
         Err(error) => Outcome::Error(error.code().to_owned()),

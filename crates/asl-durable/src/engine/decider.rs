@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::{self, Poll, Wake, Waker};
 
-use asl_runtime::__private::engine::{Driver, Progress, Setup, Snapshot};
-use asl_runtime::__private::{Context, Failure};
+use asl_runtime::__private::Failure;
+use asl_runtime::__private::engine::{Context, Driver, Progress, Setup, Snapshot};
 use asl_runtime::{Event, MapProgress, Observer, Status, Value};
 use ecow::eco_format;
 

@@ -32,7 +32,7 @@ mod task;
 
 pub use asl_runtime::__private::Failure;
 pub use asl_runtime::__private::engine::{
-    Answer, BoxFuture, Detached, Groups, Snapshot, TokenSink, ended, to_output,
+    Answer, BoxFuture, ErasedWorkflow, Groups, Snapshot, TokenSink, ended, to_output,
 };
 
 pub use decider::{Decider, Step};

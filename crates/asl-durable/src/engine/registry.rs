@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Weak;
 
 use asl_runtime::__private::Definition;
-use asl_runtime::__private::engine::{Detached, TokenSink, attach};
+use asl_runtime::__private::engine::{ErasedWorkflow, TokenSink, attach};
 use asl_runtime::{HandledBy, Workflow};
 use serde::de::DeserializeOwned;
 
@@ -16,7 +16,7 @@ use crate::Error;
 #[derive(Clone, Debug, Default)]
 pub struct Registry {
     /// By name, in the order added.
-    workflows: HashMap<&'static str, Vec<Detached>>,
+    workflows: HashMap<&'static str, Vec<ErasedWorkflow>>,
 }
 
 /// A definition, and the workflow whose handlers and options serve it.
@@ -25,7 +25,7 @@ pub struct Served {
     /// The workflow's own, or a child's.
     pub definition: &'static Definition,
     /// The workflow that was added.
-    pub workflow: Detached,
+    pub workflow: ErasedWorkflow,
 }
 
 impl Registry {
@@ -35,11 +35,11 @@ impl Registry {
         M: HandledBy<H, Data: DeserializeOwned>,
         H: Send + Sync + 'static,
     {
-        self.insert(Detached::new(workflow));
+        self.insert(ErasedWorkflow::new(workflow));
     }
 
     /// Like [`add`](Self::add), with the types already erased.
-    pub fn insert(&mut self, workflow: Detached) {
+    pub fn insert(&mut self, workflow: ErasedWorkflow) {
         let name = workflow.definition().name;
         self.workflows.entry(name).or_default().push(workflow);
     }
@@ -60,7 +60,7 @@ impl Registry {
             return Ok(served);
         }
         Err(if roots().next().is_none() {
-            not_served(&pin.root, versions.iter().map(Detached::definition))
+            not_served(&pin.root, versions.iter().map(ErasedWorkflow::definition))
         } else {
             not_served(
                 &pin.machine,
@@ -86,7 +86,7 @@ impl Registry {
         }
     }
 
-    fn versions(&self, workflow: &str) -> &[Detached] {
+    fn versions(&self, workflow: &str) -> &[ErasedWorkflow] {
         self.workflows.get(workflow).map_or(&[], Vec::as_slice)
     }
 }
@@ -107,7 +107,7 @@ impl fmt::Debug for Served {
     }
 }
 
-fn family(workflow: &Detached) -> impl Iterator<Item = Served> {
+fn family(workflow: &ErasedWorkflow) -> impl Iterator<Item = Served> {
     let family = workflow.definition().family().into_iter();
     family.map(|definition| Served {
         definition,

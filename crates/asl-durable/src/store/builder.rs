@@ -13,7 +13,7 @@ use super::scheduler::Scheduler;
 use super::tables::Tables;
 use super::{Store, actor, file};
 use crate::Error;
-use crate::engine::{Detached, Policy, Registry, Size};
+use crate::engine::{ErasedWorkflow, Policy, Registry, Size};
 
 /// Sets a [`Store`]'s workflows and options.
 #[must_use]
@@ -76,11 +76,11 @@ impl Builder {
         M: HandledBy<H, Data: DeserializeOwned>,
         H: Send + Sync + 'static,
     {
-        self.serve_erased(Detached::new(workflow))
+        self.serve_erased(ErasedWorkflow::new(workflow))
     }
 
     #[doc(hidden)]
-    pub fn serve_erased(mut self, workflow: Detached) -> Self {
+    pub fn serve_erased(mut self, workflow: ErasedWorkflow) -> Self {
         self.registry.insert(workflow);
         self
     }

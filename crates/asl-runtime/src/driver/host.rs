@@ -4,24 +4,12 @@ use std::time::Duration;
 
 use ecow::EcoString;
 
-use super::{Checkpoint, Position};
+use super::Checkpoint;
 use crate::Value;
-use crate::definition::{Definition, Pattern, State, Task};
+use crate::definition::{Definition, Environment, Pattern, State, Task};
 use crate::failure::Failure;
 use crate::history::{Event, MapProgress};
-
-/// The part of a host that state functions see.
-pub trait Environment {
-    /// Milliseconds since the Unix epoch.
-    fn now(&self) -> i64;
-
-    /// The bits of the `draw`th use of randomness at a position.
-    fn random(&self, position: &Position, draw: u32) -> u128;
-
-    fn execution_name(&self) -> &str;
-
-    fn setting(&self, key: &str) -> &str;
-}
+use crate::position::Position;
 
 /// Performs an execution's effects. Dropping an effect's future cancels it.
 ///

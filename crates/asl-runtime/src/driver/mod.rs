@@ -4,14 +4,13 @@
 //! is polled by hand rather than written as `async fn`s, which keeps a parked execution small and
 //! lets it be looked at, and aborted, from outside.
 
+mod branches;
 mod checkpoint;
-mod crew;
 mod host;
 mod map;
 mod parallel;
-mod position;
 mod retry;
-mod run;
+mod shared;
 mod task;
 mod thread;
 
@@ -22,21 +21,20 @@ use std::task::{self as std_task, Poll, ready};
 use std::time::Duration;
 
 pub use checkpoint::Checkpoint;
-pub use host::{Call, Checkpoints, Chunking, Environment, Groups, Host, Request, is_in_map_run};
-pub use position::Position;
+pub use host::{Call, Checkpoints, Chunking, Groups, Host, Request, is_in_map_run};
 
 use self::map::MapRun;
-use self::run::Run;
+use self::shared::Shared;
 use self::thread::{Phase, Stop, Thread};
-use crate::definition::{Definition, State};
+use crate::definition::{Config, Context, Definition, Frame, State, Tracking};
 use crate::error::{ended, failed};
-use crate::eval::{Context, Frame, Notes, Rules};
 use crate::failure::{DATA_LIMIT, Failure, RUNTIME};
 use crate::history::{Details, EventKind};
+use crate::position::Position;
 use crate::{ExecutionError, Limits, Status, Value};
 
 pub struct Driver<H: Host> {
-    run: Run<H>,
+    shared: Shared<H>,
     thread: Thread<H>,
     deadline: Option<H::Timer>,
     stage: Stage,
@@ -94,7 +92,7 @@ impl<H: Host> Driver<H> {
         let mut driver = Self::new(host, setup, state, input);
         let Thread { frame, data, .. } = &mut driver.thread;
         driver
-            .run
+            .shared
             .emit_aside(frame, EventKind::ExecutionStarted, || {
                 Details::Input(data.clone())
             });
@@ -107,7 +105,7 @@ impl<H: Host> Driver<H> {
         let definition = setup.definition;
         let mut driver = Self::new(host, setup, find(definition, &snapshot.state)?, Value::NULL);
         driver.thread.frame.follow(snapshot.events);
-        driver.run.events = snapshot.events;
+        driver.shared.events = snapshot.events;
         driver.thread.restore(definition, snapshot);
         driver.stage = Stage::Resumed;
         Ok(driver)
@@ -122,8 +120,8 @@ impl<H: Host> Driver<H> {
         )?;
         let mut driver = Self::new(host, setup, state, Value::NULL);
         let frame = &mut driver.thread.frame;
-        if let Some(notes) = &mut frame.notes {
-            notes.in_map_run = true;
+        if let Some(tracking) = &mut frame.tracking {
+            tracking.in_map_run = true;
         }
         let map = MapRun::group(frame, request).ok_or_else(|| {
             failed(Failure::named(
@@ -145,10 +143,10 @@ impl<H: Host> Driver<H> {
             context,
         } = setup;
         let counted = observed || limits.history_events.is_some();
-        let notes = (counted || context.is_some()).then(|| {
-            Box::new(Notes {
+        let tracking = (counted || context.is_some()).then(|| {
+            Box::new(Tracking {
                 context,
-                ..Notes::default()
+                ..Tracking::default()
             })
         });
         let frame = Frame {
@@ -156,18 +154,18 @@ impl<H: Host> Driver<H> {
             position: Position::default(),
             variables: ecow::EcoVec::new(),
             draws: Cell::new(0),
-            notes,
+            tracking,
         };
-        let rules = Rules {
+        let config = Config {
             definition,
             limits,
             observed,
             may_fuse: false,
         };
         Self {
-            run: Run {
+            shared: Shared {
                 host,
-                rules,
+                config,
                 events: 0,
             },
             thread: Thread::new(frame, data),
@@ -189,8 +187,8 @@ impl<H: Host> Driver<H> {
         &mut self,
         cx: &mut std_task::Context<'_>,
     ) -> Poll<Result<Value, ExecutionError>> {
-        let rules = &mut self.run.rules;
-        rules.may_fuse = !rules.observed && rules.limits.history_events.is_none();
+        let config = &mut self.shared.config;
+        config.may_fuse = !config.observed && config.limits.history_events.is_none();
         loop {
             if let Progress::Succeeded(output) = ready!(self.poll(cx, false))? {
                 return Poll::Ready(Ok(output));
@@ -220,7 +218,7 @@ impl<H: Host> Driver<H> {
         {
             return Poll::Ready(Err(self.interrupt(Status::TimedOut, Failure::timeout())));
         }
-        let result = ready!(self.thread.poll(&mut self.run, cx, one_state));
+        let result = ready!(self.thread.poll(&mut self.shared, cx, one_state));
         if let Ok(Stop::BetweenStates) = result {
             return Poll::Ready(Ok(Progress::Paused));
         }
@@ -229,13 +227,13 @@ impl<H: Host> Driver<H> {
         let Thread { frame, data, .. } = &mut self.thread;
         Poll::Ready(match result {
             Ok(_) => {
-                self.run.emit(frame, EventKind::ExecutionSucceeded, || {
+                self.shared.emit(frame, EventKind::ExecutionSucceeded, || {
                     Details::Output(data.clone())
                 });
                 Ok(Progress::Succeeded(std::mem::take(data)))
             }
             Err(failure) => {
-                self.run.emit(frame, EventKind::ExecutionFailed, || {
+                self.shared.emit(frame, EventKind::ExecutionFailed, || {
                     Details::Failure(failure.clone())
                 });
                 Err(failed(failure))
@@ -244,21 +242,21 @@ impl<H: Host> Driver<H> {
     }
 
     fn arm(&mut self) {
-        if let Some(seconds) = self.run.rules.definition.timeout_seconds {
+        if let Some(seconds) = self.shared.config.definition.timeout_seconds {
             let context = self
                 .thread
                 .frame
-                .notes
+                .tracking
                 .as_ref()
-                .and_then(|notes| notes.context.as_ref());
+                .and_then(|tracking| tracking.context.as_ref());
             let since = context
                 .filter(|_| self.stage == Stage::Resumed)
                 .map(|context| context.redriven.unwrap_or(context.started));
             let spent = since.map_or(0, |since| {
-                (self.run.host.now() - since).try_into().unwrap_or(0)
+                (self.shared.host.now() - since).try_into().unwrap_or(0)
             });
             let left = Duration::from_secs(seconds).saturating_sub(Duration::from_millis(spent));
-            self.deadline = Some(self.run.host.sleep(&Position::default(), left));
+            self.deadline = Some(self.shared.host.sleep(&Position::default(), left));
         }
         self.stage = Stage::Running;
     }
@@ -268,14 +266,14 @@ impl<H: Host> Driver<H> {
         let failure = failure.in_state(self.thread.frame.state.name);
         if std::mem::replace(&mut self.stage, Stage::Ended) != Stage::Ended {
             self.deadline = None;
-            self.thread.abort(&mut self.run);
+            self.thread.abort(&mut self.shared);
             let kind = match status {
                 Status::Failed => EventKind::ExecutionFailed,
                 Status::TimedOut => EventKind::ExecutionTimedOut,
                 Status::Aborted => EventKind::ExecutionAborted,
             };
             self.thread.frame.follow(0);
-            self.run.emit(&mut self.thread.frame, kind, || {
+            self.shared.emit(&mut self.thread.frame, kind, || {
                 Details::Failure(failure.clone())
             });
         }
@@ -284,7 +282,7 @@ impl<H: Host> Driver<H> {
 
     /// Adds the event with which a redriven execution goes on.
     pub fn note_redrive(&mut self, count: u32) {
-        self.run
+        self.shared
             .emit(&mut self.thread.frame, EventKind::ExecutionRedriven, || {
                 Details::Named("redriveCount", count.into())
             });
@@ -303,17 +301,17 @@ impl<H: Host> Driver<H> {
     /// Meaningful before the first poll, and after [`Progress::Paused`].
     pub fn snapshot(&self) -> Snapshot {
         Snapshot {
-            events: self.run.events,
-            ..self.thread.snapshot(self.run.rules.definition, false)
+            events: self.shared.events,
+            ..self.thread.snapshot(self.shared.config.definition, false)
         }
     }
 
     pub fn host(&self) -> &H {
-        &self.run.host
+        &self.shared.host
     }
 
     pub fn host_mut(&mut self) -> &mut H {
-        &mut self.run.host
+        &mut self.shared.host
     }
 }
 

@@ -4,70 +4,70 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use super::Host;
-use super::crew::{Crew, Member};
-use super::run::Run;
+use super::branches::{Branch, Branches};
+use super::shared::Shared;
 use super::thread::{Thread, apply};
 use crate::Value;
-use crate::definition::Work;
-use crate::eval::Frame;
+use crate::definition::{Frame, Work};
 use crate::failure::Failure;
 use crate::history::EventKind;
+use crate::value::ValueInternals;
 
 pub(super) struct Parallel<H: Host> {
     /// Each branch's first state.
-    branches: &'static [u32],
+    first_states: &'static [u32],
     started: usize,
     input: Value,
     results: Arc<[Value]>,
-    crew: Crew<H>,
+    branches: Branches<H>,
 }
 
 impl<H: Host> Parallel<H> {
     pub fn start(
-        run: &mut Run<H>,
+        shared: &mut Shared<H>,
         frame: &mut Frame,
         work: &Work,
         branches: &'static [u32],
         data: &Value,
     ) -> Result<Box<Self>, Failure> {
-        let cx = run.cx(frame);
+        let cx = shared.cx(frame);
         let input = apply(work.parameters, &cx, &*apply(work.select, &cx, data)?)?.into_owned();
-        if !run.rules.limits.admits(&input) {
+        if !shared.config.limits.admits(&input) {
             return Err(cx.too_large("The input of its branches", &input));
         }
-        run.mark(frame, EventKind::StateStarted);
+        shared.mark(frame, EventKind::StateStarted);
         Ok(Box::new(Self {
-            branches,
+            first_states: branches,
             started: 0,
             input,
             results: branches.iter().map(|_| Value::NULL).collect(),
-            crew: Crew::new(frame),
+            branches: Branches::new(frame),
         }))
     }
 
     pub fn poll(
         &mut self,
-        run: &mut Run<H>,
+        shared: &mut Shared<H>,
         frame: &mut Frame,
         cx: &mut Context<'_>,
     ) -> Poll<Result<Value, Failure>> {
-        self.crew.refresh(cx.waker());
+        self.branches.refresh(cx.waker());
         loop {
-            let ended = if let Some(&start) = self.branches.get(self.started) {
+            let ended = if let Some(&start) = self.first_states.get(self.started) {
                 let thread = Thread::new(
-                    self.crew.frame(run, frame, self.started, start),
+                    self.branches.frame(shared, frame, self.started, start),
                     self.input.clone(),
                 );
                 self.started += 1;
-                let Some(ended) = self
-                    .crew
-                    .start(run, Member { thread, ticket: 0 }, cx.waker())
+                let Some(ended) =
+                    self.branches
+                        .start(shared, Branch { thread, items: 0 }, cx.waker())
                 else {
                     continue;
                 };
                 ended
             } else {
-                let Some(ended) = self.crew.next_ended(run) else {
+                let Some(ended) = self.branches.next_ended(shared) else {
                     return Poll::Pending;
                 };
                 ended
@@ -75,12 +75,12 @@ impl<H: Host> Parallel<H> {
             match ended.result {
                 Ok(output) => Arc::make_mut(&mut self.results)[ended.index] = output,
                 Err(failure) => {
-                    self.abort(run);
+                    self.abort(shared);
                     frame.follow(ended.last_event);
                     return Poll::Ready(Err(failure.leaving_branch()));
                 }
             }
-            if self.started == self.branches.len() && self.crew.running() == 0 {
+            if self.started == self.first_states.len() && self.branches.running() == 0 {
                 frame.follow(ended.last_event);
                 // Letting go of the input lets `ResultPath` write into it without a copy.
                 self.input = Value::NULL;
@@ -89,7 +89,7 @@ impl<H: Host> Parallel<H> {
         }
     }
 
-    pub fn abort(&mut self, run: &mut Run<H>) {
-        self.crew.abort(run, |_, _| {});
+    pub fn abort(&mut self, shared: &mut Shared<H>) {
+        self.branches.abort(shared, |_, _| {});
     }
 }

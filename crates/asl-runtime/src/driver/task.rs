@@ -1,72 +1,74 @@
 //! The start and the end of a Task's attempt.
 
-use super::run::Run;
+use super::shared::Shared;
 use super::thread::apply;
 use super::{Call, Host};
 use crate::Value;
-use crate::definition::{Amount, Pattern, Service, Task, Work};
-use crate::eval::{Cx, Frame, Quantity};
+use crate::definition::{Amount, Cx, Frame, Pattern, Service, Task, Work};
+use crate::eval::IntegerField;
 use crate::failure::{DATA_LIMIT, Failure, INVALID_OUTPUT};
 use crate::history::{Details, EventKind};
 
 #[inline]
 pub(super) fn start<H: Host>(
-    run: &mut Run<H>,
+    shared: &mut Shared<H>,
     frame: &mut Frame,
     work: &Work,
     task: &'static Task,
     data: &Value,
 ) -> Result<H::Pending, Failure> {
-    let token = task.has_token.then(|| run.host.token(&frame.position));
-    let definition = run.rules.definition;
+    let token = task.has_token.then(|| shared.host.token(&frame.position));
+    let definition = shared.config.definition;
     let cx = Cx {
         token: token.as_deref(),
-        ..run.cx(frame)
+        ..shared.cx(frame)
     };
     let selected = apply(work.select, &cx, data)?;
     let input = apply(work.parameters, &cx, &selected)?.into_owned();
-    if !run.rules.limits.admits(&input) {
+    if !shared.config.limits.admits(&input) {
         return Err(cx.too_large("The task's input", &input));
     }
-    let seconds = |amount: &Amount, quantity| {
+    let seconds = |amount: &Amount, integer_field| {
         Ok::<_, Failure>(
-            cx.amount(amount, quantity, &selected)?
+            cx.amount(amount, integer_field, &selected)?
                 .map(i64::unsigned_abs),
         )
     };
-    let timeout = seconds(&task.timeout, &Quantity::TIMEOUT)?;
-    let heartbeat = seconds(&task.heartbeat, &Quantity::HEARTBEAT)?;
+    let timeout = seconds(&task.timeout, &IntegerField::TIMEOUT)?;
+    let heartbeat = seconds(&task.heartbeat, &IntegerField::HEARTBEAT)?;
     let credentials = task
         .credentials
         .map(|eval| eval(&cx, &selected))
         .transpose()?;
 
-    let scheduled = frame.notes.is_some().then(|| input.clone());
+    let scheduled = frame.tracking.is_some().then(|| input.clone());
     let narrow = |seconds: u64| u32::try_from(seconds).unwrap_or(u32::MAX);
     // The call comes before its events, so that an observer who sees the token can answer it.
-    let pending = run.host.call(Call {
+    let pending = shared.host.call(Call {
         definition,
         state: frame.state,
         task,
         position: frame.position.clone(),
         input,
         timeout_seconds: timeout
-            .or(definition.dialect.default_timeout_seconds(task))
+            .or(definition
+                .dialect
+                .default_timeout_seconds(task.is_long_running()))
             .map(narrow),
         heartbeat_seconds: heartbeat.map(narrow),
         credentials,
         token,
     });
     if let Some(input) = scheduled {
-        run.emit(frame, EventKind::TaskScheduled, || Details::Scheduled {
+        shared.emit(frame, EventKind::TaskScheduled, || Details::Scheduled {
             input,
             timeout,
             heartbeat,
         });
-        run.mark(frame, EventKind::TaskStarted);
+        shared.mark(frame, EventKind::TaskStarted);
         let is_integration = !matches!(task.service, Service::Function | Service::Activity);
         if is_integration && task.pattern != Pattern::Response {
-            run.mark(frame, EventKind::TaskSubmitted);
+            shared.mark(frame, EventKind::TaskSubmitted);
         }
     }
     Ok(pending)
@@ -74,14 +76,14 @@ pub(super) fn start<H: Host>(
 
 #[inline]
 pub(super) fn conclude<H: Host>(
-    run: &mut Run<H>,
+    shared: &mut Shared<H>,
     frame: &mut Frame,
     result: Result<Value, Failure>,
 ) -> Result<Value, Failure> {
     let failure = match result {
-        Ok(result) => match check(&run.cx(frame), &result) {
+        Ok(result) => match check(&shared.cx(frame), &result) {
             Ok(()) => {
-                run.emit(frame, EventKind::TaskSucceeded, || {
+                shared.emit(frame, EventKind::TaskSucceeded, || {
                     Details::Output(result.clone())
                 });
                 return Ok(result);
@@ -95,17 +97,17 @@ pub(super) fn conclude<H: Host>(
     } else {
         EventKind::TaskFailed
     };
-    run.emit(frame, kind, || Details::Failure(failure.clone()));
+    shared.emit(frame, kind, || Details::Failure(failure.clone()));
     Err(failure)
 }
 
 /// Unlike a state's output, a task's result that is too large can be caught.
 #[inline]
 fn check(cx: &Cx<'_>, result: &Value) -> Result<(), Failure> {
-    if !cx.rules.limits.admits(result) {
+    if !cx.config.limits.admits(result) {
         return Err(cx.error(
             DATA_LIMIT,
-            cx.rules.limits.excess("The task's result", result),
+            cx.config.limits.excess("The task's result", result),
         ));
     }
     let Some(check_answer) = cx.frame.state.task().and_then(|task| task.check_answer) else {

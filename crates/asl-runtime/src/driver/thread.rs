@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
+use asl_primitives::entropy::Entropy;
+
 use super::map::MapRun;
 use super::parallel::Parallel;
 use super::retry::Retries;
-use super::run::Run;
+use super::shared::Shared;
 use super::{Host, task};
 use crate::Value;
-use crate::definition::{Eval, Kind, Next, Via, Wait, Work};
-use crate::entropy::Entropy;
-use crate::eval::{Cx, Frame};
+use crate::definition::{Cx, Eval, Frame, Kind, Next, Via, Wait, Work};
 use crate::failure::{Class, Failure, RUNTIME};
 use crate::history::{Details, EventKind};
 
@@ -47,7 +47,7 @@ pub(super) enum Stop {
 }
 
 /// How the current state ends, or `None` while it goes on.
-type Outcome = Result<Option<Next>, Failure>;
+type Transition = Result<Option<Next>, Failure>;
 
 impl<H: Host> Thread<H> {
     #[inline]
@@ -62,47 +62,47 @@ impl<H: Host> Thread<H> {
 
     pub fn poll(
         &mut self,
-        run: &mut Run<H>,
+        shared: &mut Shared<H>,
         cx: &mut Context<'_>,
         one_state: bool,
     ) -> Poll<Result<Stop, Failure>> {
         for _ in 0..STATES_PER_POLL {
             let outcome = match &mut self.phase {
-                Phase::Ready => self.enter(run),
+                Phase::Ready => self.enter(shared),
                 Phase::Waiting(wait, timer) => {
                     ready!(Pin::new(timer).poll(cx));
-                    (wait.exit)(&mut run.cx(&mut self.frame), &mut self.data).map(Some)
+                    (wait.exit)(&mut shared.cx(&mut self.frame), &mut self.data).map(Some)
                 }
                 Phase::BackingOff(timer) => {
                     ready!(Pin::new(timer).poll(cx));
-                    self.attempt(run)
+                    self.attempt(shared)
                 }
                 Phase::Calling(pending) => {
                     let result = ready!(Pin::new(pending).poll(cx));
-                    task::conclude(run, &mut self.frame, result)
-                        .and_then(|result| self.finish(run, result))
+                    task::conclude(shared, &mut self.frame, result)
+                        .and_then(|result| self.finish(shared, result))
                 }
                 Phase::Parallel(parallel) => {
-                    let result = ready!(parallel.poll(run, &mut self.frame, cx));
-                    result.and_then(|result| self.join(run, result))
+                    let result = ready!(parallel.poll(shared, &mut self.frame, cx));
+                    result.and_then(|result| self.join(shared, result))
                 }
                 Phase::Map(map) => {
-                    let result = ready!(map.poll(run, &mut self.frame, cx));
+                    let result = ready!(map.poll(shared, &mut self.frame, cx));
                     if map.is_group() {
                         return self.end(result);
                     }
-                    result.and_then(|result| self.join(run, result))
+                    result.and_then(|result| self.join(shared, result))
                 }
                 Phase::Delegated(pending) => {
                     let result = ready!(Pin::new(pending).poll(cx));
                     return self.end(result);
                 }
             };
-            let Some(next) = outcome.or_else(|failure| self.recover(run, failure))? else {
+            let Some(next) = outcome.or_else(|failure| self.recover(shared, failure))? else {
                 continue;
             };
-            self.leave(run, next)?;
-            let Some(state) = run.rules.definition.states.get(next.state as usize) else {
+            self.leave(shared, next)?;
+            let Some(state) = shared.config.definition.states.get(next.state as usize) else {
                 return Poll::Ready(Ok(Stop::Ended));
             };
             self.frame.state = state;
@@ -115,14 +115,14 @@ impl<H: Host> Thread<H> {
     }
 
     /// Cancels what the thread is waiting for.
-    pub fn abort(&mut self, run: &mut Run<H>) {
+    pub fn abort(&mut self, shared: &mut Shared<H>) {
         match &mut std::mem::replace(&mut self.phase, Phase::Ready) {
             Phase::Ready | Phase::Delegated(_) => return,
-            Phase::Parallel(parallel) => parallel.abort(run),
-            Phase::Map(map) => map.abort(run, &mut self.frame),
+            Phase::Parallel(parallel) => parallel.abort(shared),
+            Phase::Map(map) => map.abort(shared, &mut self.frame),
             Phase::Waiting(..) | Phase::BackingOff(_) | Phase::Calling(_) => {}
         }
-        run.emit_aside(&mut self.frame, EventKind::StateAborted, || Details::None);
+        shared.emit_aside(&mut self.frame, EventKind::StateAborted, || Details::None);
     }
 
     fn end(&mut self, result: Result<Value, Failure>) -> Poll<Result<Stop, Failure>> {
@@ -132,13 +132,13 @@ impl<H: Host> Thread<H> {
     }
 
     #[inline]
-    fn enter(&mut self, run: &mut Run<H>) -> Outcome {
+    fn enter(&mut self, shared: &mut Shared<H>) -> Transition {
         self.frame.position.step += 1;
         self.frame.draws.set(0);
-        if self.frame.notes.is_some() {
-            self.note_entry(run)?;
+        if self.frame.tracking.is_some() {
+            self.record_entry(shared)?;
         }
-        let mut cx = run.cx(&mut self.frame);
+        let mut cx = shared.cx(&mut self.frame);
         match cx.frame.state.kind {
             Kind::Pass(state)
             | Kind::Choice { choose: state, .. }
@@ -149,33 +149,33 @@ impl<H: Host> Thread<H> {
                 if delay.is_zero() {
                     return (wait.exit)(&mut cx, &mut self.data).map(Some);
                 }
-                self.phase = Phase::Waiting(wait, run.host.sleep(&self.frame.position, delay));
+                self.phase = Phase::Waiting(wait, shared.host.sleep(&self.frame.position, delay));
                 Ok(None)
             }
-            Kind::Task(..) | Kind::Parallel(..) | Kind::Map(..) => self.attempt(run),
+            Kind::Task(..) | Kind::Parallel(..) | Kind::Map(..) => self.attempt(shared),
         }
     }
 
-    fn note_entry(&mut self, run: &mut Run<H>) -> Result<(), Failure> {
-        self.check_history(run)?;
-        if let Some(notes) = &mut self.frame.notes {
-            notes.before_entry = notes.last_event;
-            if notes.context.is_some() {
-                notes.entered = run.host.now();
+    fn record_entry(&mut self, shared: &mut Shared<H>) -> Result<(), Failure> {
+        self.check_history(shared)?;
+        if let Some(tracking) = &mut self.frame.tracking {
+            tracking.before_entry = tracking.last_event;
+            if tracking.context.is_some() {
+                tracking.entered = shared.host.now();
             }
         }
-        run.emit(&mut self.frame, EventKind::StateEntered, || {
+        shared.emit(&mut self.frame, EventKind::StateEntered, || {
             Details::Input(self.data.clone())
         });
         Ok(())
     }
 
-    fn check_history(&mut self, run: &Run<H>) -> Result<(), Failure> {
-        match run.rules.limits.history_events {
-            Some(limit) if run.events + 1 >= limit => {
+    fn check_history(&mut self, shared: &Shared<H>) -> Result<(), Failure> {
+        match shared.config.limits.history_events {
+            Some(limit) if shared.events + 1 >= limit => {
                 let cause =
                     format_args!("The execution reached the limit of {limit} history events.");
-                Err(run.cx(&mut self.frame).error(RUNTIME, cause))
+                Err(shared.cx(&mut self.frame).error(RUNTIME, cause))
             }
             _ => Ok(()),
         }
@@ -183,28 +183,28 @@ impl<H: Host> Thread<H> {
 
     /// Starts a Task, Parallel or Map, for the first time or again.
     #[inline]
-    fn attempt(&mut self, run: &mut Run<H>) -> Outcome {
+    fn attempt(&mut self, shared: &mut Shared<H>) -> Transition {
         let (frame, data) = (&mut self.frame, &self.data);
         self.phase = match frame.state.kind {
-            Kind::Task(work, task) => Phase::Calling(task::start(run, frame, work, task, data)?),
+            Kind::Task(work, task) => Phase::Calling(task::start(shared, frame, work, task, data)?),
             Kind::Parallel(work, branches) => {
-                Phase::Parallel(Parallel::start(run, frame, work, branches, data)?)
+                Phase::Parallel(Parallel::start(shared, frame, work, branches, data)?)
             }
-            Kind::Map(work, map) => Phase::Map(MapRun::start(run, frame, work, map, data)?),
+            Kind::Map(work, map) => Phase::Map(MapRun::start(shared, frame, work, map, data)?),
             _ => Phase::Ready,
         };
         Ok(None)
     }
 
-    fn join(&mut self, run: &mut Run<H>, result: Value) -> Outcome {
-        run.emit_aside(&mut self.frame, EventKind::StateSucceeded, || Details::None);
-        self.finish(run, result)
+    fn join(&mut self, shared: &mut Shared<H>, result: Value) -> Transition {
+        shared.emit_aside(&mut self.frame, EventKind::StateSucceeded, || Details::None);
+        self.finish(shared, result)
     }
 
     #[inline]
-    fn finish(&mut self, run: &mut Run<H>, result: Value) -> Outcome {
+    fn finish(&mut self, shared: &mut Shared<H>, result: Value) -> Transition {
         let work = self.work();
-        (work.finish)(&mut run.cx(&mut self.frame), &mut self.data, result).map(Some)
+        (work.finish)(&mut shared.cx(&mut self.frame), &mut self.data, result).map(Some)
     }
 
     #[inline]
@@ -214,26 +214,26 @@ impl<H: Host> Thread<H> {
 
     /// Retry, then Catch.
     #[cold]
-    fn recover(&mut self, run: &mut Run<H>, failure: Failure) -> Outcome {
+    fn recover(&mut self, shared: &mut Shared<H>, failure: Failure) -> Transition {
         self.phase = Phase::Ready;
-        let failure = self.report(run, failure);
+        let failure = self.report(shared, failure);
         if *failure.class() == Class::Terminal {
             return Err(failure);
         }
-        let (work, dialect) = (self.work(), run.rules.definition.dialect);
-        let random = || run.cx(&mut self.frame).random();
+        let (work, dialect) = (self.work(), shared.config.definition.dialect);
+        let random = || shared.cx(&mut self.frame).random();
         if let Some(delay) = self
             .retries
             .next_delay(work.retry, &failure, dialect, random)
         {
-            self.check_history(run)
-                .map_err(|failure| self.report(run, failure))?;
+            self.check_history(shared)
+                .map_err(|failure| self.report(shared, failure))?;
             self.frame.position.attempt += 1;
-            self.phase = Phase::BackingOff(run.host.sleep(&self.frame.position, delay));
+            self.phase = Phase::BackingOff(shared.host.sleep(&self.frame.position, delay));
             return Ok(None);
         }
         if matches!(self.frame.state.kind, Kind::Parallel(..) | Kind::Map(..)) {
-            run.mark(&mut self.frame, EventKind::StateFailed);
+            shared.mark(&mut self.frame, EventKind::StateFailed);
         }
         let Some((index, catcher)) = (0..)
             .zip(work.catch)
@@ -242,7 +242,7 @@ impl<H: Host> Thread<H> {
             return Err(failure);
         };
         match (catcher.finish)(
-            &mut run.cx(&mut self.frame),
+            &mut shared.cx(&mut self.frame),
             &mut self.data,
             failure.error_output(),
         ) {
@@ -250,16 +250,20 @@ impl<H: Host> Thread<H> {
                 via: Via::Catcher(index),
                 ..next
             })),
-            Err(failure) => Err(self.report(run, failure)),
+            Err(failure) => Err(self.report(shared, failure)),
         }
     }
 
-    fn report(&mut self, run: &mut Run<H>, mut failure: Failure) -> Failure {
+    fn report(&mut self, shared: &mut Shared<H>, mut failure: Failure) -> Failure {
         if let Class::Evaluation(_) = failure.class() {
             // As on AWS, this event points to the same one as the state's first does.
-            let before_entry = self.frame.notes.as_ref().map(|notes| notes.before_entry);
+            let before_entry = self
+                .frame
+                .tracking
+                .as_ref()
+                .map(|tracking| tracking.before_entry);
             self.frame.follow(before_entry.unwrap_or_default());
-            run.emit(&mut self.frame, EventKind::EvaluationFailed, || {
+            shared.emit(&mut self.frame, EventKind::EvaluationFailed, || {
                 Details::Failure(failure.clone())
             });
             failure = failure.classed(Class::Ordinary);
@@ -268,16 +272,18 @@ impl<H: Host> Thread<H> {
     }
 
     #[inline]
-    fn leave(&mut self, run: &mut Run<H>, next: Next) -> Result<(), Failure> {
+    fn leave(&mut self, shared: &mut Shared<H>, next: Next) -> Result<(), Failure> {
         if !matches!(self.phase, Phase::Ready) {
             self.phase = Phase::Ready;
         }
-        if !run.rules.limits.admits(&self.data) {
-            let failure = run.cx(&mut self.frame).too_large("Its output", &self.data);
-            return Err(self.report(run, failure));
+        if !shared.config.limits.admits(&self.data) {
+            let failure = shared
+                .cx(&mut self.frame)
+                .too_large("Its output", &self.data);
+            return Err(self.report(shared, failure));
         }
-        if self.frame.notes.is_some() {
-            self.note_exit(run, next.via);
+        if self.frame.tracking.is_some() {
+            self.record_exit(shared, next.via);
         }
         if self.frame.position.attempt > 0 {
             self.frame.position.attempt = 0;
@@ -286,20 +292,20 @@ impl<H: Host> Thread<H> {
         Ok(())
     }
 
-    fn note_exit(&mut self, run: &mut Run<H>, via: Via) {
+    fn record_exit(&mut self, shared: &mut Shared<H>, via: Via) {
         let slots = self
             .frame
-            .notes
+            .tracking
             .as_mut()
-            .map(|notes| std::mem::take(&mut notes.assigned));
+            .map(|tracking| std::mem::take(&mut tracking.assigned));
         let named = |slot: usize| {
             (
-                run.rules.definition.variables[slot],
+                shared.config.definition.variables[slot],
                 self.frame.variables[slot].clone().into(),
             )
         };
         let assigned = slots.into_iter().flatten().map(named).collect();
-        run.emit(&mut self.frame, EventKind::StateExited, || {
+        shared.emit(&mut self.frame, EventKind::StateExited, || {
             Details::Exited {
                 output: self.data.clone(),
                 assigned,

@@ -9,40 +9,41 @@ use ecow::EcoString;
 use tokio::task::AbortHandle;
 use tokio::time::Sleep;
 
-use super::attempt::Reply;
-use super::identity::unguessable;
-use super::session::Handlers;
-use super::tracing::{self, AttemptSpan};
-use super::{Attempt, BoxFuture, Identity, Running};
-use crate::callbacks::Ticket;
-use crate::definition::{Definition, Target};
-use crate::driver::{Call, Chunking, Environment, Host, Position, Request, is_in_map_run};
+use super::Running;
+use crate::callbacks::CallbackReceiver;
+use crate::definition::{Definition, Environment, Target};
+use crate::driver::{Call, Chunking, Host, Request, is_in_map_run};
+use crate::execution::tracing::{self, AttemptSpan};
+use crate::execution::{Attempt, AttemptResult, ExecutionInfo, unguessable};
 use crate::failure::Failure;
+use crate::handler::ErasedHandlers;
 use crate::history::{Event, MapProgress};
+use crate::position::Position;
+use crate::sync::BoxFuture;
 use crate::{TaskError, Value};
 
 pub(crate) struct Embedded<'h> {
-    pub handlers: Arc<dyn Handlers<'h>>,
-    pub identity: Arc<Identity>,
+    pub handlers: Arc<dyn ErasedHandlers<'h>>,
+    pub info: Arc<ExecutionInfo>,
 }
 
-pub(crate) struct Pending<'h>(BoxFuture<'h, Reply>);
+pub(crate) struct Pending<'h>(BoxFuture<'h, AttemptResult>);
 
 impl Environment for Embedded<'_> {
     fn now(&self) -> i64 {
-        self.identity.now()
+        self.info.now()
     }
 
     fn random(&self, position: &Position, draw: u32) -> u128 {
-        self.identity.random(position, draw)
+        self.info.random(position, draw)
     }
 
     fn execution_name(&self) -> &str {
-        self.identity.name()
+        self.info.name()
     }
 
     fn setting(&self, key: &str) -> &str {
-        self.identity.options.setting(key)
+        self.info.options.setting(key)
     }
 }
 
@@ -56,25 +57,28 @@ impl<'h> Host for Embedded<'h> {
 
     #[inline]
     fn call(&mut self, call: Call) -> Pending<'h> {
-        let options = &self.identity.options;
-        let ticket = match &call.token {
-            Some(token) => Some(Box::new(Ticket::open(&options.callbacks, token.clone()))),
+        let options = &self.info.options;
+        let receiver = match &call.token {
+            Some(token) => Some(Box::new(CallbackReceiver::open(
+                &options.callbacks,
+                token.clone(),
+            ))),
             None => call.heartbeat_seconds.map(|_| Box::default()),
         };
         let spawns = matches!(call.task.target, Target::Workflow(_))
             || (options.spread && call.position.parent.is_some());
-        let span = AttemptSpan::open(&self.identity, &call);
-        let attempt = Attempt::new(call, self.identity.clone(), ticket);
+        let span = AttemptSpan::open(&self.info, &call);
+        let attempt = Attempt::new(call, self.info.clone(), receiver);
         #[cfg(feature = "testing")]
-        if let Some(mock) = self
-            .identity
-            .probe()
-            .and_then(|probe| probe.mock(&attempt.call))
+        if let Some(serve) = self
+            .info
+            .interceptor()
+            .and_then(|interceptor| interceptor.intercept(&attempt.call))
         {
-            return Pending(span.around(mock.serve(attempt)));
+            return Pending(span.around(serve(attempt)));
         }
         Pending(
-            match spawns.then(|| self.handlers.clone().detach()).flatten() {
+            match spawns.then(|| self.handlers.clone().to_static()).flatten() {
                 None => span.around(self.handlers.clone().call(attempt)),
                 Some(handlers) => spawn(handlers, attempt, span),
             },
@@ -82,7 +86,7 @@ impl<'h> Host for Embedded<'h> {
     }
 
     fn request(&mut self, _: &Position, _: u64, request: Request) -> Pending<'h> {
-        Pending(Box::pin(transfer(self.identity.clone(), request)))
+        Pending(Box::pin(transfer(self.info.clone(), request)))
     }
 
     fn token(&mut self, _: &Position) -> EcoString {
@@ -91,15 +95,15 @@ impl<'h> Host for Embedded<'h> {
 
     fn event(&mut self, event: Event) {
         #[cfg(feature = "tracing")]
-        if let Some(trace) = self.identity.trace() {
+        if let Some(trace) = self.info.trace() {
             trace.event(&event);
         }
         #[cfg(feature = "testing")]
-        if let Some(probe) = self.identity.probe() {
-            probe.event(&event);
+        if let Some(interceptor) = self.info.interceptor() {
+            interceptor.event(&event);
         }
         if !is_in_map_run(&event) {
-            self.identity
+            self.info
                 .observers()
                 .for_each(|observer| observer.event(&event));
         }
@@ -107,10 +111,10 @@ impl<'h> Host for Embedded<'h> {
 
     fn map_progress(&mut self, progress: &MapProgress) {
         #[cfg(feature = "tracing")]
-        if let Some(trace) = self.identity.trace() {
+        if let Some(trace) = self.info.trace() {
             trace.map_progress(progress);
         }
-        self.identity
+        self.info
             .observers()
             .for_each(|observer| observer.map_progress(progress));
     }
@@ -136,10 +140,10 @@ impl Future for Pending<'_> {
 /// Runs the attempt's child workflow, or its handler, as a task of its own.
 #[inline(never)]
 fn spawn(
-    handlers: Arc<dyn Handlers<'static>>,
+    handlers: Arc<dyn ErasedHandlers<'static>>,
     attempt: Attempt,
     span: AttemptSpan,
-) -> BoxFuture<'static, Reply> {
+) -> BoxFuture<'static, AttemptResult> {
     if let Target::Workflow(definition) = attempt.call.task.target {
         return span.around(Box::pin(async move {
             let work = pin!(async {
@@ -160,16 +164,16 @@ fn spawn(
 }
 
 async fn run_child(
-    handlers: Arc<dyn Handlers<'static>>,
+    handlers: Arc<dyn ErasedHandlers<'static>>,
     definition: &'static Definition,
     attempt: &Attempt,
 ) -> Result<Value, Failure> {
     let (call, parent) = (&attempt.call, &attempt.execution);
     let child = attempt.child(definition)?;
     let started = parent.now();
-    let identity = parent.child(&child.name, &call.position);
-    tracing::begin(&identity, definition, child.is_awaited());
-    let running = Running::start(definition, handlers, identity, child.input.clone())
+    let info = parent.child(&child.name, &call.position);
+    tracing::begin(&info, definition, child.is_awaited());
+    let running = Running::start(definition, handlers, info, child.input.clone())
         .map_err(|error| error.failure)?;
     let spawned = running.spawn();
     if !child.is_awaited() {
@@ -182,18 +186,16 @@ async fn run_child(
 }
 
 #[cfg(feature = "object-store")]
-pub(super) async fn transfer(identity: Arc<Identity>, request: Request) -> Reply {
-    let objects = &identity.options.objects;
+pub(crate) async fn transfer(info: Arc<ExecutionInfo>, request: Request) -> AttemptResult {
+    let objects = &info.options.objects;
     let result = match request {
-        Request::Read(request) => identity
+        Request::Read(request) => info
             .extras()
             .readers
             .read(objects, &request)
             .await
             .map(Some),
-        Request::Write(request) => crate::objects::write(objects, &request)
-            .await
-            .map(|()| None),
+        Request::Write(request) => asl_objects::write(objects, &request).await.map(|()| None),
         Request::Group(_) => Err("This host asks for no groups.".to_owned()),
     };
     result.map_err(|cause| Failure::new(None, Some(cause)))
@@ -201,7 +203,7 @@ pub(super) async fn transfer(identity: Arc<Identity>, request: Request) -> Reply
 
 /// A definition that needs the feature does not compile without it.
 #[cfg(not(feature = "object-store"))]
-pub(super) fn transfer(_: Arc<Identity>, _: Request) -> std::future::Ready<Reply> {
+pub(crate) fn transfer(_: Arc<ExecutionInfo>, _: Request) -> std::future::Ready<AttemptResult> {
     std::future::ready(Err(Failure::new(
         None,
         Some("The feature `object-store` is off.".to_owned()),

@@ -1,65 +1,7 @@
 //! The host that runs an execution in this process, on tokio.
 
-mod attempt;
-mod detached;
 mod host;
-mod identity;
 mod running;
-mod seed;
-mod session;
-#[cfg(feature = "tracing")]
-pub(crate) mod tracing;
-#[cfg(not(feature = "tracing"))]
-#[path = "untraced.rs"]
-pub(crate) mod tracing;
 
-use std::pin::Pin;
-use std::sync::Arc;
-
-pub use attempt::Attempt;
-pub use detached::Detached;
-pub(crate) use identity::{Extras, Identity};
+pub(crate) use host::transfer;
 pub(crate) use running::{Running, Spawned};
-pub use session::Detach;
-pub(crate) use session::{Session, Shared};
-#[cfg(feature = "testing")]
-pub(crate) use {attempt::Reply, session::Handlers};
-
-use crate::{Callbacks, Limits, Observer};
-
-pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
-
-/// What a workflow was built with, which the workflows that it starts inherit.
-#[derive(Clone, Default)]
-pub(crate) struct Options {
-    /// Without them, each machine has its dialect's.
-    pub limits: Option<Limits>,
-    pub callbacks: Callbacks,
-    pub observers: Vec<Arc<dyn Observer>>,
-    pub settings: Vec<(String, String)>,
-    /// Whether the handlers of branches and iterations run as tasks of their own.
-    pub spread: bool,
-    #[cfg(feature = "tracing")]
-    pub trace_payloads: bool,
-    #[cfg(feature = "object-store")]
-    pub objects: crate::Objects,
-}
-
-impl Options {
-    pub fn set(&mut self, key: String, value: String) {
-        self.settings.retain(|(known, _)| *known != key);
-        self.settings.push((key, value));
-    }
-
-    pub fn setting(&self, key: &str) -> &str {
-        self.settings
-            .iter()
-            .find(|(known, _)| known == key)
-            .map_or("", |(_, value)| value)
-    }
-
-    pub fn limits(&self, definition: &crate::definition::Definition) -> Limits {
-        self.limits
-            .unwrap_or_else(|| definition.dialect.default_limits())
-    }
-}

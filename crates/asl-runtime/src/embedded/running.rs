@@ -6,43 +6,43 @@ use std::task::{self, Poll, ready};
 
 use tokio::task::{AbortHandle, JoinHandle};
 
-use super::Identity;
 use super::host::Embedded;
-use super::session::Handlers;
-use crate::definition::Definition;
+use crate::definition::{Context, Definition};
 use crate::driver::{Driver, Progress, Setup};
 use crate::error::ended;
-use crate::eval::Context;
+use crate::execution::ExecutionInfo;
 use crate::failure::Failure;
-use crate::{ExecutionError, Status, Value, lock};
+use crate::handler::ErasedHandlers;
+use crate::sync::lock;
+use crate::{ExecutionError, Status, Value};
 
 pub(crate) struct Running<'h>(Driver<Embedded<'h>>);
 
 impl<'h> Running<'h> {
     pub fn start(
         definition: &'static Definition,
-        handlers: Arc<dyn Handlers<'h>>,
-        identity: Arc<Identity>,
+        handlers: Arc<dyn ErasedHandlers<'h>>,
+        info: Arc<ExecutionInfo>,
         input: Value,
     ) -> Result<Self, ExecutionError> {
-        let setup = setup(definition, &identity, &input);
-        Driver::start(Embedded { handlers, identity }, setup, input).map(Self)
+        let setup = setup(definition, &info, &input);
+        Driver::start(Embedded { handlers, info }, setup, input).map(Self)
     }
 
     /// Starts from the state and the variables of `snapshot`.
     #[cfg(feature = "testing")]
     pub fn resume(
         definition: &'static Definition,
-        handlers: Arc<dyn Handlers<'h>>,
-        identity: Arc<Identity>,
+        handlers: Arc<dyn ErasedHandlers<'h>>,
+        info: Arc<ExecutionInfo>,
         snapshot: crate::driver::Snapshot,
     ) -> Result<Self, ExecutionError> {
-        let setup = setup(definition, &identity, &snapshot.input);
-        Driver::resume(Embedded { handlers, identity }, setup, snapshot).map(Self)
+        let setup = setup(definition, &info, &snapshot.input);
+        Driver::resume(Embedded { handlers, info }, setup, snapshot).map(Self)
     }
 
-    pub fn identity(&self) -> &Arc<Identity> {
-        &self.0.host().identity
+    pub fn info(&self) -> &Arc<ExecutionInfo> {
+        &self.0.host().info
     }
 
     /// The index of the current top-level state of `definition`, and its input.
@@ -64,20 +64,20 @@ impl<'h> Running<'h> {
 }
 
 #[inline]
-fn setup(definition: &'static Definition, identity: &Identity, input: &Value) -> Setup {
+fn setup(definition: &'static Definition, info: &ExecutionInfo, input: &Value) -> Setup {
     let context = definition.reads_context.then(|| {
-        let extra = identity.extras().context.clone();
+        let extra = info.extras().context.clone();
         Arc::new(Context {
             input: input.clone(),
-            started: identity.now(),
+            started: info.now(),
             extra,
             ..Context::default()
         })
     });
-    let observed = identity.is_observed();
+    let observed = info.is_observed();
     Setup {
         definition,
-        limits: identity.options.limits(definition),
+        limits: info.options.limits(definition),
         observed,
         context,
     }
@@ -86,7 +86,7 @@ fn setup(definition: &'static Definition, identity: &Identity, input: &Value) ->
 impl Running<'static> {
     pub fn spawn(self) -> Spawned {
         Spawned {
-            identity: self.identity().clone(),
+            info: self.info().clone(),
             task: tokio::spawn(self),
         }
     }
@@ -106,8 +106,8 @@ impl Drop for Running<'_> {
         if self.0.has_ended() || std::thread::panicking() {
             return;
         }
-        let identity = self.identity().clone();
-        let stop = identity.extras_if_any().map(|extras| &extras.stop);
+        let info = self.info().clone();
+        let stop = info.extras_if_any().map(|extras| &extras.stop);
         let reason = stop
             .and_then(|stop| lock(stop).clone())
             .unwrap_or_else(|| Failure::new(None, None));
@@ -120,13 +120,13 @@ impl Drop for Running<'_> {
 }
 
 pub(crate) struct Spawned {
-    pub identity: Arc<Identity>,
+    pub info: Arc<ExecutionInfo>,
     task: JoinHandle<Result<Value, ExecutionError>>,
 }
 
 impl Spawned {
     pub fn stop(&self, reason: Failure) {
-        lock(&self.identity.extras().stop).get_or_insert(reason);
+        lock(&self.info.extras().stop).get_or_insert(reason);
         self.task.abort();
     }
 
@@ -149,7 +149,7 @@ impl Future for Spawned {
                 if let Ok(panic) = error.try_into_panic() {
                     std::panic::resume_unwind(panic);
                 }
-                let reason = lock(&self.identity.extras().stop).clone();
+                let reason = lock(&self.info.extras().stop).clone();
                 Err(ended(
                     Status::Aborted,
                     reason.unwrap_or_else(|| Failure::new(None, None)),

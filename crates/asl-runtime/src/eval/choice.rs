@@ -17,7 +17,10 @@ pub fn booleans(left: &Value, right: &Value) -> Option<Ordering> {
 }
 
 pub fn strings(left: &Value, right: &Value) -> Option<Ordering> {
-    Some(compare_text(left.as_str()?, right.as_str()?))
+    Some(asl_primitives::compare_utf16(
+        left.as_str()?,
+        right.as_str()?,
+    ))
 }
 
 pub fn timestamps(left: &Value, right: &Value) -> Option<Ordering> {
@@ -30,15 +33,6 @@ pub fn is_timestamp(value: &Value) -> bool {
 
 fn instant(value: &Value) -> Option<i128> {
     asl_timestamp::parse(value.as_str()?)
-}
-
-/// By UTF-16 unit, as Java does.
-pub(super) fn compare_text(left: &str, right: &str) -> Ordering {
-    if left == right {
-        Ordering::Equal
-    } else {
-        left.encode_utf16().cmp(right.encode_utf16())
-    }
 }
 
 /// `StringMatches`, given the literal text around each `*` of the pattern.
@@ -63,7 +57,7 @@ impl Cx<'_> {
     #[inline]
     pub fn whole_input<'v>(&self, input: &'v Value) -> Option<&'v Value> {
         Some(input)
-            .filter(|input| !input.is_null() || self.rules.definition.dialect.tests_null_input())
+            .filter(|input| !input.is_null() || self.config.definition.dialect.tests_null_input())
     }
 
     /// AWS accepts such a pattern, and fails when it is tried.

@@ -1,29 +1,8 @@
 //! The context object, built a section at a time and only when it is read.
 
 use super::Cx;
-use crate::{Value, identity};
-
-/// The facts about an execution that only the context object shows.
-#[derive(Clone, Debug, Default)]
-pub struct Context {
-    pub input: Value,
-    /// Milliseconds since the Unix epoch.
-    pub started: i64,
-    pub redrive_count: u32,
-    pub redriven: Option<i64>,
-    /// An object of members that the caller added, or `null`.
-    pub extra: Value,
-    /// For a distributed Map's iteration: its machine's name and its own.
-    pub iteration: Option<(String, String)>,
-}
-
-/// The item that an `ItemSelector` is applied to.
-pub struct Item<'a> {
-    pub(crate) index: usize,
-    pub(crate) value: &'a Value,
-    pub(crate) key: Option<&'a Value>,
-    pub(crate) source: &'a Value,
-}
+use crate::definition::{Context, MapItem};
+use crate::{Value, arn};
 
 const SECTIONS: [&str; 5] = ["Execution", "StateMachine", "State", "Task", "Map"];
 
@@ -69,33 +48,33 @@ impl Cx<'_> {
         let (machine, execution) = match &context.iteration {
             Some((machine, execution)) => (machine.as_str(), execution.as_str()),
             None => (
-                self.rules.definition.name,
+                self.config.definition.name,
                 self.environment.execution_name(),
             ),
         };
         let time = |millis| Value::from(asl_timestamp::format(millis));
         let members = match name {
             "Execution" => vec![
-                (
-                    "Id",
-                    Some(identity::execution_id(machine, execution).into()),
-                ),
+                ("Id", Some(arn::execution_id(machine, execution).into())),
                 ("Input", Some(context.input.clone())),
                 ("Name", Some(execution.into())),
-                ("RoleArn", Some(identity::ROLE.into())),
+                ("RoleArn", Some(arn::ROLE.into())),
                 ("StartTime", Some(time(context.started))),
                 ("RedriveCount", Some(context.redrive_count.into())),
                 ("RedriveTime", context.redriven.map(time)),
             ],
             "StateMachine" => vec![
-                ("Id", Some(identity::machine_id(machine).into())),
+                ("Id", Some(arn::machine_id(machine).into())),
                 ("Name", Some(machine.into())),
             ],
             "State" => vec![
                 ("Name", Some(self.frame.state.name.into())),
                 (
                     "EnteredTime",
-                    self.frame.notes.as_ref().map(|notes| time(notes.entered)),
+                    self.frame
+                        .tracking
+                        .as_ref()
+                        .map(|tracking| time(tracking.entered)),
                 ),
                 (
                     "RetryCount",
@@ -118,11 +97,11 @@ impl Cx<'_> {
     }
 
     fn facts(&self) -> Option<&Context> {
-        self.frame.notes.as_ref()?.context.as_deref()
+        self.frame.tracking.as_ref()?.context.as_deref()
     }
 }
 
-impl Item<'_> {
+impl MapItem<'_> {
     fn to_value(&self) -> Value {
         let key = self.key.map(|key| ("Key", key.clone()));
         let members = [

@@ -3,18 +3,19 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use asl_primitives::entropy::Entropy;
+
 use super::Cx;
 use crate::Value;
 use crate::definition::{Amount, Field, Until};
-use crate::entropy::Entropy;
 use crate::failure::{Failure, RUNTIME, excerpt};
 
 const MAX_SECONDS: i64 = 99_999_999;
 
 /// A field that holds a whole number: its name and range.
-pub(crate) struct Quantity(&'static str, RangeInclusive<i64>);
+pub(crate) struct IntegerField(&'static str, RangeInclusive<i64>);
 
-impl Quantity {
+impl IntegerField {
     const SECONDS: Self = Self("Seconds", 0..=MAX_SECONDS);
     pub const TIMEOUT: Self = Self("TimeoutSeconds", 1..=MAX_SECONDS);
     pub const HEARTBEAT: Self = Self("HeartbeatSeconds", 1..=MAX_SECONDS);
@@ -31,32 +32,32 @@ impl Cx<'_> {
     pub(crate) fn amount(
         &self,
         amount: &Amount,
-        quantity: &Quantity,
+        integer_field: &IntegerField,
         input: &Value,
     ) -> Result<Option<i64>, Failure> {
         match amount {
             Amount::Unset => Ok(None),
             Amount::Fixed(number) => Ok(Some(i64::try_from(*number).unwrap_or(i64::MAX))),
-            Amount::Computed(field) => self.computed_amount(field, quantity, input).map(Some),
+            Amount::Computed(field) => self.computed_amount(field, integer_field, input).map(Some),
         }
     }
 
-    /// For a quantity that cannot be negative.
+    /// For a integer_field that cannot be negative.
     pub(crate) fn count(
         &self,
         amount: &Amount,
-        quantity: &Quantity,
+        integer_field: &IntegerField,
         input: &Value,
     ) -> Result<Option<usize>, Failure> {
         Ok(self
-            .amount(amount, quantity, input)?
+            .amount(amount, integer_field, input)?
             .map(|count| count.try_into().unwrap_or(usize::MAX)))
     }
 
     fn computed_amount(
         &self,
         field: &Field,
-        Quantity(name, range): &Quantity,
+        IntegerField(name, range): &IntegerField,
         input: &Value,
     ) -> Result<i64, Failure> {
         let value = field.1(self, input)?;
@@ -101,7 +102,9 @@ impl Cx<'_> {
     pub(crate) fn delay(&self, until: &Until, input: &Value) -> Result<Duration, Failure> {
         let field = match until {
             Until::Seconds(amount) => {
-                let seconds = self.amount(amount, &Quantity::SECONDS, input)?.unwrap_or(0);
+                let seconds = self
+                    .amount(amount, &IntegerField::SECONDS, input)?
+                    .unwrap_or(0);
                 return Ok(Duration::from_secs(seconds.unsigned_abs()));
             }
             Until::Timestamp(field) => field,

@@ -4,9 +4,9 @@
 
 use std::ptr;
 
-use super::{Cx, Step, path};
+use super::{Cx, PathStep, path};
 use crate::Value;
-use crate::value::{MAX_DEPTH, NumberRepr, Object, View};
+use crate::value::{MAX_DEPTH, NumberRepr, Object, ValueInternals, View};
 
 /// The most states that one call skips, so that the driver still gets to yield.
 const STATES_PER_CALL: u32 = 8192;
@@ -44,13 +44,15 @@ pub fn same(left: &Value, right: &Value) -> bool {
             left.len() == right.len() && first(left) == first(right)
         }
         (View::String(left), View::String(right)) => ptr::eq(left, right) || left == right,
-        (View::Number(left), View::Number(right)) => match (left.0, right.0) {
-            (NumberRepr::Float(left), NumberRepr::Float(right)) => {
-                left.to_bits() == right.to_bits()
+        (View::Number(left), View::Number(right)) => {
+            match (NumberRepr::of(left), NumberRepr::of(right)) {
+                (NumberRepr::Float(left), NumberRepr::Float(right)) => {
+                    left.to_bits() == right.to_bits()
+                }
+                (NumberRepr::Float(_), _) | (_, NumberRepr::Float(_)) => false,
+                _ => left == right,
             }
-            (NumberRepr::Float(_), _) | (_, NumberRepr::Float(_)) => false,
-            _ => left == right,
-        },
+        }
         (left, right) => left == right,
     }
 }
@@ -58,7 +60,7 @@ pub fn same(left: &Value, right: &Value) -> bool {
 impl Cx<'_> {
     #[inline]
     pub fn may_fuse(&self) -> bool {
-        self.rules.may_fuse
+        self.config.may_fuse
     }
 
     /// Whether the limits admit a payload of `parts`, with `bytes` and `levels` more around them.
@@ -66,7 +68,7 @@ impl Cx<'_> {
     pub fn has_room(&self, bytes: u64, levels: usize, parts: &[&Value]) -> bool {
         let size: u64 = parts.iter().map(|part| part.json_len() as u64).sum();
         let depth = parts.iter().map(|part| part.depth()).max().unwrap_or(0);
-        bytes + size <= self.rules.limits.payload_bytes as u64 && levels + depth <= MAX_DEPTH
+        bytes + size <= self.config.limits.payload_bytes as u64 && levels + depth <= MAX_DEPTH
     }
 
     /// Repeats a `turn` of so many `states` until it declines, and counts those states as visited.
@@ -82,7 +84,13 @@ impl Cx<'_> {
     }
 
     /// Replaces an integer in the variable in `slot` or, without one, in `data`.
-    pub fn store(&mut self, data: &mut Value, slot: Option<usize>, steps: &[Step], integer: i64) {
+    pub fn store(
+        &mut self,
+        data: &mut Value,
+        slot: Option<usize>,
+        steps: &[PathStep],
+        integer: i64,
+    ) {
         let root = match slot {
             Some(slot) => self.frame.variables.make_mut()[slot].get_or_insert_default(),
             None => data,

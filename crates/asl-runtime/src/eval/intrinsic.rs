@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use asl_primitives::entropy::{self, Entropy, JavaRandom};
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig, general_purpose};
 use ecow::EcoString;
 
 use super::Cx;
 use crate::Value;
-use crate::entropy::{self, Entropy, JavaRandom};
-use crate::value::View;
+use crate::value::{ValueInternals, View};
 
 pub type Result<T = Value> = std::result::Result<T, Error>;
 
@@ -39,7 +39,7 @@ pub fn format(cx: &Cx<'_>, literals: &[&Value], values: &[&Value]) -> Result {
         .chain(values)
         .map(|part| part.json_len().saturating_sub(2))
         .fold(0, usize::saturating_add);
-    if bytes > cx.rules.limits.payload_bytes {
+    if bytes > cx.config.limits.payload_bytes {
         return Err(Error::TooLarge);
     }
     let mut text = EcoString::with_capacity(bytes);
@@ -122,7 +122,7 @@ pub fn string_to_json(text: &Value) -> Result {
 }
 
 pub fn json_to_string(cx: &Cx<'_>, value: &Value) -> Result {
-    if value.json_len() > cx.rules.limits.payload_bytes {
+    if value.json_len() > cx.config.limits.payload_bytes {
         return Err(Error::TooLarge);
     }
     Ok(value.to_json().into())
@@ -224,7 +224,7 @@ pub fn hash(cx: &Cx<'_>, data: &Value, algorithm: &Value) -> Result {
     } else {
         json_to_string(cx, data)?
     };
-    let digest = crate::digest::hex(string(algorithm)?, short_string(&data)?.as_bytes());
+    let digest = asl_primitives::digest::hex(string(algorithm)?, short_string(&data)?.as_bytes());
     digest.map(Value::from).ok_or(Invalid(
         "The algorithm must be MD5, SHA-1, SHA-256, SHA-384 or SHA-512",
     ))
@@ -245,7 +245,7 @@ pub fn json_merge(cx: &Cx<'_>, first: &Value, second: &Value, deep: &Value) -> R
     let deep = deep
         .as_bool()
         .ok_or(Invalid("The third argument must be a Boolean"))?;
-    if deep && !cx.rules.definition.dialect.merges_deeply() {
+    if deep && !cx.config.definition.dialect.merges_deeply() {
         return Err(Invalid("AWS does not support deep merging"));
     }
     merge(first, second, deep).ok_or(Invalid("The first two arguments must be objects"))

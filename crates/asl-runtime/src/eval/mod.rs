@@ -8,70 +8,21 @@ pub mod intrinsic;
 mod path;
 mod template;
 
-use std::cell::Cell;
 use std::fmt::Display;
 
+use asl_primitives::entropy::Entropy;
 use ecow::EcoVec;
 
-pub use context::{Context, Item};
-pub(crate) use fields::Quantity;
+pub(crate) use fields::IntegerField;
 #[cfg(feature = "regex")]
 pub use path::Regex;
-pub use path::{Lookup, Matches, Step, compare_loosely};
+pub use path::{Lookup, Matches, PathStep, compare_loosely};
 pub use template::{Constant, array, key, object, text};
 
-use crate::definition::{Definition, State};
-use crate::dialect::Fault;
-use crate::driver::{Environment, Position};
-use crate::entropy::Entropy;
+use crate::Value;
+use crate::definition::Cx;
+use crate::dialect::DataFault;
 use crate::failure::{Class, DATA_LIMIT, Failure, QUERY, RUNTIME, excerpt};
-use crate::{Limits, Value};
-
-/// All that a state function can see besides its data.
-pub struct Cx<'a> {
-    pub(crate) environment: &'a dyn Environment,
-    pub(crate) rules: &'a Rules,
-    pub(crate) frame: &'a mut Frame,
-    /// In an `ItemSelector`.
-    pub(crate) item: Option<&'a Item<'a>>,
-    /// In the fields of a `.waitForTaskToken` Task.
-    pub(crate) token: Option<&'a str>,
-}
-
-/// What stays the same throughout an execution.
-pub(crate) struct Rules {
-    pub definition: &'static Definition,
-    pub limits: Limits,
-    /// Whether anything listens for events.
-    pub observed: bool,
-    /// Whether nothing can tell if states are skipped over.
-    pub may_fuse: bool,
-}
-
-/// The state that the machine, a branch or an iteration is in.
-pub(crate) struct Frame {
-    pub state: &'static State,
-    pub position: Position,
-    /// By slot. A branch shares its parent's until it assigns one.
-    pub variables: EcoVec<Option<Value>>,
-    /// How much randomness this visit has used.
-    pub draws: Cell<u32>,
-    /// Present only if the definition reads the context object, or events are counted.
-    pub notes: Option<Box<Notes>>,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Notes {
-    pub context: Option<std::sync::Arc<Context>>,
-    pub entered: i64,
-    pub last_event: u64,
-    /// The event that the current state's first one points to.
-    pub before_entry: u64,
-    /// The slots assigned on this visit.
-    pub assigned: Vec<usize>,
-    /// In a distributed Map's body, whose events are not part of the execution's history.
-    pub in_map_run: bool,
-}
 
 /// The kind of field that reads a path, which decides the error if it misses.
 #[derive(Clone, Copy)]
@@ -90,18 +41,18 @@ impl Cx<'_> {
     }
 
     pub fn assign(&mut self, slot: usize, value: Value) -> Result<(), Failure> {
-        let names = self.rules.definition.variables;
-        if !self.rules.limits.admits(&value) {
+        let names = self.config.definition.variables;
+        if !self.config.limits.admits(&value) {
             return Err(self.too_large(&format!("The variable ${}", names[slot]), &value));
         }
         if self.frame.variables.is_empty() {
             self.frame.variables = EcoVec::from_elem(None, names.len());
         }
         self.frame.variables.make_mut()[slot] = Some(value);
-        if self.rules.observed
-            && let Some(notes) = &mut self.frame.notes
+        if self.config.observed
+            && let Some(tracking) = &mut self.frame.tracking
         {
-            notes.assigned.push(slot);
+            tracking.assigned.push(slot);
         }
         Ok(())
     }
@@ -121,14 +72,14 @@ impl Cx<'_> {
 
     #[cold]
     fn missing(&self, site: Site, path: &str) -> Failure {
-        let dialect = self.rules.definition.dialect;
+        let dialect = self.config.definition.dialect;
         let (name, reader) = match site {
             Site::Template => (
-                dialect.error_name(Fault::TemplatePath),
+                dialect.error_name(DataFault::TemplatePath),
                 "a payload template",
             ),
             Site::Intrinsic => (
-                dialect.error_name(Fault::Intrinsic),
+                dialect.error_name(DataFault::Intrinsic),
                 "an intrinsic function",
             ),
             Site::Items => ("States.ReferencePathConflict", "ItemsPath"),
@@ -145,7 +96,7 @@ impl Cx<'_> {
     pub fn place(
         &self,
         data: &mut Value,
-        steps: &[Step],
+        steps: &[PathStep],
         result: Value,
         path: &'static str,
     ) -> Result<(), Failure> {
@@ -156,7 +107,7 @@ impl Cx<'_> {
             "The ResultPath '{path}' cannot be applied to the input {}",
             excerpt(data)
         );
-        Err(self.fault(Fault::ResultPath, cause))
+        Err(self.fault(DataFault::ResultPath, cause))
     }
 
     /// Requires that the intrinsic `call` succeeded.
@@ -171,7 +122,7 @@ impl Cx<'_> {
             "There was an error while evaluating the intrinsic function: {call}. {error}."
         );
         match error {
-            intrinsic::Error::Invalid(_) => self.fault(Fault::Intrinsic, cause),
+            intrinsic::Error::Invalid(_) => self.fault(DataFault::Intrinsic, cause),
             intrinsic::Error::TooLarge => self.error(DATA_LIMIT, cause).classed(Class::Terminal),
         }
     }
@@ -179,7 +130,7 @@ impl Cx<'_> {
     #[cold]
     pub fn no_choice_matched(&self) -> Failure {
         self.fault(
-            Fault::NoChoiceMatched,
+            DataFault::NoChoiceMatched,
             "No rule matched, and the state has no Default.",
         )
     }
@@ -205,7 +156,7 @@ impl Cx<'_> {
     #[inline]
     pub fn evaluated(
         &self,
-        result: Result<Option<Value>, crate::jsonata::Error>,
+        result: Result<Option<Value>, asl_jsonata::Error>,
         field: &'static str,
         source: &'static str,
     ) -> Result<Value, Failure> {
@@ -220,7 +171,7 @@ impl Cx<'_> {
     #[cold]
     fn expression_failure(
         &self,
-        error: Option<crate::jsonata::Error>,
+        error: Option<asl_jsonata::Error>,
         field: &str,
         source: &str,
     ) -> Failure {
@@ -261,12 +212,12 @@ impl Cx<'_> {
 
     #[cold]
     pub(crate) fn too_large(&self, what: &str, payload: &Value) -> Failure {
-        self.error(DATA_LIMIT, self.rules.limits.excess(what, payload))
+        self.error(DATA_LIMIT, self.config.limits.excess(what, payload))
             .classed(Class::Terminal)
     }
 
-    fn fault(&self, fault: Fault, detail: impl Display) -> Failure {
-        self.error(self.rules.definition.dialect.error_name(fault), detail)
+    fn fault(&self, fault: DataFault, detail: impl Display) -> Failure {
+        self.error(self.config.definition.dialect.error_name(fault), detail)
     }
 
     fn query_error(&self, field: &str, detail: impl Display) -> Failure {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use crate::Value;
-use crate::value::View;
+use crate::value::{ObjectInternals, ValueInternals, View};
 
 /// The steps of a definite path.
 pub trait Lookup<'a>: Sized {
@@ -161,7 +161,9 @@ fn parts(value: &Value) -> impl Iterator<Item = &Value> {
 pub fn compare_loosely(left: Option<&Value>, right: Option<&Value>) -> Option<Option<Ordering>> {
     let (left, right) = (left?, right?);
     Some(match (left.view(), right.view()) {
-        (View::String(left), View::String(right)) => Some(super::choice::compare_text(left, right)),
+        (View::String(left), View::String(right)) => {
+            Some(asl_primitives::compare_utf16(left, right))
+        }
         _ => match (unquoted(left), unquoted(right)) {
             (left, right) if left == right => Some(Ordering::Equal),
             (left, right) => super::choice::numbers(&left, &right),
@@ -209,20 +211,20 @@ impl Regex {
 }
 
 /// A step of a `ResultPath`.
-pub enum Step {
+pub enum PathStep {
     Member(&'static str),
     Item(usize),
     ItemFromEnd(usize),
 }
 
 /// Writes `result` into `data`, making missing objects. Changes nothing if it cannot.
-pub(super) fn place(data: &mut Value, steps: &[Step], result: Value) -> bool {
+pub(super) fn place(data: &mut Value, steps: &[PathStep], result: Value) -> bool {
     let Some((step, rest)) = steps.split_first() else {
         *data = result;
         return true;
     };
     let position = match (step, data.view()) {
-        (Step::Member(name), View::Object(object)) => match object.position(name) {
+        (PathStep::Member(name), View::Object(object)) => match object.position(name) {
             Some(position) => Some(position),
             None => {
                 return wrap(rest, result)
@@ -230,16 +232,16 @@ pub(super) fn place(data: &mut Value, steps: &[Step], result: Value) -> bool {
                     .is_some();
             }
         },
-        (&Step::Item(index), View::Array(items)) => (index < items.len()).then_some(index),
-        (&Step::ItemFromEnd(count @ 1..), View::Array(items)) => items.len().checked_sub(count),
+        (&PathStep::Item(index), View::Array(items)) => (index < items.len()).then_some(index),
+        (&PathStep::ItemFromEnd(count @ 1..), View::Array(items)) => items.len().checked_sub(count),
         _ => None,
     };
     position.is_some_and(|position| data.update(position, |part| place(part, rest, result)))
 }
 
-fn wrap(steps: &[Step], result: Value) -> Option<Value> {
+fn wrap(steps: &[PathStep], result: Value) -> Option<Value> {
     steps.iter().try_rfold(result, |inner, step| match step {
-        Step::Member(name) => Some(Value::from_iter([(name, inner)])),
-        Step::Item(_) | Step::ItemFromEnd(_) => None,
+        PathStep::Member(name) => Some(Value::from_iter([(name, inner)])),
+        PathStep::Item(_) | PathStep::ItemFromEnd(_) => None,
     })
 }

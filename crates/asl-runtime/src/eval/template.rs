@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use ecow::EcoString;
 
 use crate::Value;
+use crate::value::ValueInternals;
 
 /// The `&'static Value` of some JSON text.
 #[doc(hidden)]

@@ -7,7 +7,8 @@ use serde::{Serialize, Serializer};
 use super::{Details, Event, EventKind, History};
 use crate::definition::Service;
 use crate::failure::Class;
-use crate::{Value, identity};
+use crate::value::ValueInternals;
+use crate::{Value, arn};
 
 type Member = (&'static str, Value);
 type Members = Vec<Member>;
@@ -145,7 +146,7 @@ impl Event {
             } => {
                 if integration {
                     members.extend([
-                        ("region", identity::REGION.into()),
+                        ("region", arn::REGION.into()),
                         ("parameters", input.to_json().into()),
                     ]);
                 } else {
@@ -187,7 +188,7 @@ impl Event {
             Details::Named(key, value) => members.push((key, value.clone())),
         }
         if self.kind == EventKind::ExecutionStarted {
-            members.push(("roleArn", identity::ROLE.into()));
+            members.push(("roleArn", arn::ROLE.into()));
         }
         members
     }

@@ -8,10 +8,11 @@ use std::time::{Duration, SystemTime};
 
 use ecow::EcoString;
 
+use crate::Value;
 use crate::definition::{Definition, State, Via};
-use crate::driver::Position;
 use crate::failure::Failure;
-use crate::{Value, lock};
+use crate::position::Position;
+use crate::sync::lock;
 
 /// Told what executions do, as they do it. It runs inside the execution, so it should not block.
 ///

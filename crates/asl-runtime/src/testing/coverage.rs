@@ -8,7 +8,8 @@ use std::sync::Mutex;
 use super::Outcome;
 use crate::definition::{Kind, State, Via};
 use crate::history::Details;
-use crate::{Event, EventKind, Machine, lock};
+use crate::sync::lock;
+use crate::{Event, EventKind, Machine};
 
 /// What several runs reached of the machine `M`. Displayed, it is a report of what they missed.
 ///

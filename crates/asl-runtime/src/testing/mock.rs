@@ -9,12 +9,13 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::json;
+use super::{Probe, json};
 use crate::definition::{Pattern, Service, Target, Task};
 use crate::driver::Call;
-use crate::embedded::{Attempt, BoxFuture, Reply};
 use crate::error::failed;
-use crate::{TaskError, Value, envelope, lock, value};
+use crate::execution::{Attempt, AttemptResult};
+use crate::sync::{BoxFuture, lock};
+use crate::{TaskError, Value, envelope, value};
 
 type Function = dyn FnMut(&Value) -> Result<Value, TaskError> + Send;
 
@@ -158,13 +159,13 @@ impl Answer {
     };
 
     /// Serves an attempt, under its timeouts.
-    pub(crate) fn serve(self, attempt: Attempt) -> BoxFuture<'static, Reply> {
-        Box::pin(async move { attempt.supervise(pin!(self.give(&attempt))).await })
+    pub(super) fn serve(self, attempt: Attempt, probe: Probe) -> BoxFuture<'static, AttemptResult> {
+        Box::pin(async move { attempt.supervise(pin!(self.give(&attempt, &probe))).await })
     }
 
-    async fn give(&self, attempt: &Attempt) -> Result<Value, TaskError> {
+    async fn give(&self, attempt: &Attempt, probe: &Probe) -> Result<Value, TaskError> {
         let (call, execution) = (&attempt.call, &attempt.execution);
-        let (Some(function), Some(probe)) = (&self.function, execution.probe()) else {
+        let Some(function) = &self.function else {
             return std::future::pending().await;
         };
         let started = execution.now();

@@ -49,10 +49,11 @@ pub use config::{MockConfig, MockConfigError};
 pub use coverage::{Coverage, Gap};
 pub use mock::Mock;
 pub use outcome::Outcome;
-pub(crate) use probe::Probe;
 
 use self::names::Place;
-use crate::embedded::{Handlers, Options, Session};
+use self::probe::Probe;
+use crate::execution::Options;
+use crate::handler::{BoundHandlers, ErasedHandlers};
 use crate::{HandledBy, Limits, Machine, Value, Workflow};
 
 /// 2030-01-01T00:00:00Z
@@ -71,7 +72,7 @@ pub struct Test<M> {
 #[derive(Clone)]
 struct Plan {
     /// For the Tasks without a mock.
-    handlers: Option<Arc<dyn Handlers<'static>>>,
+    handlers: Option<Arc<dyn ErasedHandlers<'static>>>,
     options: Options,
     mocks: Vec<(Place, Mock)>,
     start: Option<&'static str>,
@@ -119,9 +120,9 @@ impl<M: Machine> Test<M> {
         M: HandledBy<H>,
     {
         let mut test = Self::new();
-        let shared = workflow.shared.clone();
-        test.plan.options = Options::clone(&shared.options);
-        test.plan.handlers = Some(Arc::new(Session { shared, data }));
+        let inner = workflow.inner.clone();
+        test.plan.options = Options::clone(&inner.options);
+        test.plan.handlers = Some(Arc::new(BoundHandlers { inner, data }));
         test
     }
 

@@ -8,11 +8,14 @@ use std::task::Waker;
 use super::mock::Answer;
 use super::names::{self, Place};
 use super::{Mock, Plan};
+use crate::Event;
 use crate::definition::Target;
 use crate::driver::Call;
-use crate::{Event, lock};
+use crate::execution::{Interceptor, Serve};
+use crate::sync::lock;
 
-pub(crate) struct Probe {
+#[derive(Clone)]
+pub(super) struct Probe {
     log: Arc<Mutex<Log>>,
     /// Whether this is the execution under test, rather than a child.
     is_root: bool,
@@ -60,38 +63,8 @@ impl Probe {
         }
     }
 
-    pub fn for_child(&self) -> Self {
-        Self {
-            log: self.log.clone(),
-            is_root: false,
-        }
-    }
-
-    pub fn event(&self, event: &Event) {
-        let mut log = self.log();
-        if log.fault.is_some() {
-            return;
-        }
-        if log.entries.len() >= log.max_events {
-            let message = log.endless();
-            return log.fail(Fault::Message(message));
-        }
-        if !self.is_root && event.state_name().is_none() {
-            if event.kind == crate::EventKind::ExecutionStarted {
-                log.children += 1;
-            } else {
-                log.children -= 1;
-                log.wake();
-            }
-        }
-        log.entries.push(Entry {
-            event: event.clone(),
-            is_root: self.is_root,
-        });
-    }
-
     /// What answers the call, unless its handler or its child workflow does.
-    pub fn mock(&self, call: &Call) -> Option<Answer> {
+    fn mock(&self, call: &Call) -> Option<Answer> {
         let (mut log, name) = (self.log(), call.state.name);
         let has_handlers = log.has_handlers;
         let mut mocks = log.mocks.iter_mut();
@@ -122,6 +95,43 @@ impl Probe {
 
     pub(super) fn log(&self) -> MutexGuard<'_, Log> {
         lock(&self.log)
+    }
+}
+
+impl Interceptor for Probe {
+    fn for_child(&self) -> Box<dyn Interceptor> {
+        Box::new(Self {
+            log: self.log.clone(),
+            is_root: false,
+        })
+    }
+
+    fn event(&self, event: &Event) {
+        let mut log = self.log();
+        if log.fault.is_some() {
+            return;
+        }
+        if log.entries.len() >= log.max_events {
+            let message = log.endless();
+            return log.fail(Fault::Message(message));
+        }
+        if !self.is_root && event.state_name().is_none() {
+            if event.kind == crate::EventKind::ExecutionStarted {
+                log.children += 1;
+            } else {
+                log.children -= 1;
+                log.wake();
+            }
+        }
+        log.entries.push(Entry {
+            event: event.clone(),
+            is_root: self.is_root,
+        });
+    }
+
+    fn intercept(&self, call: &Call) -> Option<Serve> {
+        let (answer, probe) = (self.mock(call)?, self.clone());
+        Some(Box::new(|attempt| answer.serve(attempt, probe)))
     }
 }
 

@@ -13,7 +13,10 @@ use super::probe::{Entry, Fault};
 use super::{Plan, Probe, names};
 use crate::definition::Definition;
 use crate::driver::Snapshot;
-use crate::embedded::{Attempt, BoxFuture, Extras, Handlers, Identity, Reply, Running, tracing};
+use crate::embedded::Running;
+use crate::execution::{Attempt, AttemptResult, ExecutionInfo, Extras, tracing};
+use crate::handler::ErasedHandlers;
+use crate::sync::BoxFuture;
 use crate::workflow::check_settings;
 use crate::{Event, EventKind, ExecutionError, Value};
 
@@ -57,7 +60,7 @@ async fn watch(
     input: Value,
 ) -> Result<Record, Fault> {
     let probe = Probe::new(plan);
-    let watcher = probe.for_child();
+    let watcher = probe.clone();
     let started = Instant::now();
     let mut running = start(definition, plan, probe, input);
     let mut end_of_time = pin!(tokio::time::sleep(END_OF_TIME));
@@ -107,17 +110,17 @@ fn start(
         clock: Extras::clock_at(plan.start_time).into(),
         seed: Some(plan.seed),
         context: plan.context.iter().cloned().collect(),
-        probe: Some(probe),
+        interceptor: Some(Box::new(probe)),
         ..Extras::default()
     };
-    let identity = Identity::new(Arc::new(plan.options.clone()), Some(Box::new(extras)));
-    tracing::begin(&identity, definition, true);
+    let info = ExecutionInfo::new(Arc::new(plan.options.clone()), Some(Box::new(extras)));
+    tracing::begin(&info, definition, true);
     let handlers = plan
         .handlers
         .clone()
         .unwrap_or_else(|| Arc::new(NoHandlers));
     if plan.start.is_none() && plan.variables.is_empty() {
-        return Running::start(definition, handlers, identity, input);
+        return Running::start(definition, handlers, info, input);
     }
     let first = definition.states[definition.start as usize].name;
     let snapshot = Snapshot {
@@ -127,7 +130,7 @@ fn start(
         step: 0,
         events: 0,
     };
-    Running::resume(definition, handlers, identity, snapshot)
+    Running::resume(definition, handlers, info, snapshot)
 }
 
 /// Names the Tasks that were still waiting.
@@ -154,12 +157,12 @@ fn stuck(entries: &[Entry]) -> String {
 /// The probe lets no call through to these. They only let child workflows start.
 struct NoHandlers;
 
-impl Handlers<'static> for NoHandlers {
-    fn call(self: Arc<Self>, _: Attempt) -> BoxFuture<'static, Reply> {
+impl ErasedHandlers<'static> for NoHandlers {
+    fn call(self: Arc<Self>, _: Attempt) -> BoxFuture<'static, AttemptResult> {
         Box::pin(std::future::pending())
     }
 
-    fn detach(self: Arc<Self>) -> Option<Arc<dyn Handlers<'static>>> {
+    fn to_static(self: Arc<Self>) -> Option<Arc<dyn ErasedHandlers<'static>>> {
         Some(self)
     }
 }

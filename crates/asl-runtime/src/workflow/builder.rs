@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::{HandledBy, Workflow};
 use crate::definition::Definition;
-use crate::embedded::{Detach, Options, Shared};
+use crate::execution::Options;
+use crate::handler::{Spawnable, WorkflowInner};
 use crate::{Callbacks, Limits, Observer};
 
 /// Sets a [`Workflow`]'s options. The child workflows that it starts share them.
@@ -14,7 +15,7 @@ use crate::{Callbacks, Limits, Observer};
 pub struct Builder<M: HandledBy<H>, H> {
     pub(super) handlers: H,
     pub(crate) options: Options,
-    pub(super) detach: Option<Detach<M::Dispatch, H, M::Data>>,
+    pub(super) spawnable: Option<Spawnable<M::Dispatch, H, M::Data>>,
 }
 
 impl<M: HandledBy<H>, H: Send + Sync> Builder<M, H> {
@@ -63,7 +64,7 @@ impl<M: HandledBy<H>, H: Send + Sync> Builder<M, H> {
         H: 'static,
     {
         self.options.spread = true;
-        self.detach = Some(Detach::NEW);
+        self.spawnable = Some(Spawnable::NEW);
         self
     }
 
@@ -77,13 +78,13 @@ impl<M: HandledBy<H>, H: Send + Sync> Builder<M, H> {
         let Self {
             handlers,
             options,
-            detach,
+            spawnable,
         } = self;
         Workflow {
-            shared: Arc::new(Shared {
+            inner: Arc::new(WorkflowInner {
                 handlers,
                 options: Arc::new(options),
-                detach,
+                spawnable,
             }),
         }
     }

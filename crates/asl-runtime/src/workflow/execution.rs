@@ -110,7 +110,7 @@ impl<'h, M: Machine> Execution<'h, M> {
 
     /// The execution's name.
     pub fn name(&self) -> &str {
-        self.running.identity().name()
+        self.running.info().name()
     }
 
     /// Runs the state that it gave last, and gives the one about to run, or `None` at the end. The

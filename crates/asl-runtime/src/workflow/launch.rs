@@ -8,10 +8,12 @@ use std::time::SystemTime;
 use ecow::EcoString;
 
 use super::{Execution, Handle, HandledBy, Run, Workflow};
-use crate::embedded::{Extras, Identity, Running, Session, tracing};
+use crate::embedded::Running;
 use crate::error::failed;
+use crate::execution::{ExecutionInfo, Extras, tracing};
 use crate::failure::{DATA_LIMIT, Failure, INVALID_INPUT, INVALID_OUTPUT};
-use crate::handler::{decode, encode};
+use crate::handler::{BoundHandlers, decode, encode};
+use crate::value::ValueInternals;
 use crate::{ExecutionError, Limits, Observer, Value};
 
 /// Sets the options of one execution. `D` is the [`data`](Self::data) given so far.
@@ -88,7 +90,7 @@ impl<M: HandledBy<H, Data = D>, H: Send + Sync, D: Send + Sync + 'static>
     where
         H: 'h,
     {
-        let input = from_text(input, &self.workflow.shared.options.limits(M::definition()));
+        let input = from_text(input, &self.workflow.inner.options.limits(M::definition()));
         Run::new(self.launch(input), |output| Ok(output.to_json()))
     }
 
@@ -115,13 +117,13 @@ impl<M: HandledBy<H, Data = D>, H: Send + Sync, D: Send + Sync + 'static>
     where
         H: 'h,
     {
-        let identity = Identity::new(self.workflow.shared.options.clone(), self.extras);
-        tracing::begin(&identity, M::definition(), true);
-        let session = Arc::new(Session {
-            shared: self.workflow.shared,
+        let info = ExecutionInfo::new(self.workflow.inner.options.clone(), self.extras);
+        tracing::begin(&info, M::definition(), true);
+        let handlers = Arc::new(BoundHandlers {
+            inner: self.workflow.inner,
             data: self.data,
         });
-        Running::start(M::definition(), session, identity, input?)
+        Running::start(M::definition(), handlers, info, input?)
     }
 }
 

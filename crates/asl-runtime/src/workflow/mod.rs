@@ -1,6 +1,7 @@
 //! A compiled machine together with its handlers.
 
 mod builder;
+mod erased;
 mod execution;
 pub(crate) mod launch;
 
@@ -11,14 +12,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use builder::{BuildError, Builder};
+pub use erased::ErasedWorkflow;
 pub use execution::{Execution, Handle, Run};
 pub use launch::ExecutionBuilder;
 #[cfg(feature = "testing")]
 pub(crate) use {builder::check_settings, launch::to_output};
 
 use crate::definition::Definition;
-use crate::embedded::{Options, Shared};
-use crate::handler::{ByHandler, Dispatch};
+use crate::execution::Options;
+use crate::handler::{ByHandler, Dispatch, WorkflowInner};
 use crate::{Callbacks, ExecutionError, Handler, Untyped, Value};
 
 /// A compiled state machine. Each generated module has one, named `Machine`.
@@ -82,7 +84,7 @@ pub trait NoSettings {}
 /// }
 /// ```
 pub struct Workflow<M: HandledBy<H>, H> {
-    pub(crate) shared: Arc<Shared<M::Dispatch, H, M::Data>>,
+    pub(crate) inner: Arc<WorkflowInner<M::Dispatch, H, M::Data>>,
 }
 
 impl<M: HandledBy<H>, H: Send + Sync> Workflow<M, H> {
@@ -100,18 +102,18 @@ impl<M: HandledBy<H>, H: Send + Sync> Workflow<M, H> {
         Builder {
             handlers,
             options: Options::default(),
-            detach: M::Dispatch::DETACH,
+            spawnable: M::Dispatch::DETACH,
         }
     }
 
     /// The handlers that it was given.
     pub fn handlers(&self) -> &H {
-        &self.shared.handlers
+        &self.inner.handlers
     }
 
     /// The handle that answers its `.waitForTaskToken` Tasks.
     pub fn callbacks(&self) -> &Callbacks {
-        &self.shared.options.callbacks
+        &self.inner.options.callbacks
     }
 
     /// Begins an execution that has a name, data or other options.
@@ -173,7 +175,7 @@ impl<M: HandledBy<H, Data = ()>, H: Send + Sync> Workflow<M, H> {
 impl<M: HandledBy<H>, H> Clone for Workflow<M, H> {
     fn clone(&self) -> Self {
         Self {
-            shared: self.shared.clone(),
+            inner: self.inner.clone(),
         }
     }
 }

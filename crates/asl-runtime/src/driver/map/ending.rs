@@ -4,10 +4,10 @@ use super::results::Record;
 use super::tolerance::Tolerance;
 use super::{MapRun, group};
 use crate::Value;
+use crate::definition::Frame;
 use crate::driver::Host;
-use crate::driver::crew::Ended;
-use crate::driver::run::Run;
-use crate::eval::Frame;
+use crate::driver::branches::EndedBranch;
+use crate::driver::shared::Shared;
 use crate::failure::{Class, Failure};
 use crate::history::{Details, EventKind, MapProgress};
 
@@ -15,34 +15,34 @@ impl<H: Host> MapRun<H> {
     #[inline]
     pub(super) fn conclude(
         &mut self,
-        run: &mut Run<H>,
+        shared: &mut Shared<H>,
         frame: &mut Frame,
-        ended: Ended,
+        ended: EndedBranch,
     ) -> Result<(), Failure> {
         match ended.result {
-            Ok(output) if self.name.is_none() && frame.notes.is_none() => {
+            Ok(output) if self.name.is_none() && frame.tracking.is_none() => {
                 self.results.keep(ended.index, output);
                 Ok(())
             }
-            _ => self.conclude_fully(run, frame, ended),
+            _ => self.conclude_fully(shared, frame, ended),
         }
     }
 
     fn conclude_fully(
         &mut self,
-        run: &mut Run<H>,
+        shared: &mut Shared<H>,
         frame: &mut Frame,
-        ended: Ended,
+        ended: EndedBranch,
     ) -> Result<(), Failure> {
-        let Ended {
+        let EndedBranch {
             index,
-            ticket: items,
+            items,
             mut result,
             last_event,
         } = ended;
         if !self.map.distributed {
             frame.follow(last_event);
-            result = self.end_inline(run, frame, index, result)?;
+            result = self.end_inline(shared, frame, index, result)?;
         }
         let (inputs, started) = self
             .started
@@ -57,12 +57,12 @@ impl<H: Host> MapRun<H> {
                     |reply| group::decode(&reply[offset]),
                 );
                 if let Some(outcome) = outcome {
-                    self.account(run, index + offset, *items, outcome, (input, started));
+                    self.account(shared, index + offset, *items, outcome, (input, started));
                 }
             }
         } else {
             self.account(
-                run,
+                shared,
                 index,
                 items,
                 result,
@@ -77,9 +77,9 @@ impl<H: Host> MapRun<H> {
                 succeeded, failed, ..
             },
             total,
-        ) = (&self.tolerance, self.feed.total());
-        if run.rules.observed && self.map.distributed {
-            run.host.map_progress(&MapProgress {
+        ) = (&self.tolerance, self.source.total());
+        if shared.config.observed && self.map.distributed {
+            shared.host.map_progress(&MapProgress {
                 state: frame.state.name,
                 succeeded: *succeeded,
                 failed: *failed,
@@ -87,7 +87,7 @@ impl<H: Host> MapRun<H> {
             });
         }
         if self.tolerance.is_exceeded(total) {
-            self.abort_iterations(run, frame);
+            self.abort_iterations(shared, frame);
         }
         Ok(())
     }
@@ -95,17 +95,17 @@ impl<H: Host> MapRun<H> {
     /// Fails the Map, unless the iteration succeeded or its failure may be tolerated.
     fn end_inline(
         &mut self,
-        run: &mut Run<H>,
+        shared: &mut Shared<H>,
         frame: &mut Frame,
         index: usize,
         result: Result<Value, Failure>,
     ) -> Result<Result<Value, Failure>, Failure> {
         let failure = match result {
             Ok(output) => {
-                run.emit_aside(frame, EventKind::MapIterationSucceeded, || {
+                shared.emit_aside(frame, EventKind::MapIterationSucceeded, || {
                     Details::Index(index)
                 });
-                self.last_success = Some(run.events);
+                self.last_success = Some(shared.events);
                 return Ok(Ok(output));
             }
             Err(failure) if *failure.class() == Class::Terminal => return Err(failure),
@@ -113,9 +113,9 @@ impl<H: Host> MapRun<H> {
         };
         let tolerant = self.tolerance.is_set();
         if !tolerant {
-            self.abort_iterations(run, frame);
+            self.abort_iterations(shared, frame);
         }
-        run.emit_aside(frame, EventKind::MapIterationFailed, || {
+        shared.emit_aside(frame, EventKind::MapIterationFailed, || {
             Details::Index(index)
         });
         if tolerant {
@@ -127,7 +127,7 @@ impl<H: Host> MapRun<H> {
 
     fn account(
         &mut self,
-        run: &Run<H>,
+        shared: &Shared<H>,
         index: usize,
         items: usize,
         result: Result<Value, Failure>,
@@ -147,10 +147,10 @@ impl<H: Host> MapRun<H> {
                     index,
                     result,
                     &Record {
-                        run: name,
+                        run_name: name,
                         input,
                         started,
-                        stopped: run.host.now(),
+                        stopped: shared.host.now(),
                     },
                 );
             }

@@ -2,16 +2,15 @@
 
 use std::task::Waker;
 
-use super::feed::{Feed, Input};
+use super::items::{Input, ItemSource};
 use super::tolerance::Tolerance;
 use super::{MapRun, RunName};
 use crate::Value;
-use crate::definition::Kind;
-use crate::driver::crew::{Ended, Member};
-use crate::driver::run::Run;
+use crate::definition::{Frame, Kind};
+use crate::driver::branches::{Branch, EndedBranch};
+use crate::driver::shared::Shared;
 use crate::driver::thread::{Phase, Thread};
 use crate::driver::{Chunking, Groups, Host, Request};
-use crate::eval::Frame;
 use crate::failure::Failure;
 
 /// Gathers inputs into groups.
@@ -38,7 +37,7 @@ impl<H: Host> MapRun<H> {
         let mut this = Self::new(
             frame,
             map,
-            Feed::of(request["Inputs"].clone()),
+            ItemSource::of(request["Inputs"].clone()),
             number("MaxConcurrency")?.max(1),
         );
         this.name = Some(RunName {
@@ -53,7 +52,7 @@ impl<H: Host> MapRun<H> {
 
     /// A reader's items are counted only once they have been read.
     pub(super) fn reconsider_grouping(&mut self) {
-        let total = self.feed.total().unwrap_or(usize::MAX);
+        let total = self.source.total().unwrap_or(usize::MAX);
         let is_needless = |it: &mut Grouping| it.inputs.is_empty() && total <= it.size;
         if let Some(grouping) = self.grouping.take_if(is_needless) {
             self.concurrency = grouping.concurrency;
@@ -63,11 +62,11 @@ impl<H: Host> MapRun<H> {
     /// Adds an input to the next group, and hands that out if it is full or the last.
     pub(super) fn gather(
         &mut self,
-        run: &mut Run<H>,
+        shared: &mut Shared<H>,
         frame: &Frame,
         input: Option<Input>,
         waker: &Waker,
-    ) -> Option<Ended> {
+    ) -> Option<EndedBranch> {
         let grouping = self.grouping.as_mut()?;
         if !input.is_none_or(|input| grouping.add(input)) || grouping.inputs.is_empty() {
             return None;
@@ -77,17 +76,18 @@ impl<H: Host> MapRun<H> {
         self.next_index += inputs.len();
         self.started
             .as_mut()?
-            .insert(first, (inputs, run.host.now()));
+            .insert(first, (inputs, shared.host.now()));
         let mut thread = Thread::new(
-            self.crew.frame(run, frame, first, self.map.body),
+            self.branches.frame(shared, frame, first, self.map.body),
             Value::NULL,
         );
-        thread.phase = Phase::Delegated(run.host.request(
+        thread.phase = Phase::Delegated(shared.host.request(
             &frame.position,
             first as u64,
             Request::Group(request),
         ));
-        self.crew.start(run, Member { thread, ticket: 0 }, waker)
+        self.branches
+            .start(shared, Branch { thread, items: 0 }, waker)
     }
 }
 
@@ -116,7 +116,7 @@ impl Grouping {
     fn take(
         &mut self,
         frame: &Frame,
-        run: &RunName,
+        run_name: &RunName,
         first: usize,
         tolerance: &Tolerance,
     ) -> (Value, Vec<Input>) {
@@ -131,8 +131,8 @@ impl Grouping {
         let request = Value::from_iter([
             ("State", frame.state.name.into()),
             ("Position", frame.position.to_string().into()),
-            ("Machine", run.machine.as_str().into()),
-            ("Run", run.uuid.as_str().into()),
+            ("Machine", run_name.machine.as_str().into()),
+            ("Run", run_name.uuid.as_str().into()),
             ("First", first.into()),
             ("MaxConcurrency", (self.concurrency / self.open).into()),
             ("Tolerated", tolerated.into()),

@@ -4,12 +4,13 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use super::RunName;
-use crate::definition::{Transformation, Writer};
-use crate::driver::run::Run;
-use crate::driver::{Host, Position, Request};
-use crate::eval::Cx;
+use crate::definition::{Cx, Transformation, Writer};
+use crate::driver::shared::Shared;
+use crate::driver::{Host, Request};
 use crate::failure::Failure;
-use crate::{Value, identity};
+use crate::position::Position;
+use crate::value::ValueInternals;
+use crate::{Value, arn};
 
 const WRITER_FAILED: &str = "States.ResultWriterFailed";
 const STATUSES: [&str; 2] = ["SUCCEEDED", "FAILED"];
@@ -44,7 +45,7 @@ struct Files {
 
 /// What a writer's full record says of an iteration, besides its outcome.
 pub(super) struct Record<'a> {
-    pub run: &'a RunName,
+    pub run_name: &'a RunName,
     pub input: &'a Value,
     pub started: i64,
     pub stopped: i64,
@@ -63,7 +64,7 @@ impl<H: Host> Results<H> {
     pub fn new(
         cx: &Cx<'_>,
         writer: &Writer,
-        run: &RunName,
+        run_name: &RunName,
         input: &Value,
     ) -> Result<Self, Failure> {
         let parameters = writer.parameters.map(|eval| eval(cx, input)).transpose()?;
@@ -75,11 +76,11 @@ impl<H: Host> Results<H> {
             Box::new(Export {
                 bucket: parameters["Bucket"].clone(),
                 folder: if prefix.is_empty() {
-                    run.uuid.clone()
+                    run_name.uuid.clone()
                 } else {
-                    format!("{prefix}/{}", run.uuid)
+                    format!("{prefix}/{}", run_name.uuid)
                 },
-                run_id: run.id(),
+                run_id: run_name.id(),
                 files: Default::default(),
                 serial: 0,
                 pending: None,
@@ -124,25 +125,25 @@ impl<H: Host> Results<H> {
     #[inline]
     pub fn poll_ready(
         &mut self,
-        run: &mut Run<H>,
+        shared: &mut Shared<H>,
         position: &Position,
         cx: &mut Context<'_>,
     ) -> Poll<Result<(), Failure>> {
         if self.export.is_none() {
             return Poll::Ready(Ok(()));
         }
-        let full = run.host.chunking().bytes;
-        self.poll_flush(run, position, cx, full)
+        let full = shared.host.chunking().bytes;
+        self.poll_flush(shared, position, cx, full)
     }
 
     /// Writes what is left, and gives the Map's result.
     pub fn poll_close(
         &mut self,
-        run: &mut Run<H>,
+        shared: &mut Shared<H>,
         position: &Position,
         cx: &mut Context<'_>,
     ) -> Poll<Result<Value, Failure>> {
-        ready!(self.poll_flush(run, position, cx, 1))?;
+        ready!(self.poll_flush(shared, position, cx, 1))?;
         let Some(export) = &mut self.export else {
             let kept = std::mem::take(&mut self.kept);
             let entries = self.flatten(kept);
@@ -154,7 +155,7 @@ impl<H: Host> Results<H> {
         };
         let key = export.manifest_key();
         if !std::mem::replace(&mut export.manifest_written, true) {
-            export.put(run, position, &key, export.manifest().to_json());
+            export.put(shared, position, &key, export.manifest().to_json());
             ready!(export.poll_written(cx))?;
         }
         let details = Value::from_iter([("Bucket", export.bucket.clone()), ("Key", key.into())]);
@@ -185,7 +186,7 @@ impl<H: Host> Results<H> {
 
     fn poll_flush(
         &mut self,
-        run: &mut Run<H>,
+        shared: &mut Shared<H>,
         position: &Position,
         cx: &mut Context<'_>,
         least: usize,
@@ -216,7 +217,7 @@ impl<H: Host> Results<H> {
                     ("Key", key.as_str().into()),
                     ("Size", body.len().into()),
                 ]));
-                export.put(run, position, &key, body);
+                export.put(shared, position, &key, body);
             }
         }
         Poll::Ready(Ok(()))
@@ -242,14 +243,15 @@ fn lines(entries: &[Value]) -> String {
 }
 
 impl<H: Host> Export<H> {
-    fn put(&mut self, run: &mut Run<H>, position: &Position, key: &str, body: String) {
+    fn put(&mut self, shared: &mut Shared<H>, position: &Position, key: &str, body: String) {
         let request = Value::from_iter([
             ("Bucket", self.bucket.clone()),
             ("Key", key.into()),
             ("Body", body.into()),
         ]);
         self.pending = Some(
-            run.host
+            shared
+                .host
                 .request(position, self.serial, Request::Write(request)),
         );
         self.serial += 1;
@@ -291,10 +293,10 @@ impl<H: Host> Export<H> {
 
 impl Record<'_> {
     fn to_value(&self, index: usize, result: &Result<Value, Failure>) -> Value {
-        let name = self.run.iteration(index);
-        crate::child::Report {
-            machine_id: identity::machine_id(&self.run.machine),
-            execution_id: identity::execution_id(&self.run.machine, &name),
+        let name = self.run_name.iteration(index);
+        crate::child::Description {
+            machine_id: arn::machine_id(&self.run_name.machine),
+            execution_id: arn::execution_id(&self.run_name.machine, &name),
             name: &name,
             input: self.input,
             started: asl_timestamp::format(self.started).into(),

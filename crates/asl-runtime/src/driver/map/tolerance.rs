@@ -1,8 +1,8 @@
 //! How many of a Map's items may fail.
 
 use crate::Value;
-use crate::definition::Map;
-use crate::eval::{Cx, Quantity};
+use crate::definition::{Cx, Map};
+use crate::eval::IntegerField;
 use crate::failure::Failure;
 
 /// As on AWS, a threshold of 0 counts as unset, and passing either fails the Map.
@@ -18,7 +18,7 @@ impl Tolerance {
     pub fn new(cx: &Cx<'_>, map: &Map, input: &Value) -> Result<Self, Failure> {
         Ok(Self {
             count: cx
-                .count(&map.tolerated_count, &Quantity::TOLERATED, input)?
+                .count(&map.tolerated_count, &IntegerField::TOLERATED, input)?
                 .unwrap_or(0),
             percentage: map
                 .tolerated_percentage

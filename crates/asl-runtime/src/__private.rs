@@ -1,0 +1,55 @@
+//! What generated code calls and, in `engine`, what the sibling crates call. Not a stable API.
+
+// The static table of states, and the types in the signatures of state functions.
+pub use crate::definition::{
+    Amount, Batcher, Catcher, Cx, Definition, Eval, Field, Kind, Map, Next, Pattern, Reader,
+    Retrier, Service, State, Target, Task, Transformation, Until, Wait, Work, Writer,
+};
+pub use crate::dialect::Dialect;
+pub use crate::failure::Failure;
+
+// Paths, payload templates, Choice rules and expressions.
+pub use crate::__constant as constant;
+#[cfg(feature = "regex")]
+pub use crate::eval::Regex;
+pub use crate::eval::{
+    Constant, Lookup, Matches, PathStep as Step, Site, array, choice, compare_loosely, fuse,
+    intrinsic, key, object, text,
+};
+#[cfg(feature = "jsonata")]
+pub use asl_jsonata as jsonata;
+pub use asl_primitives::entropy::Entropy;
+pub use std::cmp::Ordering;
+
+// Calling the methods of `Tasks`.
+pub use crate::handler::{
+    Dispatch, Spawnable as Detach, argument, belongs_to, deferred, fits, method, no_method, result,
+    without_data,
+};
+pub use crate::workflow::NoSettings;
+
+/// The forms of types, and assertions about them.
+pub mod shape {
+    pub use crate::shape::*;
+}
+
+/// What a durable engine needs to be a host of the driver.
+pub mod engine {
+    pub use asl_primitives::entropy::uuid;
+    pub use asl_value::__private::parse_record;
+
+    pub use crate::arn::execution_id;
+    pub use crate::callbacks::{Answer, TokenSink, attach};
+    pub use crate::child::Child;
+    pub use crate::definition::{Context, Environment};
+    pub use crate::driver::{
+        Call, Checkpoint, Checkpoints, Chunking, Driver, Groups, Host, Progress, Request, Setup,
+        Snapshot, is_in_map_run,
+    };
+    pub use crate::error::ended;
+    pub use crate::history::json::event_json;
+    pub use crate::position::Position;
+    pub use crate::sync::BoxFuture;
+    pub use crate::workflow::ErasedWorkflow;
+    pub use crate::workflow::launch::{from_input, to_output};
+}

@@ -1,0 +1,78 @@
+//! What all the branches of an execution share.
+
+use super::Host;
+use crate::definition::{Config, Cx, Frame};
+use crate::history::{Details, Event, EventKind};
+
+pub(super) struct Shared<H> {
+    pub host: H,
+    pub config: Config,
+    /// How many events the history has. Counted only where frames have tracking.
+    pub events: u64,
+}
+
+impl<H: Host> Shared<H> {
+    #[inline]
+    pub fn cx<'a>(&'a self, frame: &'a mut Frame) -> Cx<'a> {
+        Cx {
+            environment: &self.host,
+            config: &self.config,
+            frame,
+            item: None,
+            token: None,
+        }
+    }
+
+    /// Adds an event to the frame's chain. Unless something watches, this is one test.
+    #[inline]
+    pub fn emit(&mut self, frame: &mut Frame, kind: EventKind, details: impl FnOnce() -> Details) {
+        if frame.tracking.is_some() {
+            let details = if self.config.observed {
+                details()
+            } else {
+                Details::None
+            };
+            self.record(frame, kind, details);
+        }
+    }
+
+    #[inline]
+    pub fn mark(&mut self, frame: &mut Frame, kind: EventKind) {
+        self.emit(frame, kind, || Details::None);
+    }
+
+    /// Adds an event that the next one does not point to, as AWS does with some.
+    #[inline]
+    pub fn emit_aside(
+        &mut self,
+        frame: &mut Frame,
+        kind: EventKind,
+        details: impl FnOnce() -> Details,
+    ) {
+        let last = frame.last_event();
+        self.emit(frame, kind, details);
+        frame.follow(last);
+    }
+
+    fn record(&mut self, frame: &mut Frame, kind: EventKind, details: Details) {
+        let Some(tracking) = &mut frame.tracking else {
+            return;
+        };
+        self.events += u64::from(!tracking.in_map_run);
+        let id = if tracking.in_map_run { 0 } else { self.events };
+        let previous_id = std::mem::replace(&mut tracking.last_event, id);
+        if self.config.observed {
+            self.host.event(Event {
+                id,
+                previous_id,
+                millis: self.host.now(),
+                definition: self.config.definition,
+                execution: self.host.execution_name().into(),
+                state: frame.state,
+                position: frame.position.clone(),
+                kind,
+                details,
+            });
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! One attempt of a Task: its handler, guarded against panics, timeouts and missed heartbeats.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use asl_primitives::entropy;
+use tokio::time::{Instant, Sleep};
+
+use super::ExecutionInfo;
+use crate::callbacks::CallbackReceiver;
+use crate::child::Child;
+use crate::definition::Definition;
+use crate::driver::Call;
+use crate::failure::{Failure, PANIC};
+use crate::{TaskError, Value};
+
+pub struct Attempt {
+    pub(crate) call: Call,
+    pub(crate) execution: Arc<ExecutionInfo>,
+    /// Present if the Task has a token or a heartbeat.
+    pub(crate) receiver: Option<Box<CallbackReceiver>>,
+    /// Read from the clock only when the handler has to wait, or asks for its deadline.
+    started: OnceLock<Instant>,
+    deferred: AtomicBool,
+}
+
+/// The Task's result, or `None` if a callback that is not awaited here will give it.
+pub(crate) type AttemptResult = Result<Option<Value>, Failure>;
+
+type HandlerFuture<'a> = Pin<&'a mut (dyn Future<Output = Result<Value, TaskError>> + Send + 'a)>;
+
+impl Attempt {
+    #[inline]
+    pub(crate) fn new(
+        call: Call,
+        execution: Arc<ExecutionInfo>,
+        receiver: Option<Box<CallbackReceiver>>,
+    ) -> Self {
+        Self {
+            call,
+            execution,
+            receiver,
+            started: OnceLock::new(),
+            deferred: AtomicBool::new(false),
+        }
+    }
+
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        Some(self.started() + Duration::from_secs(self.call.timeout_seconds?.into()))
+    }
+
+    pub(crate) fn heartbeat(&self) {
+        if let Some(receiver) = &self.receiver {
+            receiver.heartbeat();
+        }
+    }
+
+    /// The execution of `definition` that it asks for.
+    pub(crate) fn child(&self, definition: &'static Definition) -> Result<Child, Failure> {
+        let call = &self.call;
+        let name = || entropy::uuid(self.execution.random(&call.position, u32::MAX));
+        Child::new(definition, call.task.pattern, &call.input, name)
+    }
+
+    pub(crate) fn defer(&self) {
+        self.deferred
+            .store(self.call.token.is_some(), Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn supervise<'a>(&'a self, work: HandlerFuture<'a>) -> Supervised<'a> {
+        Supervised {
+            attempt: self,
+            work: Some(work),
+            timer: None,
+        }
+    }
+
+    fn started(&self) -> Instant {
+        *self.started.get_or_init(Instant::now)
+    }
+
+    /// The first of its two clocks to run out, and whether that is the heartbeat's.
+    fn expiry(&self) -> Option<(Instant, bool)> {
+        let heartbeat = self.call.heartbeat_seconds.map(|seconds| {
+            let last = self
+                .receiver
+                .as_ref()
+                .and_then(|receiver| receiver.last_heartbeat());
+            (
+                last.unwrap_or_else(|| self.started()) + Duration::from_secs(seconds.into()),
+                true,
+            )
+        });
+        self.deadline()
+            .map(|deadline| (deadline, false))
+            .into_iter()
+            .chain(heartbeat)
+            .min()
+    }
+}
+
+pub(crate) struct Supervised<'a> {
+    attempt: &'a Attempt,
+    /// Until the handler has returned.
+    work: Option<HandlerFuture<'a>>,
+    timer: Option<Pin<Box<Sleep>>>,
+}
+
+impl Future for Supervised<'_> {
+    type Output = AttemptResult;
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<AttemptResult> {
+        if let Some(work) = &mut self.work {
+            match catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(cx))) {
+                Ok(Poll::Ready(Ok(_))) if self.attempt.deferred.load(Ordering::Relaxed) => {
+                    self.work = None;
+                }
+                Ok(Poll::Ready(result)) => {
+                    let result = match &self.attempt.receiver {
+                        Some(receiver) if self.attempt.call.prefers_answer() => receiver.close(),
+                        _ => None,
+                    }
+                    .unwrap_or_else(|| result.map_err(|error| error.0));
+                    return Poll::Ready(result.map(Some));
+                }
+                Ok(Poll::Pending) => {}
+                Err(panic) => return Poll::Ready(Err(panicked(&*panic))),
+            }
+        }
+        self.wait(cx)
+    }
+}
+
+impl Supervised<'_> {
+    #[inline(never)]
+    fn wait(&mut self, cx: &mut Context<'_>) -> Poll<AttemptResult> {
+        let receiver = self
+            .attempt
+            .receiver
+            .as_deref()
+            .filter(|receiver| receiver.has_token());
+        if self.work.is_none() {
+            let Some(receiver) = receiver else {
+                return Poll::Ready(Ok(None));
+            };
+            if let Poll::Ready(answer) = receiver.poll_answer(cx.waker()) {
+                return Poll::Ready(answer.map(Some));
+            }
+        }
+        let Some((expiry, is_heartbeat)) = self.attempt.expiry() else {
+            return Poll::Pending;
+        };
+        let timer = self
+            .timer
+            .get_or_insert_with(|| Box::pin(tokio::time::sleep_until(expiry)));
+        if timer.deadline() != expiry {
+            timer.as_mut().reset(expiry);
+        }
+        ready!(timer.as_mut().poll(cx));
+        let expired = if is_heartbeat {
+            Failure::missed_heartbeat()
+        } else {
+            Failure::timeout()
+        };
+        Poll::Ready(
+            receiver
+                .and_then(CallbackReceiver::close)
+                .unwrap_or(Err(expired))
+                .map(Some),
+        )
+    }
+}
+
+#[cold]
+fn panicked(panic: &(dyn Any + Send)) -> Failure {
+    let message = panic
+        .downcast_ref::<&str>()
+        .copied()
+        .or_else(|| panic.downcast_ref::<String>().map(String::as_str));
+    Failure::named(PANIC, message.unwrap_or("The handler panicked."))
+}

@@ -1,0 +1,331 @@
+//! What handlers see, and how generated code calls them.
+
+#[doc(hidden)]
+mod bound;
+
+use std::any::{Any, type_name};
+use std::fmt;
+use std::time::Instant;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use bound::Spawnable;
+pub(crate) use bound::{BoundHandlers, ErasedHandlers, WorkflowInner};
+
+use crate::definition::{Definition, Service, Target};
+use crate::execution::Attempt;
+use crate::failure::{INVALID_INPUT, INVALID_OUTPUT};
+use crate::value::{self, Value};
+use crate::{TaskError, arn, envelope};
+
+/// One untyped handler for all the Tasks of any workflow, as mocks and proxies need.
+///
+/// ```
+/// use asl_runtime::{Handler, TaskContext, TaskError, Value, asl};
+///
+/// asl! {
+///     mod ping = { "StartAt": "Ping", "States": {
+///         "Ping": { "Type": "Task", "Resource": "ping", "End": true }
+///     } };
+/// }
+///
+/// struct NameTheState;
+///
+/// impl Handler for NameTheState {
+///     async fn call(&self, _: Value, cx: TaskContext<'_>) -> Result<Value, TaskError> {
+///         Ok(cx.state().into())
+///     }
+/// }
+///
+/// #[tokio::main(flavor = "current_thread")]
+/// async fn main() {
+///     let workflow = ping::Workflow::with_handler(NameTheState);
+///     assert_eq!(workflow.run(Value::NULL).await.unwrap(), "Ping");
+/// }
+/// ```
+pub trait Handler: Send + Sync + 'static {
+    /// Takes the Task's effective input and gives its whole result, envelope included. `cx` says
+    /// which state and resource it is.
+    ///
+    /// That goes for a `.waitForTaskToken` Task too, unless the handler calls
+    /// [`TaskContext::defer_to_callback`].
+    fn call(
+        &self,
+        input: Value,
+        cx: TaskContext<'_>,
+    ) -> impl Future<Output = Result<Value, TaskError>> + Send;
+}
+
+impl<H: Handler> Handler for std::sync::Arc<H> {
+    fn call(
+        &self,
+        input: Value,
+        cx: TaskContext<'_>,
+    ) -> impl Future<Output = Result<Value, TaskError>> + Send {
+        H::call(self, input, cx)
+    }
+}
+
+/// Makes a [`Handler`] stand in for a workflow's `Tasks`: `Workflow::builder(Untyped(handler))`.
+#[derive(Clone, Debug)]
+pub struct Untyped<H>(pub H);
+
+/// What a handler can know about the attempt that it serves. `D` is the workflow's `Data`.
+pub struct TaskContext<'a, D = ()> {
+    attempt: &'a Attempt,
+    data: &'a D,
+}
+
+impl<'a, D> TaskContext<'a, D> {
+    pub(crate) fn new(attempt: &'a Attempt, data: &'a D) -> Self {
+        Self { attempt, data }
+    }
+
+    /// What the execution was started with, besides its input.
+    pub fn data(&self) -> &'a D {
+        self.data
+    }
+
+    /// The name of the workflow's module.
+    pub fn workflow_name(&self) -> &'static str {
+        self.attempt.call.definition.name
+    }
+
+    /// The execution's name: the one that it was given, or else a UUID.
+    pub fn execution_name(&self) -> &'a str {
+        self.attempt.execution.name()
+    }
+
+    /// The execution's `$$.Execution.Id`, which is shaped like an ARN.
+    pub fn execution_arn(&self) -> String {
+        arn::execution_id(self.workflow_name(), self.execution_name())
+    }
+
+    /// The Task state's name.
+    pub fn state(&self) -> &'static str {
+        self.attempt.call.state.name
+    }
+
+    /// The Task's `Resource`.
+    pub fn resource(&self) -> &'static str {
+        self.attempt.call.task.resource
+    }
+
+    /// 1 at first, and one more for each retry of this state.
+    pub fn attempt(&self) -> u32 {
+        self.attempt.call.position.attempt + 1
+    }
+
+    /// When this attempt times out, if it has a timeout.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.attempt.deadline().map(tokio::time::Instant::into_std)
+    }
+
+    /// The Task's `Credentials`, evaluated.
+    pub fn credentials(&self) -> Option<&'a Value> {
+        self.attempt.call.credentials.as_ref()
+    }
+
+    /// The token of a `.waitForTaskToken` Task, or of a `.sync` Task whose input has it, for
+    /// [`Callbacks`](crate::Callbacks).
+    pub fn task_token(&self) -> Option<&'a str> {
+        self.attempt.call.token.as_deref()
+    }
+
+    /// Restarts the clock of the Task's `HeartbeatSeconds`.
+    pub fn heartbeat(&self) {
+        self.attempt.heartbeat();
+    }
+
+    /// A key for services that drop repeated requests. It is the same for every retry, of this
+    /// state or of one around it, and differs between execution names, visits, branches and items.
+    pub fn idempotency_key(&self) -> String {
+        let visit = self.attempt.call.position.visit();
+        format!(
+            "{}/{}/{visit}/{}",
+            self.workflow_name(),
+            self.execution_name(),
+            self.state()
+        )
+    }
+
+    /// Makes a `.waitForTaskToken` Task wait for its callback, whatever a [`Handler`] returns as a
+    /// success. A `_with_token` method need not call it.
+    pub fn defer_to_callback(&self) {
+        self.attempt.defer();
+    }
+}
+
+impl<D> Clone for TaskContext<'_, D> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<D> Copy for TaskContext<'_, D> {}
+
+impl<D> fmt::Debug for TaskContext<'_, D> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("TaskContext");
+        fields
+            .field("execution", &self.execution_name())
+            .field("state", &self.state());
+        fields
+            .field("attempt", &self.attempt())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Routes a Task to one of the handlers `H`, in an execution whose data is a `D`.
+pub trait Dispatch<H, D>: Sized + 'static {
+    /// Present if its executions start others, which may outlive any borrow.
+    const DETACH: Option<Spawnable<Self, H, D>> = None;
+
+    /// Calls the handler of the Task that `cx` is about.
+    fn call<'a>(
+        handlers: &'a H,
+        input: Value,
+        cx: TaskContext<'a, D>,
+    ) -> impl Future<Output = Result<Value, TaskError>> + Send + 'a;
+}
+
+pub struct ByHandler;
+
+impl<H: Handler, D: Send + Sync + 'static> Dispatch<Untyped<H>, D> for ByHandler {
+    const DETACH: Option<Spawnable<Self, Untyped<H>, D>> = Some(Spawnable::NEW);
+
+    fn call<'a>(
+        handlers: &'a Untyped<H>,
+        input: Value,
+        cx: TaskContext<'a, D>,
+    ) -> impl Future<Output = Result<Value, TaskError>> + Send + 'a {
+        handlers.0.call(input, without_data(cx))
+    }
+}
+
+/// The context for a machine that declares no `Data`.
+pub fn without_data<D>(cx: TaskContext<'_, D>) -> TaskContext<'_> {
+    TaskContext::new(cx.attempt, &())
+}
+
+/// The index of the method that the Task calls.
+#[inline]
+pub fn method<D>(cx: TaskContext<'_, D>) -> u32 {
+    if let Target::Method(index, _) = cx.attempt.call.task.target {
+        index
+    } else {
+        u32::MAX
+    }
+}
+
+/// Whether the Task is one of `machine`'s, or of a machine that it can start.
+pub fn belongs_to<D>(cx: TaskContext<'_, D>, machine: &Definition) -> bool {
+    machine.includes(cx.attempt.call.definition)
+}
+
+/// A method's argument.
+#[inline]
+pub fn argument<T: DeserializeOwned + 'static, D>(
+    input: Value,
+    cx: TaskContext<'_, D>,
+) -> Result<T, TaskError> {
+    let payload = if is_lambda(cx.attempt) {
+        envelope::lambda_payload(&input).clone()
+    } else {
+        input
+    };
+    decode(payload).map_err(|error| {
+        misfit(
+            INVALID_INPUT,
+            cx.attempt,
+            "input is no",
+            type_name::<T>(),
+            &error,
+        )
+    })
+}
+
+/// The Task's result, given its method's.
+#[inline]
+pub fn result<T: Serialize + 'static, D>(
+    output: T,
+    cx: TaskContext<'_, D>,
+) -> Result<Value, TaskError> {
+    let output = encode(output).map_err(|error| {
+        misfit(
+            INVALID_OUTPUT,
+            cx.attempt,
+            "result is no JSON from",
+            type_name::<T>(),
+            &error,
+        )
+    })?;
+    Ok(if is_lambda(cx.attempt) {
+        envelope::lambda_result(output)
+    } else {
+        output
+    })
+}
+
+/// What a `_with_token` method's success stands for.
+pub fn deferred<D>(cx: TaskContext<'_, D>) -> Value {
+    cx.defer_to_callback();
+    Value::NULL
+}
+
+/// Whether a callback's output is a `T`.
+pub fn fits<T: DeserializeOwned>(output: &Value) -> Result<(), (&'static str, value::Error)> {
+    value::from_value::<T>(output)
+        .map(drop)
+        .map_err(|error| (type_name::<T>(), error))
+}
+
+/// What no dispatch reaches: it has an arm for each Task that calls a method.
+pub fn no_method() -> TaskError {
+    TaskError::new(crate::failure::RUNTIME, "No method serves this Task.")
+}
+
+#[inline]
+fn is_lambda(attempt: &Attempt) -> bool {
+    attempt.call.task.service == Service::LambdaInvoke
+}
+
+#[cold]
+fn misfit(
+    name: &str,
+    attempt: &Attempt,
+    what: &str,
+    rust_type: &str,
+    error: &value::Error,
+) -> TaskError {
+    TaskError::new(
+        name,
+        format_args!(
+            "In the state '{}', the task's {what} `{rust_type}`: {error}",
+            attempt.call.state.name
+        ),
+    )
+}
+
+/// Like `from_value`, but a `Value` is moved rather than rebuilt.
+#[inline]
+pub(crate) fn decode<T: DeserializeOwned + 'static>(value: Value) -> Result<T, value::Error> {
+    cast(value).or_else(|value| value::from_value(&value))
+}
+
+/// Like `to_value`, but a `Value` is moved rather than rebuilt.
+#[inline]
+pub(crate) fn encode<T: Serialize + 'static>(value: T) -> Result<Value, value::Error> {
+    cast(value).or_else(|value| value::to_value(&value))
+}
+
+/// Succeeds if the two are one type, which the optimiser knows.
+#[inline]
+fn cast<T: 'static, U: 'static>(value: T) -> Result<U, T> {
+    let mut slot = Some(value);
+    let cast = (&mut slot as &mut dyn Any)
+        .downcast_mut()
+        .and_then(Option::take);
+    cast.ok_or_else(|| slot.expect("only a cast takes the value"))
+}

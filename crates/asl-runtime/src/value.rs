@@ -1,0 +1,5 @@
+//! The JSON value that flows through a workflow.
+
+pub(crate) use asl_value::__private::{MAX_DEPTH, NumberRepr, ObjectInternals, ValueInternals};
+#[doc(inline)]
+pub use asl_value::{Error, Number, Object, Value, View, from_value, to_value};

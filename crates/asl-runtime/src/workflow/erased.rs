@@ -1,0 +1,116 @@
+//! A workflow with its types erased, for engines that run each attempt on its own.
+
+use std::any::type_name;
+use std::fmt;
+use std::sync::Arc;
+
+use ecow::EcoString;
+use serde::de::DeserializeOwned;
+
+use crate::callbacks::CallbackReceiver;
+use crate::definition::Definition;
+use crate::driver::{Call, Request};
+use crate::embedded::transfer;
+use crate::execution::{Attempt, ExecutionInfo, Extras, Options};
+use crate::failure::{Failure, INVALID_INPUT};
+use crate::handler::{BoundHandlers, ErasedHandlers};
+use crate::sync::BoxFuture;
+use crate::{Callbacks, HandledBy, Limits, Observer, Value, Workflow, value};
+
+type Open = dyn Fn(&Value) -> Result<Arc<dyn ErasedHandlers<'static>>, Failure> + Send + Sync;
+
+/// A workflow's definition, options and handlers. Its `Data` travels as a [`Value`].
+#[doc(hidden)]
+#[derive(Clone)]
+pub struct ErasedWorkflow {
+    definition: &'static Definition,
+    /// Of no execution: it holds the options, and the readings that are open.
+    info: Arc<ExecutionInfo>,
+    open: Arc<Open>,
+}
+
+#[doc(hidden)]
+impl ErasedWorkflow {
+    pub fn new<M, H>(workflow: &Workflow<M, H>) -> Self
+    where
+        M: HandledBy<H, Data: DeserializeOwned>,
+        H: Send + Sync + 'static,
+    {
+        let inner = workflow.inner.clone();
+        Self {
+            definition: M::definition(),
+            info: ExecutionInfo::new(inner.options.clone(), None),
+            open: Arc::new(move |data| match value::from_value(data) {
+                Ok(data) => Ok(Arc::new(BoundHandlers {
+                    inner: inner.clone(),
+                    data,
+                })),
+                Err(error) => Err(misfit(type_name::<M::Data>(), &error)),
+            }),
+        }
+    }
+
+    pub fn definition(&self) -> &'static Definition {
+        self.definition
+    }
+
+    /// The limits of `definition`, which is this workflow's or a child's.
+    pub fn limits(&self, definition: &Definition) -> Limits {
+        self.options().limits(definition)
+    }
+
+    pub fn setting(&self, key: &str) -> &str {
+        self.options().setting(key)
+    }
+
+    pub fn observers(&self) -> &[Arc<dyn Observer>] {
+        &self.options().observers
+    }
+
+    pub fn callbacks(&self) -> &Callbacks {
+        &self.options().callbacks
+    }
+
+    /// Runs the call's handler, guarded against panics and by the call's two clocks. `None` means
+    /// that the Task now waits for its token.
+    pub fn call(
+        &self,
+        call: Call,
+        execution: &str,
+        data: &Value,
+        heartbeat: Box<dyn Fn() + Send + Sync>,
+    ) -> BoxFuture<'static, Result<Option<Value>, Failure>> {
+        let extras = Extras {
+            name: EcoString::from(execution).into(),
+            ..Extras::default()
+        };
+        let info = ExecutionInfo::new(self.info.options.clone(), Some(Box::new(extras)));
+        let receiver = Some(Box::new(CallbackReceiver::relaying(heartbeat)));
+        match (self.open)(data) {
+            Ok(handlers) => handlers.call(Attempt::new(call, info, receiver)),
+            Err(failure) => Box::pin(std::future::ready(Err(failure))),
+        }
+    }
+
+    /// Reads or writes objects.
+    pub fn transfer(&self, request: Request) -> BoxFuture<'static, Result<Option<Value>, Failure>> {
+        Box::pin(transfer(self.info.clone(), request))
+    }
+
+    fn options(&self) -> &Options {
+        &self.info.options
+    }
+}
+
+impl fmt::Debug for ErasedWorkflow {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.definition.name)
+    }
+}
+
+fn misfit(rust_type: &str, error: &value::Error) -> Failure {
+    Failure::named(
+        INVALID_INPUT,
+        format_args!("The execution's stored data is no `{rust_type}`: {error}"),
+    )
+}
