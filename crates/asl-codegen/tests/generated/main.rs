@@ -1,0 +1,39 @@
+//! The code generated for the examples' workflows is checked in, so that a review shows what a
+//! change to the compiler does to it. `UPDATE_EXPECT=1 cargo test --test generated` rewrites it.
+
+use std::path::Path;
+
+use asl_codegen::__private::{Options, Source, declared_in, generate};
+use expect_test::expect_file;
+
+const SHOP: &str = "type Input = Order;
+    type Output = Summary;
+    fn charge(Payment) -> Receipt;
+    fn reserve(Item) -> Reservation;
+    fn ship(Shipment) -> Parcel;";
+
+#[track_caller]
+fn check(workflow: &str, declarations: &str, expected: &str) {
+    let name = format!("workflows/{workflow}.asl.json");
+    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
+    let source = Source::read(&examples.join(&name), name).unwrap();
+    let declared = declared_in(declarations, Options::default()).unwrap();
+    let generated = generate(&source, &declared.options, &declared.interface);
+    expect_file![format!("expected/{expected}.rs")].assert_eq(&generated.rust.unwrap());
+}
+
+#[test]
+fn jsonpath() {
+    check("order", &format!("pub mod order; {SHOP}"), "order");
+}
+
+#[test]
+fn jsonata() {
+    let declarations = format!("pub mod order_jsonata; {SHOP}");
+    check("order_jsonata", &declarations, "order_jsonata");
+}
+
+#[test]
+fn callback() {
+    check("expense", "pub mod expense;", "expense");
+}
