@@ -5,8 +5,12 @@ mod decider;
 mod files;
 #[cfg(feature = "sqlite")]
 mod jobs;
+#[cfg(feature = "sqlite")]
 mod kill;
+#[cfg(feature = "sqlite")]
 mod neighbours;
+#[cfg(feature = "sqlite")]
+mod release;
 #[cfg(feature = "sqlite")]
 mod store;
 mod workflows;
