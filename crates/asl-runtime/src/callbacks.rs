@@ -167,7 +167,7 @@ fn deliver(state: &Mutex<CallbackState>, answer: Answer) -> Result<(), CallbackE
     Ok(())
 }
 
-/// Where an attempt gets its heartbeats and, while this lives, the answer to its token.
+/// Receives an attempt's heartbeats and the answer to its token. Dropping it revokes the token.
 #[derive(Default)]
 pub(crate) struct CallbackReceiver {
     state: Arc<Mutex<CallbackState>>,
@@ -216,7 +216,7 @@ impl CallbackReceiver {
         state.answer.take().map_or(Poll::Pending, Poll::Ready)
     }
 
-    /// Refuses answers from now on, and gives one whose sender was told that it was taken.
+    /// Refuses answers from now on, and returns one that was already acknowledged to its sender.
     pub fn close(&self) -> Option<Result<Value, Failure>> {
         let mut state = lock(&self.state);
         state.closed = true;

@@ -18,7 +18,7 @@ pub(super) struct Branches<H: Host> {
     parent: Arc<Position>,
     slots: Vec<Slot<H>>,
     free: Vec<usize>,
-    /// Made when the first thread has to wait, which often none does.
+    /// Allocated when the first branch has to wait, since often none does.
     queue: Option<Arc<Mutex<WakeQueue>>>,
     /// The woken slots that this poll has yet to visit.
     due: VecDeque<usize>,
@@ -219,7 +219,7 @@ impl Wake for SlotWaker {
     fn wake_by_ref(self: &Arc<Self>) {
         let mut queue = lock(&self.queue);
         queue.woken.push_back(self.slot);
-        // One wake-up serves until the owner next collects.
+        // The owner is woken only once between two calls of `refresh`.
         let owner = queue.owner.take();
         drop(queue);
         if let Some(owner) = owner {

@@ -16,7 +16,8 @@ pub enum Checkpoint {
 }
 
 impl<H: Host> Thread<H> {
-    /// What starts the current state afresh. `entered` says whether that has been counted.
+    /// A snapshot that restarts the current state. `entered` says whether the position has
+    /// already been advanced for it.
     pub(super) fn snapshot(&self, definition: &Definition, entered: bool) -> Snapshot {
         let variables = definition.variables.iter().zip(&self.frame.variables);
         Snapshot {
@@ -47,7 +48,7 @@ impl<H: Host> Thread<H> {
         Some(())
     }
 
-    /// After too large an output the state's input is gone, so the thread must start over.
+    /// `None` if the thread must start over: an output that was too large has replaced the input.
     pub(super) fn checkpoint(
         &self,
         definition: &Definition,

@@ -1,4 +1,4 @@
-//! The seam: all calls, time, randomness and events go through a host.
+//! The interface between the driver and an engine: all calls, timers and events go through a host.
 
 use std::time::Duration;
 
@@ -26,7 +26,7 @@ pub trait Host: Environment {
     /// An attempt of a Task, with its timeouts and its wait for a callback.
     fn call(&mut self, call: Call) -> Self::Pending;
 
-    /// Something that a Map needs done.
+    /// A read, a write or a group of iterations, for a Map.
     fn request(&mut self, position: &Position, serial: u64, request: Request) -> Self::Pending;
 
     /// An unguessable token for the call about to be made at `position`.
@@ -68,7 +68,7 @@ pub struct Call {
 }
 
 impl Call {
-    /// Whether it is a `.sync` job, in place of whose outcome a callback may give another.
+    /// Whether it is a `.sync` job with a token, whose result a callback can override.
     pub fn prefers_answer(&self) -> bool {
         self.token.is_some() && self.task.pattern != Pattern::Token
     }
@@ -84,7 +84,7 @@ pub enum Request {
     Group(Value),
 }
 
-/// How a host wants a Map's work cut up.
+/// The sizes into which a Map divides its reads, writes and iterations.
 #[derive(Clone, Copy)]
 pub struct Chunking {
     /// The most items in one read.

@@ -42,7 +42,7 @@ pub struct Driver<H: Host> {
 
 #[derive(PartialEq, Eq)]
 enum Stage {
-    /// Not polled yet, so without its timer, which may need a runtime.
+    /// Not polled yet. The timeout's timer waits for the first poll, since it may need a runtime.
     Unarmed,
     Resumed,
     Running,
@@ -93,7 +93,7 @@ impl<H: Host> Driver<H> {
         let Thread { frame, data, .. } = &mut driver.thread;
         driver
             .shared
-            .emit_aside(frame, EventKind::ExecutionStarted, || {
+            .emit_unchained(frame, EventKind::ExecutionStarted, || {
                 Details::Input(data.clone())
             });
         Ok(driver)

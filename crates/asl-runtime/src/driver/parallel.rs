@@ -35,7 +35,7 @@ impl<H: Host> Parallel<H> {
         if !shared.config.limits.admits(&input) {
             return Err(cx.too_large("The input of its branches", &input));
         }
-        shared.mark(frame, EventKind::StateStarted);
+        shared.emit_bare(frame, EventKind::StateStarted);
         Ok(Box::new(Self {
             first_states: branches,
             started: 0,

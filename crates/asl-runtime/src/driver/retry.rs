@@ -15,7 +15,7 @@ pub(super) struct Retries(Box<[u32]>);
 
 impl Retries {
     /// The pause before the next attempt, if there is to be one. The first retrier that matches
-    /// decides, even when it is spent.
+    /// decides, even when it has no attempts left.
     pub fn next_delay(
         &mut self,
         retriers: &[Retrier],
@@ -30,7 +30,7 @@ impl Retries {
         if used >= retrier.max_attempts {
             return None;
         }
-        // Only now, since a state that was never retried is left without a reset.
+        // Allocated only on a retry, since only a retry makes the thread reset the counts.
         if self.0.is_empty() {
             self.0 = vec![0; retriers.len()].into();
         }

@@ -7,7 +7,7 @@ use crate::history::{Details, Event, EventKind};
 pub(super) struct Shared<H> {
     pub host: H,
     pub config: Config,
-    /// How many events the history has. Counted only where frames have tracking.
+    /// How many events the history has. Not counted unless a frame has `Tracking`.
     pub events: u64,
 }
 
@@ -23,7 +23,7 @@ impl<H: Host> Shared<H> {
         }
     }
 
-    /// Adds an event to the frame's chain. Unless something watches, this is one test.
+    /// Adds an event after the frame's last one. `details` is called only if there is an observer.
     #[inline]
     pub fn emit(&mut self, frame: &mut Frame, kind: EventKind, details: impl FnOnce() -> Details) {
         if frame.tracking.is_some() {
@@ -37,13 +37,13 @@ impl<H: Host> Shared<H> {
     }
 
     #[inline]
-    pub fn mark(&mut self, frame: &mut Frame, kind: EventKind) {
+    pub fn emit_bare(&mut self, frame: &mut Frame, kind: EventKind) {
         self.emit(frame, kind, || Details::None);
     }
 
-    /// Adds an event that the next one does not point to, as AWS does with some.
+    /// Adds an event that the next one's `previousEventId` skips, as AWS does with some kinds.
     #[inline]
-    pub fn emit_aside(
+    pub fn emit_unchained(
         &mut self,
         frame: &mut Frame,
         kind: EventKind,

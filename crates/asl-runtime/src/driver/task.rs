@@ -65,10 +65,10 @@ pub(super) fn start<H: Host>(
             timeout,
             heartbeat,
         });
-        shared.mark(frame, EventKind::TaskStarted);
+        shared.emit_bare(frame, EventKind::TaskStarted);
         let is_integration = !matches!(task.service, Service::Function | Service::Activity);
         if is_integration && task.pattern != Pattern::Response {
-            shared.mark(frame, EventKind::TaskSubmitted);
+            shared.emit_bare(frame, EventKind::TaskSubmitted);
         }
     }
     Ok(pending)

@@ -122,7 +122,7 @@ impl<H: Host> Thread<H> {
             Phase::Map(map) => map.abort(shared, &mut self.frame),
             Phase::Waiting(..) | Phase::BackingOff(_) | Phase::Calling(_) => {}
         }
-        shared.emit_aside(&mut self.frame, EventKind::StateAborted, || Details::None);
+        shared.emit_unchained(&mut self.frame, EventKind::StateAborted, || Details::None);
     }
 
     fn end(&mut self, result: Result<Value, Failure>) -> Poll<Result<Stop, Failure>> {
@@ -197,7 +197,7 @@ impl<H: Host> Thread<H> {
     }
 
     fn join(&mut self, shared: &mut Shared<H>, result: Value) -> Transition {
-        shared.emit_aside(&mut self.frame, EventKind::StateSucceeded, || Details::None);
+        shared.emit_unchained(&mut self.frame, EventKind::StateSucceeded, || Details::None);
         self.finish(shared, result)
     }
 
@@ -233,7 +233,7 @@ impl<H: Host> Thread<H> {
             return Ok(None);
         }
         if matches!(self.frame.state.kind, Kind::Parallel(..) | Kind::Map(..)) {
-            shared.mark(&mut self.frame, EventKind::StateFailed);
+            shared.emit_bare(&mut self.frame, EventKind::StateFailed);
         }
         let Some((index, catcher)) = (0..)
             .zip(work.catch)
@@ -256,7 +256,7 @@ impl<H: Host> Thread<H> {
 
     fn report(&mut self, shared: &mut Shared<H>, mut failure: Failure) -> Failure {
         if let Class::Evaluation(_) = failure.class() {
-            // As on AWS, this event points to the same one as the state's first does.
+            // As on AWS, this event has the `previousEventId` of the state's `StateEntered`.
             let before_entry = self
                 .frame
                 .tracking
@@ -315,7 +315,7 @@ impl<H: Host> Thread<H> {
     }
 }
 
-/// Applies a field that, when absent, passes its data on.
+/// Evaluates an optional field such as `InputPath`, whose default is the data unchanged.
 #[inline]
 pub(super) fn apply<'a>(
     field: Option<Eval>,

@@ -42,7 +42,7 @@ impl Cx<'_> {
         }
     }
 
-    /// For a integer_field that cannot be negative.
+    /// For a field that cannot be negative.
     pub(crate) fn count(
         &self,
         amount: &Amount,

@@ -85,7 +85,7 @@ impl Attempt {
         *self.started.get_or_init(Instant::now)
     }
 
-    /// The first of its two clocks to run out, and whether that is the heartbeat's.
+    /// The earlier of the timeout's and the heartbeat's deadlines, and whether it is the latter.
     fn expiry(&self) -> Option<(Instant, bool)> {
         let heartbeat = self.call.heartbeat_seconds.map(|seconds| {
             let last = self

@@ -27,7 +27,7 @@ pub(crate) struct ExecutionInfo {
     extras: OnceLock<Box<Extras>>,
 }
 
-/// What most executions never need.
+/// The parts that most executions never need, boxed so that those do not pay for them.
 #[derive(Default)]
 pub(crate) struct Extras {
     pub name: OnceLock<EcoString>,

@@ -23,7 +23,7 @@ pub(crate) struct BoundHandlers<X, H, D> {
     pub data: D,
 }
 
-/// Proof that the handlers borrow nothing, so that their work can be spawned.
+/// Exists only for `'static` handlers, and converts them to a form that can be spawned.
 pub struct Spawnable<X, H, D> {
     #[expect(clippy::type_complexity, reason = "it is named nowhere else")]
     erase: fn(Arc<BoundHandlers<X, H, D>>) -> Arc<dyn ErasedHandlers<'static>>,

@@ -236,7 +236,7 @@ pub fn argument<T: DeserializeOwned + 'static, D>(
         input
     };
     decode(payload).map_err(|error| {
-        misfit(
+        type_mismatch(
             INVALID_INPUT,
             cx.attempt,
             "input is no",
@@ -253,7 +253,7 @@ pub fn result<T: Serialize + 'static, D>(
     cx: TaskContext<'_, D>,
 ) -> Result<Value, TaskError> {
     let output = encode(output).map_err(|error| {
-        misfit(
+        type_mismatch(
             INVALID_OUTPUT,
             cx.attempt,
             "result is no JSON from",
@@ -292,7 +292,7 @@ fn is_lambda(attempt: &Attempt) -> bool {
 }
 
 #[cold]
-fn misfit(
+fn type_mismatch(
     name: &str,
     attempt: &Attempt,
     what: &str,

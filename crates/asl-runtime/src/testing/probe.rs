@@ -1,4 +1,4 @@
-//! A test's foothold in the executions of one run: it sees their events, and takes their calls.
+//! Records the events of a test's executions, and routes their calls to mocks.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};

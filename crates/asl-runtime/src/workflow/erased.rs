@@ -17,16 +17,16 @@ use crate::handler::{BoundHandlers, ErasedHandlers};
 use crate::sync::BoxFuture;
 use crate::{Callbacks, HandledBy, Limits, Observer, Value, Workflow, value};
 
-type Open = dyn Fn(&Value) -> Result<Arc<dyn ErasedHandlers<'static>>, Failure> + Send + Sync;
+type Bind = dyn Fn(&Value) -> Result<Arc<dyn ErasedHandlers<'static>>, Failure> + Send + Sync;
 
 /// A workflow's definition, options and handlers. Its `Data` travels as a [`Value`].
 #[doc(hidden)]
 #[derive(Clone)]
 pub struct ErasedWorkflow {
     definition: &'static Definition,
-    /// Of no execution: it holds the options, and the readings that are open.
+    /// Belongs to no execution: it only holds the options and the cache of open `ItemReader`s.
     info: Arc<ExecutionInfo>,
-    open: Arc<Open>,
+    bind: Arc<Bind>,
 }
 
 #[doc(hidden)]
@@ -40,12 +40,12 @@ impl ErasedWorkflow {
         Self {
             definition: M::definition(),
             info: ExecutionInfo::new(inner.options.clone(), None),
-            open: Arc::new(move |data| match value::from_value(data) {
+            bind: Arc::new(move |data| match value::from_value(data) {
                 Ok(data) => Ok(Arc::new(BoundHandlers {
                     inner: inner.clone(),
                     data,
                 })),
-                Err(error) => Err(misfit(type_name::<M::Data>(), &error)),
+                Err(error) => Err(type_mismatch(type_name::<M::Data>(), &error)),
             }),
         }
     }
@@ -71,8 +71,8 @@ impl ErasedWorkflow {
         &self.options().callbacks
     }
 
-    /// Runs the call's handler, guarded against panics and by the call's two clocks. `None` means
-    /// that the Task now waits for its token.
+    /// Runs the call's handler, guarded against panics, timeouts and missed heartbeats.
+    /// `None` means that the Task now waits for its token.
     pub fn call(
         &self,
         call: Call,
@@ -86,7 +86,7 @@ impl ErasedWorkflow {
         };
         let info = ExecutionInfo::new(self.info.options.clone(), Some(Box::new(extras)));
         let receiver = Some(Box::new(CallbackReceiver::relaying(heartbeat)));
-        match (self.open)(data) {
+        match (self.bind)(data) {
             Ok(handlers) => handlers.call(Attempt::new(call, info, receiver)),
             Err(failure) => Box::pin(std::future::ready(Err(failure))),
         }
@@ -108,7 +108,7 @@ impl fmt::Debug for ErasedWorkflow {
     }
 }
 
-fn misfit(rust_type: &str, error: &value::Error) -> Failure {
+fn type_mismatch(rust_type: &str, error: &value::Error) -> Failure {
     Failure::named(
         INVALID_INPUT,
         format_args!("The execution's stored data is no `{rust_type}`: {error}"),

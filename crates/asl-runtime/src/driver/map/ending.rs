@@ -1,6 +1,6 @@
 //! What a Map does when an iteration, or a group of them, has ended.
 
-use super::results::Record;
+use super::results::IterationRecord;
 use super::tolerance::Tolerance;
 use super::{MapRun, group};
 use crate::Value;
@@ -57,11 +57,11 @@ impl<H: Host> MapRun<H> {
                     |reply| group::decode(&reply[offset]),
                 );
                 if let Some(outcome) = outcome {
-                    self.account(shared, index + offset, *items, outcome, (input, started));
+                    self.record_result(shared, index + offset, *items, outcome, (input, started));
                 }
             }
         } else {
-            self.account(
+            self.record_result(
                 shared,
                 index,
                 items,
@@ -102,7 +102,7 @@ impl<H: Host> MapRun<H> {
     ) -> Result<Result<Value, Failure>, Failure> {
         let failure = match result {
             Ok(output) => {
-                shared.emit_aside(frame, EventKind::MapIterationSucceeded, || {
+                shared.emit_unchained(frame, EventKind::MapIterationSucceeded, || {
                     Details::Index(index)
                 });
                 self.last_success = Some(shared.events);
@@ -115,7 +115,7 @@ impl<H: Host> MapRun<H> {
         if !tolerant {
             self.abort_iterations(shared, frame);
         }
-        shared.emit_aside(frame, EventKind::MapIterationFailed, || {
+        shared.emit_unchained(frame, EventKind::MapIterationFailed, || {
             Details::Index(index)
         });
         if tolerant {
@@ -125,7 +125,7 @@ impl<H: Host> MapRun<H> {
         }
     }
 
-    fn account(
+    fn record_result(
         &mut self,
         shared: &Shared<H>,
         index: usize,
@@ -146,7 +146,7 @@ impl<H: Host> MapRun<H> {
                 self.results.write(
                     index,
                     result,
-                    &Record {
+                    &IterationRecord {
                         run_name: name,
                         input,
                         started,

@@ -19,14 +19,14 @@ pub(super) struct Grouping {
     max_bytes: usize,
     /// How many groups may run at once.
     pub open: usize,
-    /// That of the whole Map, which the open groups share.
+    /// The whole Map's concurrency, which is divided among the open groups.
     concurrency: usize,
     inputs: Vec<Input>,
     bytes: usize,
 }
 
 impl<H: Host> MapRun<H> {
-    /// The other end of a [`Request::Group`].
+    /// Runs the iterations that another execution handed out as a [`Request::Group`].
     pub fn group(frame: &mut Frame, request: &Value) -> Option<Box<Self>> {
         let Kind::Map(_, map) = frame.state.kind else {
             return None;
@@ -50,7 +50,7 @@ impl<H: Host> MapRun<H> {
         Some(this)
     }
 
-    /// A reader's items are counted only once they have been read.
+    /// Turns grouping off if the first read shows that all the items fit one group.
     pub(super) fn reconsider_grouping(&mut self) {
         let total = self.source.total().unwrap_or(usize::MAX);
         let is_needless = |it: &mut Grouping| it.inputs.is_empty() && total <= it.size;

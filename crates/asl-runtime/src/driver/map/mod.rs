@@ -40,7 +40,7 @@ pub(super) struct MapRun<H: Host> {
     next_index: usize,
     tolerance: Tolerance,
     last_failure: Option<Failure>,
-    /// The latest `MapIterationSucceeded`, which the Map's end points to and the next iteration not.
+    /// The latest `MapIterationSucceeded`, which is the `previousEventId` of the Map's end.
     last_success: Option<u64>,
     /// Why the source stopped early, while the export of what it gave is being finished.
     source_failure: Option<Failure>,
@@ -169,7 +169,7 @@ impl<H: Host> MapRun<H> {
         }
         match &result {
             _ if !self.map.distributed || self.is_group() => {}
-            Ok(_) => shared.mark(frame, EventKind::MapRunSucceeded),
+            Ok(_) => shared.emit_bare(frame, EventKind::MapRunSucceeded),
             Err(failure) if *failure.class() == Class::Terminal => {}
             Err(failure) => shared.emit(frame, EventKind::MapRunFailed, || {
                 Details::Failure(failure.clone())
@@ -181,7 +181,7 @@ impl<H: Host> MapRun<H> {
     pub fn abort(&mut self, shared: &mut Shared<H>, frame: &mut Frame) {
         self.abort_iterations(shared, frame);
         if self.map.distributed {
-            shared.emit_aside(frame, EventKind::MapRunAborted, || Details::None);
+            shared.emit_unchained(frame, EventKind::MapRunAborted, || Details::None);
         }
     }
 
@@ -189,7 +189,7 @@ impl<H: Host> MapRun<H> {
         self.drained = true;
         self.branches.abort(shared, |shared, index| {
             if !self.map.distributed {
-                shared.emit_aside(frame, EventKind::MapIterationAborted, || {
+                shared.emit_unchained(frame, EventKind::MapIterationAborted, || {
                     Details::Index(index)
                 });
             }
@@ -269,9 +269,9 @@ impl<H: Host> MapRun<H> {
         }
         let mut inner = self.branches.frame(shared, frame, index, self.map.body);
         if self.map.distributed {
-            self.separate(shared, &mut inner, &input);
+            self.isolate(shared, &mut inner, &input);
         } else if frame.tracking.is_some() {
-            shared.emit_aside(frame, EventKind::MapIterationStarted, || {
+            shared.emit_unchained(frame, EventKind::MapIterationStarted, || {
                 Details::Index(index)
             });
             inner.follow(shared.events);
@@ -286,8 +286,8 @@ impl<H: Host> MapRun<H> {
         ))
     }
 
-    /// Makes an iteration an execution of its own, as far as it can tell.
-    fn separate(&self, shared: &Shared<H>, frame: &mut Frame, input: &Value) {
+    /// Gives a distributed Map's iteration its own variables and context object, as a child has.
+    fn isolate(&self, shared: &Shared<H>, frame: &mut Frame, input: &Value) {
         frame.variables = ecow::EcoVec::new();
         let (Some(tracking), Some(name)) = (&mut frame.tracking, &self.name) else {
             return;

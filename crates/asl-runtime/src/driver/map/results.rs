@@ -44,7 +44,7 @@ struct Files {
 }
 
 /// What a writer's full record says of an iteration, besides its outcome.
-pub(super) struct Record<'a> {
+pub(super) struct IterationRecord<'a> {
     pub run_name: &'a RunName,
     pub input: &'a Value,
     pub started: i64,
@@ -106,7 +106,12 @@ impl<H: Host> Results<H> {
     }
 
     /// Takes the outcome of an iteration of a Map that has a writer.
-    pub fn write(&mut self, index: usize, result: Result<Value, Failure>, record: &Record<'_>) {
+    pub fn write(
+        &mut self,
+        index: usize,
+        result: Result<Value, Failure>,
+        record: &IterationRecord<'_>,
+    ) {
         let status = usize::from(result.is_err());
         let entry = match result {
             Ok(output) if self.transformation != Transformation::None => output,
@@ -291,7 +296,7 @@ impl<H: Host> Export<H> {
     }
 }
 
-impl Record<'_> {
+impl IterationRecord<'_> {
     fn to_value(&self, index: usize, result: &Result<Value, Failure>) -> Value {
         let name = self.run_name.iteration(index);
         crate::child::Description {
