@@ -21,6 +21,7 @@ mod check;
 mod declare;
 #[doc(hidden)]
 mod diagnostic;
+mod dialect;
 mod emit;
 mod flow;
 #[doc(hidden)]
@@ -30,14 +31,14 @@ mod interface;
 #[doc(hidden)]
 mod ir;
 mod jsonata;
-#[allow(missing_docs, reason = "only `Dialect` is public")]
+#[doc(hidden)]
 mod options;
 #[doc(hidden)]
 mod source;
 mod tree;
 
 pub use build::{Config, Error, compile};
-pub use options::Dialect;
+pub use dialect::Dialect;
 
 /// The compiler's phases, for the macro and the `asl` command. Not a stable API.
 #[doc(hidden)]
@@ -50,7 +51,7 @@ pub mod __private {
     pub use crate::build::{declared_in, definition_files, module_name};
     pub use crate::check::{Checked, check};
     pub use crate::declare::*;
-    pub use crate::diagnostic::{Code, Diagnostic, Severity};
+    pub use crate::diagnostic::{Code, Diagnostic, Level, Severity};
     pub use crate::generate::{Generated, format_rust, generate};
     pub use crate::interface::*;
     pub use crate::ir::*;

@@ -1,25 +1,7 @@
 //! How a definition is read and judged.
 
-use crate::diagnostic::Code;
-
-/// Whose rules apply where the specification and the AWS service disagree.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Dialect {
-    /// The Amazon States Language specification, and AWS where it is silent.
-    #[default]
-    Spec,
-    /// The AWS Step Functions service, with its quotas.
-    Aws,
-}
-
-/// What becomes of a lint.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    Allow,
-    Warn,
-    Deny,
-}
+use crate::diagnostic::{Code, Level, Report};
+use crate::dialect::Dialect;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -32,4 +14,11 @@ pub struct Options {
     pub levels: Vec<(Code, Level)>,
     /// What becomes of every warning, as in `deny(warnings)`.
     pub warnings: Option<Level>,
+}
+
+impl Options {
+    /// An empty report that applies these levels.
+    pub(crate) fn report(&self) -> Report<'_> {
+        Report::new(self.dialect, &self.levels, self.warnings)
+    }
 }

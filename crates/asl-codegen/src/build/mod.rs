@@ -13,8 +13,10 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use crate::declare::set_level;
+use crate::diagnostic::Level;
+use crate::dialect::Dialect;
 use crate::generate::generate;
-use crate::options::{Dialect, Level, Options};
+use crate::options::Options;
 use crate::source::Source;
 use plan::Module;
 

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::Checker;
 use super::fields::Field;
 use crate::diagnostic::{Code, suggest};
+use crate::dialect::Dialect;
 use crate::ir::{Kind, Machine, ScopeId, Span, StateId};
 
 /// What is known of one scope's transitions.
@@ -65,7 +66,7 @@ impl Checker<'_, '_> {
                     });
             }
             let mut reached = HashSet::new();
-            flood(machine, scope.start, &mut reached);
+            mark_reachable(machine, scope.start, &mut reached);
             // One report serves for a whole chain of states, so it goes to the head if there is one.
             let entered: HashSet<_> = scope
                 .states
@@ -74,16 +75,26 @@ impl Checker<'_, '_> {
                 .collect();
             let heads = scope.states.iter().filter(|id| !entered.contains(id));
             for &id in heads.chain(&scope.states) {
-                let stranded = flood(machine, id, &mut reached);
-                if stranded > 0 {
+                let unreached = mark_reachable(machine, id, &mut reached);
+                if unreached > 0 {
                     let message = format!("the state `{}` is unreachable", machine[id].name);
-                    self.report
-                        .add_with(Code::UnreachableState, machine[id].span, message, |it| {
-                            match stranded - 1 {
-                                0 => it,
-                                more => it.label(format!("with {more} more that only it leads to")),
-                            }
-                        });
+                    // AWS refuses only a state that nothing names.
+                    let dialect = if entered.contains(&id) {
+                        Dialect::Spec
+                    } else {
+                        machine.dialect
+                    };
+                    let level = self.report.level_in(dialect, Code::UnreachableState);
+                    self.report.add_at(
+                        level,
+                        Code::UnreachableState,
+                        machine[id].span,
+                        message,
+                        |it| match unreached - 1 {
+                            0 => it,
+                            more => it.label(format!("with {more} more that only it leads to")),
+                        },
+                    );
                 }
             }
         }
@@ -110,7 +121,7 @@ impl Checker<'_, '_> {
 }
 
 /// Adds all that `start` leads to, itself included, and says how many of those are new.
-fn flood(machine: &Machine, start: StateId, reached: &mut HashSet<StateId>) -> usize {
+fn mark_reachable(machine: &Machine, start: StateId, reached: &mut HashSet<StateId>) -> usize {
     let before = reached.len();
     let mut pending = vec![start];
     while let Some(id) = pending.pop() {

@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 
 use serde_json::Number;
 
-use super::Checker;
 use super::fields::{Field, Fields};
 use super::jsonata::{Extra, is_delimited};
 use super::syntax::Demand;
+use super::{Checker, dialect};
 use crate::diagnostic::{Code, suggest};
 use crate::ir::{Expr, ExprKind, Language, placeholders};
 use crate::tree::{Member, Node, Text, Value, unfilled};
@@ -49,12 +49,14 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn number(&mut self, field: Field) -> Option<Number> {
+        (self.written_number(field)).or_else(|| self.wrong_type(field, "a number"))
+    }
+
+    fn written_number(&self, field: Field) -> Option<Number> {
         match &field.node.value {
             Value::Number(number) => Some(number.clone()),
-            Value::String(text) if self.was_placeholder(text) => {
-                (text.value.trim().parse().ok()).or_else(|| self.wrong_type(field, "a number"))
-            }
-            _ => self.wrong_type(field, "a number"),
+            Value::String(text) if self.was_placeholder(text) => text.value.trim().parse().ok(),
+            _ => None,
         }
     }
 
@@ -81,13 +83,45 @@ impl Checker<'_, '_> {
         let (least, most) = range.into_inner();
         let wanted = format!("an integer from {least} to {most}");
         let fits = |it: f64| it.fract() == 0.0 && (least.into()..=most.into()).contains(&it);
-        Some(self.number_where(field, &wanted, fits)?.as_f64()? as u32)
+        let number = self.number_where(field, &wanted, fits)?;
+        let integer = number.as_f64()? as u32;
+        if number.is_f64() {
+            let what = format!("`{}` with a fraction or an exponent", field.name);
+            self.refused_by_aws(field.node.span, &what, &format!("write `{integer}`"));
+        }
+        Some(integer)
+    }
+
+    /// `field`, unless it is a limit of 0, which AWS deploys and which sets no limit here.
+    pub(super) fn unless_zero<'t>(&mut self, field: Field<'t>) -> Option<Field<'t>> {
+        let is_zero = !field.name.ends_with("Path")
+            && self
+                .written_number(field)
+                .is_some_and(|it| it.as_u64() == Some(0));
+        if is_zero && self.follows_aws() {
+            self.nonstandard(
+                field.node.span,
+                format!("`{}` is 0", field.name),
+                "it sets no limit",
+            );
+            return None;
+        }
+        Some(field)
+    }
+
+    /// `field`, unless it is `null`, which AWS deploys and which counts as absent here.
+    pub(super) fn unless_null<'t>(&self, field: Field<'t>) -> Option<Field<'t>> {
+        let is_null = matches!(field.node.value, Value::Null);
+        (!(is_null && self.follows_aws())).then_some(field)
     }
 
     pub(super) fn timestamp(&mut self, field: Field) -> Option<ExprKind> {
-        let text = &self.string(field)?.value;
-        match asl_timestamp::parse(text) {
-            Some(_) => Some(ExprKind::String(text.clone())),
+        let mut text = self.string(field)?.value.clone();
+        if self.follows_aws() {
+            text = dialect::standard_timestamp(&text);
+        }
+        match asl_timestamp::parse(&text) {
+            Some(_) => Some(ExprKind::String(text)),
             None => self.invalid(
                 field,
                 "must be an RFC 3339 timestamp, such as `2030-01-31T09:00:00Z`",

@@ -37,6 +37,7 @@ impl Checker<'_, '_> {
         }
         let timeout = fields
             .get("TimeoutSeconds")
+            .and_then(|it| self.unless_zero(it))
             .and_then(|it| self.integer(it, 1..=u32::MAX));
         self.machine.timeout_seconds = timeout.map(u64::from);
         if let Some(language) = fields

@@ -43,6 +43,15 @@ impl Checker<'_, '_> {
         if processor.is_none() {
             self.missing(fields, "`ItemProcessor`");
         }
+        if let Some(field) = processor.filter(|it| it.name == "Iterator")
+            && self.language == Language::Jsonata
+        {
+            self.refused_by_aws(
+                field.key,
+                "`Iterator` in a JSONata state",
+                "rename it `ItemProcessor`",
+            );
+        }
         let allowed = [BODY, &["ProcessorConfig"]];
         let processor = processor.and_then(|it| self.fields(it, "a Map body", &allowed));
         let body = processor.as_ref().and_then(|it| self.body(it, Some(id)));
@@ -58,7 +67,7 @@ impl Checker<'_, '_> {
                 .twin(fields, "Items")
                 .and_then(|it| self.items(it, distributed)),
             item_selector: selector.and_then(|it| match (self.language, it.name) {
-                (Language::JsonPath, "ItemSelector") => self.object_template(it),
+                (Language::JsonPath, "ItemSelector") => self.object_template(self.unless_null(it)?),
                 _ => Some(self.template(it, Extra::None)),
             }),
             max_concurrency: self.twinned_integer(fields, "MaxConcurrency", 0..=u32::MAX),
@@ -85,7 +94,13 @@ impl Checker<'_, '_> {
         if let Some(execution_type) = config.get("ExecutionType") {
             let is_express =
                 self.keyword(execution_type, &["STANDARD", "EXPRESS"]) == Some("EXPRESS");
-            if let Some(body) = body.filter(|_| distributed && is_express) {
+            if !distributed {
+                self.refused_by_aws(
+                    execution_type.key,
+                    "`ExecutionType` on an inline Map",
+                    "remove it, or set `Mode` to DISTRIBUTED",
+                );
+            } else if let Some(body) = body.filter(|_| is_express) {
                 self.express_body(body, execution_type.node.span);
             }
         } else if distributed {
@@ -162,11 +177,24 @@ impl Checker<'_, '_> {
     fn batcher(&mut self, field: Field) -> Option<Batcher> {
         let fields = self.fields(field, "`ItemBatcher`", &[BATCH_LIMITS, &["BatchInput"]])?;
         if !fields.iter().any(|it| BATCH_LIMITS.contains(&it.name)) {
-            self.missing(&fields, "`MaxItemsPerBatch` or `MaxInputBytesPerBatch`");
+            if self.follows_aws() {
+                self.nonstandard(
+                    field.key,
+                    "`ItemBatcher` sets no limit",
+                    "each batch is as large as a payload may be",
+                );
+            } else {
+                self.missing(&fields, "`MaxItemsPerBatch` or `MaxInputBytesPerBatch`");
+            }
         }
+        let mut limit = |name| {
+            let field = self.twin(&fields, name)?;
+            let field = self.unless_zero(field)?;
+            self.computable_integer(field, 1..=u32::MAX)
+        };
         Some(Batcher {
-            max_items: self.twinned_integer(&fields, "MaxItemsPerBatch", 1..=u32::MAX),
-            max_bytes: self.twinned_integer(&fields, "MaxInputBytesPerBatch", 1..=u32::MAX),
+            max_items: limit("MaxItemsPerBatch"),
+            max_bytes: limit("MaxInputBytesPerBatch"),
             batch_input: fields.get("BatchInput").and_then(|it| match self.language {
                 Language::JsonPath => self.object_template(it),
                 Language::Jsonata => Some(self.template(it, Extra::None)),

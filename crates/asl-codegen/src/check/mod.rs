@@ -4,7 +4,7 @@
 //! given nothing to check, and its caller carries on with a stand-in.
 
 mod choice;
-pub(crate) mod dialect;
+mod dialect;
 mod fields;
 mod graph;
 mod jsonata;
@@ -46,7 +46,7 @@ impl Checked {
 
 /// Reads a definition and reports every mistake in it.
 pub fn check(source: &Source, options: &Options) -> Checked {
-    let mut report = Report::new(options);
+    let mut report = options.report();
     let machine = read(source, options, &mut report);
     if let Some(machine) = machine.as_ref().filter(|_| !report.has_errors()) {
         crate::flow::lint(machine, &mut report);

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use super::Checker;
 use super::fields::{Field, Fields};
-use super::syntax::{Demand, Parsed, Parser};
+use super::syntax::{Demand, Mistake, Parsed, Parser};
 use super::variables::Reader;
-use super::{Checker, dialect};
 use crate::diagnostic::Code;
-use crate::ir::{Expr, ExprKind, Path, PathField, Root, placeholders};
+use crate::ir::{Expr, ExprKind, Path, PathField, Root, Span, placeholders};
 use crate::tree::{Value, unfilled};
 
 impl Checker<'_, '_> {
@@ -62,7 +62,7 @@ impl Checker<'_, '_> {
         let input = self.input;
         let offsets = input.offsets(text);
         let locate = |range: Range<usize>| input.span(offsets[range.start]..offsets[range.end]);
-        let escapes = dialect::honours_escapes(field.name, self.machine.dialect);
+        let escapes = self.honours_escapes(field.name);
         let mut parser = Parser::new(&text.value, &locate, escapes);
         if self.machine.has_placeholders {
             let found =
@@ -85,24 +85,23 @@ impl Checker<'_, '_> {
                 for (name, span) in parser.variables {
                     self.variables.read(self.scope, name, span, Reader::Path);
                 }
-                for span in parser.double_quoted {
-                    let message =
-                        "these double quotes are part of the text that the filter looks for";
-                    self.report
-                        .add_with(Code::DoubleQuotedOperand, span, message, |it| {
-                            it.label("use single quotes")
-                        });
+                for warning in parser.warnings {
+                    self.report_mistake(warning, &locate);
                 }
                 Some(parsed)
             }
             Err(mistake) => {
-                self.report
-                    .add_with(mistake.code, locate(mistake.range), mistake.message, |it| {
-                        it.label = mistake.label;
-                        it
-                    });
+                self.report_mistake(mistake, &locate);
                 None
             }
         }
+    }
+
+    fn report_mistake(&mut self, mistake: Mistake, locate: &dyn Fn(Range<usize>) -> Span) {
+        self.report
+            .add_with(mistake.code, locate(mistake.range), mistake.message, |it| {
+                it.label = mistake.label;
+                it
+            });
     }
 }

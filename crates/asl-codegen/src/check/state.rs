@@ -153,6 +153,7 @@ impl Checker<'_, '_> {
         }
         let selector = fields
             .get("ResultSelector")
+            .and_then(|it| self.unless_null(it))
             .and_then(|it| self.object_template(it));
         self.machine.states[id.0].result_selector = selector;
         self.machine.states[id.0].exit = self.exit(fields, extra, next);
@@ -170,7 +171,16 @@ impl Checker<'_, '_> {
                 self.missing(fields, "`Next` or `\"End\": true`");
                 self.transition(None)
             }
-            (Some(next), None) => self.transition(Some(next)),
+            (Some(next), None) => {
+                if let Some(end) = fields.get("End") {
+                    self.refused_by_aws(
+                        end.key,
+                        "`End` beside `Next`, even if it is `false`",
+                        "remove it",
+                    );
+                }
+                self.transition(Some(next))
+            }
             (Some(next), Some(end)) => {
                 self.only([next, end].into_iter());
                 self.lose_transition();

@@ -57,7 +57,11 @@ impl Checker<'_, '_> {
             }
             (None, Some(_)) => self.missing(&fields, "`Resource`"),
             (None, None) if fields.get("WriterConfig").is_none() => {
-                self.missing(&fields, "`Resource` or `WriterConfig`");
+                // AWS deploys an empty writer, which has nothing to do.
+                if !self.follows_aws() {
+                    self.missing(&fields, "`Resource` or `WriterConfig`");
+                }
+                return None;
             }
             (None, None) => {}
         }
@@ -96,6 +100,21 @@ impl Checker<'_, '_> {
                 config,
                 "`InputType` when `Transformation` is LOAD_AND_FLATTEN",
             );
+        }
+        if has("InputType", "CSV") {
+            if config.get("CSVHeaderLocation").is_none() {
+                self.refused_by_aws(
+                    config.span,
+                    "a CSV reader without `CSVHeaderLocation`",
+                    "set it to FIRST_ROW or GIVEN",
+                );
+            }
+        // The files that a manifest lists may be CSV.
+        } else if !has("InputType", "MANIFEST") && !has("ManifestType", "S3_INVENTORY") {
+            for field in config.iter().filter(|it| it.name.starts_with("CSV")) {
+                let what = format!("`{}` where `InputType` is not CSV", field.name);
+                self.refused_by_aws(field.key, &what, "remove it");
+            }
         }
         let options = config.iter().filter_map(|field| {
             self.reader_option(field)?;

@@ -3,9 +3,11 @@
 use super::fields::{Field, Fields};
 use super::jsonata::is_delimited;
 use super::literal::MAX_SECONDS;
-use super::{Checker, resource};
+use super::{Checker, dialect, resource};
 use crate::diagnostic::Code;
-use crate::ir::{Envelope, Expr, ExprKind, Language, Pattern, StateId, Task};
+use crate::ir::{
+    Envelope, Expr, ExprKind, Integration, Language, Pattern, Resource, StateId, Target, Task,
+};
 use crate::tree::Text;
 
 pub(super) const FIELDS: &[&str] = &[
@@ -32,6 +34,7 @@ impl Checker<'_, '_> {
         let field = self.required(fields, "Resource")?;
         let text = self.resource(field)?;
         let resource = resource::parse(text.value.clone(), self.input.as_written(text), text.span);
+        self.resource_deploys(&resource, fields);
         let (callee, envelope) =
             resource::callee(&resource, |name| self.written_parameter(fields, name));
         if envelope == Envelope::Lambda {
@@ -65,10 +68,49 @@ impl Checker<'_, '_> {
         Some(text)
     }
 
+    /// Warns of a call that AWS would refuse.
+    fn resource_deploys(&mut self, resource: &Resource, fields: &Fields) {
+        match (&resource.target, fields.get("Credentials")) {
+            (Target::Activity(_), Some(field)) => {
+                self.refused_by_aws(field.key, "`Credentials` on an activity", "remove it");
+            }
+            (Target::Integration(integration), _) => {
+                if dialect::lacks_pattern(integration, resource.pattern) {
+                    let Integration {
+                        service, action, ..
+                    } = integration;
+                    let what = format!("`{}` on `{service}:{action}`", resource.pattern.suffix());
+                    self.refused_by_aws(
+                        resource.span,
+                        &what,
+                        "this integration has no such pattern",
+                    );
+                }
+                let name = match self.language {
+                    Language::JsonPath => "Parameters",
+                    Language::Jsonata => "Arguments",
+                };
+                if fields.get(name).is_none() {
+                    let what = format!("a service integration without `{name}`");
+                    self.refused_by_aws(
+                        resource.span,
+                        &what,
+                        "add the call's parameters, or `{}` if it has none",
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+
     fn heartbeat_within_timeout(&mut self, heartbeat: &Expr, timeout: &Expr) {
         if let (ExprKind::Number(beat), ExprKind::Number(limit)) = (&heartbeat.kind, &timeout.kind)
             && beat.as_u64() >= limit.as_u64()
         {
+            if self.follows_aws() {
+                let message = "`HeartbeatSeconds` is not less than `TimeoutSeconds`";
+                return self.nonstandard(heartbeat.span, message, "the timeout comes first");
+            }
             let message = "`HeartbeatSeconds` must be less than `TimeoutSeconds`";
             self.report
                 .add_with(Code::InvalidValue, heartbeat.span, message, |it| {

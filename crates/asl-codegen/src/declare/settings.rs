@@ -6,8 +6,9 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Ident, LitBool, LitStr, Meta, Token};
 
 use super::Declared;
-use crate::diagnostic::{Code, suggest};
-use crate::options::{Dialect, Level, Options};
+use crate::diagnostic::{Code, Level, suggest};
+use crate::dialect::Dialect;
+use crate::options::Options;
 
 pub fn dialect_named(name: &str) -> Result<Dialect, String> {
     match name {

@@ -1,20 +1,27 @@
 //! The table of every diagnostic.
 
-use crate::check::dialect;
-use crate::options::{Dialect, Level};
+use crate::dialect::Dialect;
+
+/// What becomes of a lint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Allow,
+    Warn,
+    Deny,
+}
 
 /// What a code is when the user says nothing about it.
 enum Class {
     /// Cannot be allowed: no code could be generated.
     Error,
-    /// A lint whose level depends on the dialect.
-    Dialectal,
+    /// A lint with one level under `spec`, and another under `aws`.
+    ByDialect(Level, Level),
     Lint(Level),
 }
 
 /// Each row is `Variant "name" class "explanation"`.
 macro_rules! codes {
-    ($($variant:ident $name:literal $class:ident $(($level:ident))? $explanation:literal)*) => {
+    ($($variant:ident $name:literal $class:ident $(($($level:ident),+))? $explanation:literal)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Code {
             $($variant,)*
@@ -22,7 +29,7 @@ macro_rules! codes {
 
         /// In the order of `Code`.
         const TABLE: &[(Code, &str, Class, &str)] =
-            &[$((Code::$variant, $name, Class::$class$((Level::$level))?, $explanation),)*];
+            &[$((Code::$variant, $name, Class::$class$(($(Level::$level),+))?, $explanation),)*];
     };
 }
 
@@ -90,23 +97,32 @@ codes! {
     ShadowedVariable "shadowed-variable" Error
     "A state in a branch or a Map body assigns a variable that an enclosing scope also assigns. Inner scopes only read outer variables: pass the value out in the result, or use another name."
 
-    UnreachableState "unreachable-state" Dialectal
-    "No chain of transitions leads from `StartAt` to this state. AWS refuses such a definition."
+    UnreachableState "unreachable-state" ByDialect(Warn, Deny)
+    "No chain of transitions leads from `StartAt` to this state. AWS refuses a state that no transition names. It deploys unreachable states that name each other, so those are a warning in both dialects."
 
-    LongStateName "long-state-name" Dialectal
+    LongStateName "long-state-name" ByDialect(Warn, Deny)
     "The state's name has 81 to 128 characters. Earlier specifications allow that; the current one and AWS do not."
 
-    UnassignedVariable "unassigned-variable" Dialectal
+    UnassignedVariable "unassigned-variable" ByDialect(Warn, Deny)
     "A path reads a variable that no visible scope assigns, so it fails when run. AWS refuses such a definition. The body of a distributed Map cannot see the variables outside it."
 
-    MissingRoleArn "missing-role-arn" Dialectal
+    MissingRoleArn "missing-role-arn" ByDialect(Warn, Deny)
     "`Credentials` has no `RoleArn`. The specification leaves the contents of `Credentials` open; AWS requires that field."
 
-    UnsupportedInExpress "unsupported-in-express" Dialectal
+    UnsupportedInExpress "unsupported-in-express" ByDialect(Warn, Deny)
     "The body of a distributed Map whose `ExecutionType` is EXPRESS has an activity, a `.sync` or `.waitForTaskToken` Task, or a distributed Map. AWS runs those only in Standard executions."
 
-    ZeroInterval "zero-interval" Dialectal
+    ZeroInterval "zero-interval" ByDialect(Deny, Allow)
     "A retrier's `IntervalSeconds` is 0. The specification wants a positive number; AWS accepts 0, and retries at once."
+
+    RefusedByAws "refused-by-aws" ByDialect(Allow, Warn)
+    "The definition compiles and runs here, but AWS would refuse to deploy it. The message says which part, and the help what to change."
+
+    Nonstandard "nonstandard" Lint(Warn)
+    "The specification forbids this value and AWS deploys it, so only the `aws` dialect accepts it. It is most likely a mistake, such as a heartbeat that is no shorter than the timeout. The help says what it does here."
+
+    InvalidRegex "invalid-regex" Lint(Warn)
+    "The regular expression in a path's filter is invalid, so the test matches nothing."
 
     UndefinedVariable "undefined-variable" Lint(Warn)
     "A JSONata expression reads a variable that no visible scope assigns, or a member that `$states` lacks, so its value is always undefined."
@@ -176,7 +192,10 @@ impl Code {
     pub fn default_level(self, dialect: Dialect) -> Option<Level> {
         match TABLE[self as usize].2 {
             Class::Error => None,
-            Class::Dialectal => Some(dialect::level(self, dialect)),
+            Class::ByDialect(spec, aws) => Some(match dialect {
+                Dialect::Spec => spec,
+                Dialect::Aws => aws,
+            }),
             Class::Lint(level) => Some(level),
         }
     }

@@ -4,7 +4,7 @@ mod code;
 mod render;
 mod report;
 
-pub use code::Code;
+pub use code::{Code, Level};
 pub(crate) use report::{Report, suggest};
 
 use crate::ir::Span;

@@ -1,23 +1,32 @@
 //! Collects diagnostics, applying lint levels and a cap on their number.
 
-use super::{Code, Diagnostic, Severity};
+use super::{Code, Diagnostic, Level, Severity};
+use crate::dialect::Dialect;
 use crate::ir::Span;
-use crate::options::{Level, Options};
 
 /// The most errors, and the most warnings, that one definition gets.
 const MAX_DIAGNOSTICS: usize = 100;
 
 pub(crate) struct Report<'a> {
-    options: &'a Options,
+    dialect: Dialect,
+    levels: &'a [(Code, Level)],
+    /// What becomes of every warning.
+    level_of_warnings: Option<Level>,
     diagnostics: Vec<Diagnostic>,
     errors: usize,
     warnings: usize,
 }
 
 impl<'a> Report<'a> {
-    pub fn new(options: &'a Options) -> Self {
+    pub fn new(
+        dialect: Dialect,
+        levels: &'a [(Code, Level)],
+        level_of_warnings: Option<Level>,
+    ) -> Self {
         Self {
-            options,
+            dialect,
+            levels,
+            level_of_warnings,
             diagnostics: Vec::new(),
             errors: 0,
             warnings: 0,
@@ -37,7 +46,19 @@ impl<'a> Report<'a> {
         message: impl Into<String>,
         decorate: impl FnOnce(&mut Diagnostic) -> &mut Diagnostic,
     ) {
-        let (severity, count) = match self.level(code) {
+        self.add_at(self.level(code), code, span, message, decorate);
+    }
+
+    /// As `add_with`, at a level that the caller has worked out.
+    pub fn add_at(
+        &mut self,
+        level: Level,
+        code: Code,
+        span: Span,
+        message: impl Into<String>,
+        decorate: impl FnOnce(&mut Diagnostic) -> &mut Diagnostic,
+    ) {
+        let (severity, count) = match level {
             Level::Allow => return,
             Level::Warn => (Severity::Warning, &mut self.warnings),
             Level::Deny => (Severity::Error, &mut self.errors),
@@ -52,12 +73,17 @@ impl<'a> Report<'a> {
     }
 
     pub fn level(&self, code: Code) -> Level {
-        let Some(default) = code.default_level(self.options.dialect) else {
+        self.level_in(self.dialect, code)
+    }
+
+    /// The level that `code` would have in `dialect`, with the user's choices.
+    pub fn level_in(&self, dialect: Dialect, code: Code) -> Level {
+        let Some(default) = code.default_level(dialect) else {
             return Level::Deny;
         };
-        let chosen = self.options.levels.iter().rfind(|(it, _)| *it == code);
+        let chosen = self.levels.iter().rfind(|(it, _)| *it == code);
         match chosen.map_or(default, |&(_, level)| level) {
-            Level::Warn => self.options.warnings.unwrap_or(Level::Warn),
+            Level::Warn => self.level_of_warnings.unwrap_or(Level::Warn),
             level => level,
         }
     }

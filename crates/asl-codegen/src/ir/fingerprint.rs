@@ -3,7 +3,7 @@
 //! It is part of the stored format, so neither the hash nor the bytes that it covers may change.
 
 use super::Machine;
-use crate::options::Dialect;
+use crate::dialect::Dialect;
 
 impl Machine {
     /// The 128-bit FNV-1a hash of the dialect's tag, a space and the canonical text, in 32

@@ -17,7 +17,7 @@ pub use state::*;
 
 use std::ops::Index;
 
-use crate::options::Dialect;
+use crate::dialect::Dialect;
 
 /// A range of bytes in the definition as the user wrote it, before any substitution.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

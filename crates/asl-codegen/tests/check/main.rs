@@ -5,6 +5,7 @@
     reason = "`expect!` writes its own strings"
 )]
 
+mod deploys;
 mod expressions;
 mod files;
 mod fingerprints;

@@ -1,7 +1,7 @@
 //! The tests of a path's `[?(...)]`.
 
 use super::path::Setting;
-use super::{Mistake, Parsed, Parser, constant};
+use super::{Mistake, Parsed, Parser, constant, regex};
 use crate::diagnostic::Code;
 use crate::ir::{Expr, ExprKind, Filter, Order};
 
@@ -81,8 +81,14 @@ impl Parser<'_> {
                 "" => return Err(self.expected(Code::InvalidPath, "a path or a value")),
                 word => {
                     if word.starts_with('"') {
-                        self.double_quoted
-                            .push((self.locate)(start..start + word.len()));
+                        let message =
+                            "these double quotes are part of the text that the filter looks for";
+                        let warning = Mistake::new(
+                            Code::DoubleQuotedOperand,
+                            start..start + word.len(),
+                            message,
+                        );
+                        self.warnings.push(warning.label("use single quotes"));
                     }
                     constant(word).unwrap_or_else(|| ExprKind::String(word.to_owned()))
                 }
@@ -101,9 +107,18 @@ impl Parser<'_> {
             }
         }
         let pattern = &self.text[start..self.at - 1];
-        Ok(match self.eat_while(|flag| "imsx".contains(flag)) {
-            "" => pattern.to_owned(),
-            flags => format!("(?{flags}){pattern}"),
-        })
+        let flags = match self.eat_while(|flag| "imsx".contains(flag)) {
+            "" => String::new(),
+            flags => format!("(?{flags})"),
+        };
+        // With `x`, the pattern may hold comments.
+        if let Err((at, fault)) = regex::check(pattern)
+            && !flags.contains('x')
+        {
+            let message = "the regular expression is invalid, so it matches nothing";
+            let warning = Mistake::new(Code::InvalidRegex, start + at..start + at + 1, message);
+            self.warnings.push(warning.label(fault));
+        }
+        Ok(flags + pattern)
     }
 }

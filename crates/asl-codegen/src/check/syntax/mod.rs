@@ -3,6 +3,7 @@
 mod filter;
 mod intrinsic;
 mod path;
+mod regex;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -27,8 +28,8 @@ pub(super) struct Parser<'a> {
     pub placeholders: BTreeMap<usize, (usize, &'a str)>,
     /// Each variable read.
     pub variables: Vec<(String, Span)>,
-    /// Each operand of a filter that is in double quotes, which are then part of its text.
-    pub double_quoted: Vec<Span>,
+    /// The mistakes that do not stop the string from being read.
+    pub warnings: Vec<Mistake>,
 }
 
 pub(super) struct Mistake {
@@ -50,7 +51,7 @@ impl<'a> Parser<'a> {
             filter_size: 0,
             placeholders: BTreeMap::new(),
             variables: Vec::new(),
-            double_quoted: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
