@@ -24,7 +24,8 @@ pub struct Generated {
 pub fn generate(source: &Source, options: &Options, interface: &Interface) -> Generated {
     let checked = check(source, options);
     let machine = checked.machine.as_ref().filter(|_| !checked.has_errors());
-    let module = machine.map(|machine| format_rust(emit::module(machine, source, interface)?));
+    let module =
+        machine.map(|machine| format_rust(emit::module(machine, source, options, interface)?));
     let (rust, errors) = match module.transpose() {
         Ok(rust) => (rust, Vec::new()),
         Err(errors) => (None, errors.into_iter().map(|it| it.to_string()).collect()),

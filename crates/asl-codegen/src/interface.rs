@@ -1,5 +1,6 @@
 //! The Rust side of a workflow: what the user declared about its module.
 
+use proc_macro2::Span;
 use syn::{Attribute, Ident, LitStr, Path, Type, Visibility};
 
 pub struct Interface {
@@ -11,6 +12,8 @@ pub struct Interface {
     pub output: Option<Type>,
     pub data: Option<Type>,
     pub declarations: Vec<Declaration>,
+    /// For a definition written as tokens: the offset of each in its text, and its span, in order.
+    pub token_spans: Vec<(usize, Span)>,
     /// Turns the optimisation passes off, so that tests can compare the two.
     pub unoptimized: bool,
 }
@@ -23,6 +26,8 @@ pub struct Declaration {
     /// The Tasks that it serves. With none, those whose target has its name.
     pub selectors: Vec<Selector>,
     pub binding: Binding,
+    /// The enum that `#[errors(...)]` names.
+    pub errors: Option<Type>,
 }
 
 pub enum Selector {

@@ -34,6 +34,12 @@ impl Places {
         self.0.iter().map(anchor).collect()
     }
 
+    /// The offset of each token, with its span.
+    pub fn spans(&self) -> Vec<(usize, Span)> {
+        let spans = self.0.iter().map(|(range, span)| (range.start, *span));
+        spans.collect()
+    }
+
     /// The token at a byte of the text, or the last before it.
     pub fn at(&self, offset: usize) -> &(Range<usize>, Span) {
         let after = self.0.partition_point(|(range, _)| range.start <= offset);

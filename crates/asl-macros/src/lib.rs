@@ -1,6 +1,8 @@
 //! The `asl!` macro. Depend on `asl-runtime`, which re-exports it.
 
 mod definition;
+mod error_names;
+mod hints;
 mod inline;
 mod present;
 mod shape;
@@ -9,7 +11,7 @@ use asl_codegen::__private::{Declared, Options, check, emit, parse_declared};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use definition::Loaded;
+use definition::{Loaded, Origin};
 
 /// Compiles an Amazon States Language definition into a module, with its `Workflow`, a `State` enum
 /// and a `Tasks` trait that has one method for each target of its Tasks.
@@ -47,7 +49,8 @@ use definition::Loaded;
 /// | `workflow name = path;` | that `startExecution` Tasks run another compiled module, or `self` | a method |
 ///
 /// `#[state = "..."]` and `#[resource = "..."]`, above a `fn` or `workflow` line, choose the Tasks
-/// that it serves. Without them it serves those whose target has its name.
+/// that it serves. Without them it serves those whose target has its name. `#[errors(E)]` above a
+/// `fn` line makes the method fail with the enum `E`, which derives `ErrorNames`.
 ///
 /// # Settings
 ///
@@ -63,7 +66,7 @@ use definition::Loaded;
 pub fn asl(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     let (declared, mistakes) = parse_declared(input.into(), Options::default());
     let errors = mistakes.iter().map(|it| it.error.to_compile_error());
-    let module = declared.as_ref().map(expand);
+    let module = declared.map(expand);
     quote!(#(#errors)* #module).into()
 }
 
@@ -75,10 +78,24 @@ pub fn derive_shape(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     shape::derive(&syn::parse_macro_input!(input)).into()
 }
 
+/// Makes each variant of an enum the name of an error, for `Retry` and `Catch` to be checked against.
+///
+/// `#[error_name = "..."]` on a variant gives it another name than its own.
+#[proc_macro_derive(ErrorNames, attributes(error_name))]
+pub fn derive_error_names(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    error_names::derive(&syn::parse_macro_input!(input))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
 /// The module or, beside errors, its outline, so that one typo does not also leave every use of the
 /// module unresolved.
-fn expand(declared: &Declared) -> TokenStream {
-    let interface = &declared.interface;
+fn expand(mut declared: Declared) -> TokenStream {
+    let loaded = definition::load(&declared);
+    if let Ok(Origin::Tokens(places)) = loaded.as_ref().map(|it| &it.origin) {
+        declared.interface.token_spans = places.spans();
+    }
+    let (interface, options) = (&declared.interface, &declared.options);
     let outline_with = |error: syn::Error, machine| {
         let mut tokens = error.into_compile_error();
         tokens.extend(emit::outline(machine, interface));
@@ -88,14 +105,16 @@ fn expand(declared: &Declared) -> TokenStream {
         source,
         origin,
         items,
-    } = match definition::load(declared) {
+    } = match loaded {
         Ok(loaded) => loaded,
         Err(error) => return outline_with(error, None),
     };
-    let checked = check(&source, &declared.options);
+    let checked = check(&source, options);
     let module = match &checked.machine {
-        Some(machine) if !checked.has_errors() => emit::module(machine, &source, interface)
-            .unwrap_or_else(|error| outline_with(error, Some(machine))),
+        Some(machine) if !checked.has_errors() => {
+            emit::module(machine, &source, options, interface)
+                .unwrap_or_else(|error| outline_with(error, Some(machine)))
+        }
         sketch => emit::outline(sketch.as_ref(), interface),
     };
     let diagnostics = checked.diagnostics.iter();

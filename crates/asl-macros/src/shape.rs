@@ -1,16 +1,23 @@
 //! `#[derive(Shape)]`: the JSON that serde's own derives would write and read.
 
+use std::cell::RefCell;
+
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use serde_derive_internals::ast::{Container, Data, Field, Style, Variant};
 use serde_derive_internals::attr::{Identifier, TagType};
 use serde_derive_internals::name::{MultiName, Name};
 use serde_derive_internals::{Ctxt, Derive};
 use syn::ext::IdentExt;
-use syn::{DeriveInput, GenericParam, parse_quote};
+use syn::{DeriveInput, GenericArgument, GenericParam, PathArguments, Type, parse_quote};
+
+use crate::hints::Hints;
 
 pub fn derive(input: &DeriveInput) -> TokenStream {
-    let [written, read] = [Derive::Serialize, Derive::Deserialize].map(|side| form(input, side));
+    let hints = RefCell::new(Hints::new(input));
+    let sides = [Derive::Serialize, Derive::Deserialize];
+    let [written, read] = sides.map(|side| form(input, side, &hints));
+    let hints = hints.into_inner().items();
     let mut generics = input.generics.clone();
     for parameter in generics.type_params_mut() {
         parameter.bounds.push(parse_quote!(::asl_runtime::Shape));
@@ -36,18 +43,21 @@ pub fn derive(input: &DeriveInput) -> TokenStream {
                 const WRITTEN: &'static __shape::Form = #written;
                 const READ: &'static __shape::Form = #read;
             }
+
+            #hints
         };
     }
 }
 
 /// Code of type `&'static Form`. Mistakes in the attributes are serde's to report, and some are
 /// mistakes for only one of its two derives.
-fn form(input: &DeriveInput, side: Derive) -> TokenStream {
+fn form(input: &DeriveInput, side: Derive, hints: &RefCell<Hints>) -> TokenStream {
     let mistakes = Ctxt::new();
     let container = Container::from_ast(&mistakes, input, side, &format_ident!("__private"));
     match (mistakes.check(), &container) {
         (Ok(()), Some(container)) => Describer {
             container,
+            hints,
             reads: matches!(side, Derive::Deserialize),
         }
         .container(),
@@ -57,6 +67,7 @@ fn form(input: &DeriveInput, side: Derive) -> TokenStream {
 
 struct Describer<'a> {
     container: &'a Container<'a>,
+    hints: &'a RefCell<Hints>,
     /// Whether this is about deserializing.
     reads: bool,
 }
@@ -101,26 +112,34 @@ impl Describer<'_> {
             }
             Data::Struct(style, fields) => self.content(*style, fields),
             Data::Enum(variants) => {
-                let forms = variants.iter().flat_map(|variant| self.variant(variant));
                 let name = self.name();
+                let variants = variants.iter().filter(|it| !self.skips_variant(it));
+                let tagged = variants.clone().filter(|it| !it.attrs.untagged());
+                let labels: Vec<_> = tagged
+                    .map(|it| self.names(it.attrs.name(), [])[0])
+                    .collect();
+                let all_names = self.hints.borrow_mut().all_names(&name, &labels);
+                let forms = variants.flat_map(|variant| self.variant(variant, &all_names));
                 quote!(&__shape::Form::OneOf(#name, &[#(#forms),*]))
             }
         }
     }
 
-    fn variant(&self, variant: &Variant<'_>) -> Vec<TokenStream> {
-        let attrs = &variant.attrs;
-        let (is_skipped, is_custom) = if self.reads {
-            (
-                attrs.skip_deserializing(),
-                attrs.deserialize_with().is_some(),
-            )
+    fn skips_variant(&self, variant: &Variant<'_>) -> bool {
+        if self.reads {
+            variant.attrs.skip_deserializing()
         } else {
-            (attrs.skip_serializing(), attrs.serialize_with().is_some())
-        };
-        if is_skipped {
-            return Vec::new();
+            variant.attrs.skip_serializing()
         }
+    }
+
+    fn variant(&self, variant: &Variant<'_>, all_names: &TokenStream) -> Vec<TokenStream> {
+        let attrs = &variant.attrs;
+        let is_custom = if self.reads {
+            attrs.deserialize_with().is_some()
+        } else {
+            attrs.serialize_with().is_some()
+        };
         let is_other = self.reads && attrs.other();
         let content = if is_custom {
             unknown()
@@ -132,8 +151,7 @@ impl Describer<'_> {
         let label = if is_other {
             quote!(&__shape::Form::String)
         } else {
-            let literals = names.iter().map(|name| literal(name));
-            quote!(&__shape::Form::OneOf("", &[#(#literals),*]))
+            self.hints.borrow_mut().label(&names, all_names)
         };
         let object = |fields, flattened| self.object(&Parts { fields, flattened }, false);
         match self.container.attrs.tag() {
@@ -185,12 +203,26 @@ impl Describer<'_> {
                 parts.flattened.push(form);
             } else {
                 let names = self.names(attrs.name(), attrs.aliases());
-                parts
-                    .fields
-                    .push(member(&names, &form, self.is_optional(field)));
+                let mut member = member(&names, &form, self.is_optional(field));
+                if self.is_optional(field) || is_option(field.ty) {
+                    member.extend(self.hint_about(names[0]));
+                }
+                parts.fields.push(member);
             }
         }
         parts
+    }
+
+    /// Only an optional field has warnings about it. Those of other fields are errors.
+    fn hint_about(&self, field: &str) -> TokenStream {
+        let mut hints = self.hints.borrow_mut();
+        if self.reads {
+            let hint = hints.did_you_mean(field);
+            quote!(.with_suggestion(#hint))
+        } else {
+            let hint = hints.add(format!("`{field}` is optional in `{}`", self.name()));
+            quote!(.with_absence(#hint))
+        }
     }
 
     fn object(&self, Parts { fields, flattened }: &Parts, denies_others: bool) -> TokenStream {
@@ -219,13 +251,42 @@ impl Describer<'_> {
         }
     }
 
-    fn of_type(&self, of: &syn::Type) -> TokenStream {
+    fn of_type(&self, of: &Type) -> TokenStream {
         let side = if self.reads {
             quote!(READ)
         } else {
             quote!(WRITTEN)
         };
-        quote!(__shape::Inner::<#of, __D>::#side)
+        let form = quote!(__shape::Inner::<#of, __D>::#side);
+        match self.without_derive(of) {
+            Some(guess) => quote!(#form.or_guess(&__shape::Form::Guess(#guess))),
+            None => form,
+        }
+    }
+
+    /// The form of a type, going by its name alone, in case what it holds lacks the derive. `None`
+    /// for the types that cannot lack it.
+    fn without_derive(&self, of: &Type) -> Option<TokenStream> {
+        if let Some((container, inner)) = container_of(of) {
+            let inner = self.without_derive(inner)?;
+            return Some(match container {
+                Some(container) => quote!(&__shape::Form::#container(#inner)),
+                None => inner,
+            });
+        }
+        let name = of.to_token_stream().to_string().replace(' ', "");
+        if PRIMITIVES.split(' ').any(|it| it == name) {
+            return None;
+        }
+        let advice = format!("derive `Shape` for `{name}`, which `{}` holds", self.name());
+        let advice = self.hints.borrow_mut().add(advice);
+        Some(quote! {
+            &__shape::Form::Opaque(__shape::Opaque {
+                name: #name,
+                is_text: __shape::Parsed::<#of>::FROM_TEXT,
+                advice: #advice,
+            })
+        })
     }
 
     fn is_skipped(&self, field: &Field<'_>) -> bool {
@@ -267,8 +328,43 @@ impl Describer<'_> {
     }
 }
 
+const PRIMITIVES: &str =
+    "String str bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize ()";
+
+/// What a container of the standard library holds, with its variant of `Form` unless it is a pointer.
+fn container_of(of: &Type) -> Option<(Option<TokenStream>, &Type)> {
+    let segment = match of {
+        Type::Group(group) => return Some((None, &group.elem)),
+        Type::Reference(reference) => return Some((None, &reference.elem)),
+        Type::Array(array) => return Some((Some(quote!(List)), &array.elem)),
+        Type::Slice(slice) => return Some((Some(quote!(List)), &slice.elem)),
+        Type::Path(path) => path.path.segments.last()?,
+        _ => return None,
+    };
+    let PathArguments::AngleBracketed(arguments) = &segment.arguments else {
+        return None;
+    };
+    let mut types = arguments.args.iter().filter_map(|it| match it {
+        GenericArgument::Type(inner) => Some(inner),
+        _ => None,
+    });
+    Some(match &*segment.ident.to_string() {
+        "Arc" | "Box" | "Cow" | "Rc" => (None, types.next()?),
+        "Option" => (Some(quote!(Optional)), types.next()?),
+        "BTreeSet" | "HashSet" | "Vec" | "VecDeque" => (Some(quote!(List)), types.next()?),
+        "BTreeMap" | "HashMap" => (Some(quote!(Map)), types.nth(1)?),
+        _ => return None,
+    })
+}
+
+fn is_option(of: &Type) -> bool {
+    container_of(of).is_some_and(|(container, inner)| {
+        container.map_or_else(|| is_option(inner), |it| it.to_string() == "Optional")
+    })
+}
+
 fn member(names: &[&String], form: &TokenStream, is_optional: bool) -> TokenStream {
-    quote!(__shape::Field { names: &[#(#names),*], form: #form, is_optional: #is_optional })
+    quote!(__shape::Field::new(&[#(#names),*], #form, #is_optional))
 }
 
 fn literal(text: &str) -> TokenStream {

@@ -30,6 +30,7 @@ pub use crate::workflow::NoSettings;
 
 /// The forms of types, and assertions about them.
 pub mod shape {
+    pub use crate::error_names::{Cause, CauseOfDisplay, CauseOfError, DeclaredErrors, NoCause};
     pub use crate::shape::*;
 }
 

@@ -59,6 +59,8 @@ mod driver;
 mod embedded;
 mod envelope;
 mod error;
+#[allow(missing_docs, reason = "only `ErrorNames` is public")]
+mod error_names;
 #[doc(hidden)]
 mod eval;
 mod execution;
@@ -79,12 +81,13 @@ pub mod testing;
 pub mod value;
 mod workflow;
 
-pub use asl_macros::{Shape, asl};
+pub use asl_macros::{ErrorNames, Shape, asl};
 #[cfg(feature = "object-store")]
 #[doc(inline)]
 pub use asl_objects::Objects;
 pub use callbacks::{CallbackError, Callbacks};
 pub use error::{ExecutionError, Named, Status, TaskError};
+pub use error_names::ErrorNames;
 pub use handler::{Handler, TaskContext, Untyped};
 pub use history::{Event, EventKind, History, MapProgress, Observer};
 pub use limits::Limits;

@@ -20,7 +20,12 @@ pub fn generate(seed: u64, count: u64) -> Result<()> {
         let machine = machine.ok_or(format!("{:?}", checked.diagnostics))?;
         let (declared, _) = parse_declared(format!("mod m{index};").parse()?, Options::default());
         let interface = declared.ok_or("the module is not declared")?.interface;
-        let module = asl_codegen::__private::emit::module(machine, &source, &interface)?;
+        let module = asl_codegen::__private::emit::module(
+            machine,
+            &source,
+            &Options::default(),
+            &interface,
+        )?;
         writeln!(modules, "{module}")?;
 
         // The message names the state first.

@@ -105,11 +105,18 @@ fn signature(input: ParseStream) -> syn::Result<Binding> {
 fn declaration(written: Vec<Attribute>, name: Ident, binding: Binding) -> syn::Result<Declaration> {
     let mut attributes = Vec::new();
     let mut selectors = Vec::new();
+    let mut errors = None;
     for attribute in written {
         if attribute.path().is_ident("state") {
             selectors.push(Selector::State(string_value(&attribute)?));
         } else if attribute.path().is_ident("resource") {
             selectors.push(Selector::Resource(string_value(&attribute)?));
+        } else if attribute.path().is_ident("errors") {
+            let is_repeated = errors.replace(attribute.parse_args()?).is_some();
+            if is_repeated || matches!(binding, Binding::Workflow(_)) {
+                let message = "`#[errors(...)]` goes once above a `fn` line";
+                return Err(Error::new_spanned(attribute, message));
+            }
         } else if attribute.path().is_ident("asl") {
             return Err(Error::new_spanned(
                 attribute,
@@ -124,6 +131,7 @@ fn declaration(written: Vec<Attribute>, name: Ident, binding: Binding) -> syn::R
         name,
         selectors,
         binding,
+        errors,
     })
 }
 

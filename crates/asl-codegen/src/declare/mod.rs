@@ -80,6 +80,7 @@ impl Interface {
             output: None,
             data: None,
             declarations: Vec::new(),
+            token_spans: Vec::new(),
             unoptimized: false,
         }
     }

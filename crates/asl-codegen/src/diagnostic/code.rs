@@ -162,6 +162,21 @@ codes! {
 
     LambdaOnlyRetrier "lambda-only-retrier" Lint(Allow)
     "The retrier names only errors such as `Lambda.ServiceException`, which come from AWS's infrastructure. A handler in the same process raises none of them unless it is written to, so after a move from AWS nothing is retried."
+
+    ImpossibleValue "impossible-value" Lint(Warn)
+    "A field whose type is an enum is compared with a string that serde writes for none of its variants, so the two are never equal. It needs your types, so only rustc reports it; in a typed module it is denied."
+
+    UncheckedType "unchecked-type" Lint(Warn)
+    "A path or a template leads from a type that derives `Shape` into one that does not, so nothing below that point is checked. It needs your types, so only rustc reports it."
+
+    UntestedOption "untested-option" Lint(Warn)
+    "An `Option` feeds something that needs a value, or a path goes through one, and nothing has tested it first, so the state fails when it is `None`. It needs your types, so only rustc reports it."
+
+    IgnoredMember "ignored-member" Lint(Warn)
+    "A handler's input or the `Output` has no field for this member, so its value is dropped, and an optional field with nearly that name is left unset. It needs your types, so only rustc reports it; in a typed module it is denied."
+
+    UnknownError "unknown-error" Lint(Warn)
+    "An `ErrorEquals` names an error that is no variant of the enum that the handler declares with `#[errors(...)]`, so it never matches. It needs your types, so only rustc reports it; in a typed module it is denied."
 }
 
 impl Code {

@@ -68,8 +68,9 @@ fn signature(method: &Method<'_>) -> TokenStream {
     } else {
         output
     };
+    let error = types::error_of(method);
     quote! {
-        fn #name(&self, input: #input, cx: TaskContext<'_, Data>) -> impl ::core::future::Future<Output = Result<#output, TaskError>> + Send
+        fn #name(&self, input: #input, cx: TaskContext<'_, Data>) -> impl ::core::future::Future<Output = Result<#output, #error>> + Send
     }
 }
 
@@ -107,9 +108,10 @@ pub fn skeleton(machine: &Machine, interface: &Interface, methods: &Methods<'_>)
         let (name, docs) = (&method.name, method_docs(Some(machine), method));
         let (input, output) = method.types.map_or((quote!(Value), quote!(Value)), |(input, output)| (input.to_token_stream(), output.to_token_stream()));
         let output = if method.sends_token { quote!(()) } else { output };
+        let error = method.errors.map_or(quote!(TaskError), ToTokens::to_token_stream);
         quote! {
             #docs
-            async fn #name(&self, input: #input, cx: TaskContext<'_ #context>) -> Result<#output, TaskError> {
+            async fn #name(&self, input: #input, cx: TaskContext<'_ #context>) -> Result<#output, #error> {
                 todo!()
             }
         }

@@ -31,6 +31,7 @@ struct Writer<'a> {
 pub fn emit(
     machine: &Machine,
     source: &Source,
+    _: &crate::options::Options,
     interface: &Interface,
     methods: &Methods<'_>,
 ) -> TokenStream {
@@ -132,7 +133,7 @@ impl Writer<'_> {
             ),
         };
         _ = write!(subject, "{complaint}{route}: ");
-        quote!(const _: () = fits(#subject, #wanted, #alternatives);)
+        quote!(const _: () = fits(#subject, "", #wanted, #alternatives);)
     }
 
     /// Code for whether the types allow all of `premises`.

@@ -105,8 +105,9 @@ fn route(methods: &[Method<'_>]) -> (TokenStream, TokenStream) {
 
 fn arm((index, method): (usize, &Method<'_>)) -> TokenStream {
     let (index, name) = (Literal::usize_unsuffixed(index), &method.name);
+    let into_task_error = types::into_task_error(method);
     // By its path, so that a method named like one of the reference's own, such as `clone`, is found.
-    let call = quote!(Tasks::#name(tasks, rt::argument(input, cx)?, cx).await);
+    let call = quote!(Tasks::#name(tasks, rt::argument(input, cx)?, cx).await #into_task_error);
     if method.sends_token {
         quote!(#index => #call.map(|()| rt::deferred(cx)),)
     } else {

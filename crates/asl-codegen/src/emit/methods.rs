@@ -25,6 +25,8 @@ pub struct Method<'a> {
     pub attributes: &'a [Attribute],
     /// Its input and output, if they were declared.
     pub types: Option<(&'a Type, &'a Type)>,
+    /// The enum of its errors, if that was declared.
+    pub errors: Option<&'a Type>,
     /// Whether it only sends a token off, so that its output is the callback's.
     pub sends_token: bool,
     pub states: Vec<StateId>,
@@ -119,7 +121,7 @@ impl<'a> Methods<'a> {
             }
         }
         for (name, tasks) in targets {
-            this.add_method(name, &[], None, &tasks);
+            this.add_method(name, &[], None, None, &tasks);
         }
         (this, errors)
     }
@@ -135,6 +137,7 @@ impl<'a> Methods<'a> {
                     declaration.name.clone(),
                     &declaration.attributes,
                     Some((input, output)),
+                    declaration.errors.as_ref(),
                     tasks,
                 );
                 let mixed = tasks
@@ -171,6 +174,7 @@ impl<'a> Methods<'a> {
         name: Ident,
         attributes: &'a [Attribute],
         types: Option<(&'a Type, &'a Type)>,
+        errors: Option<&'a Type>,
         tasks: &Tasks<'_>,
     ) {
         let states: Vec<_> = tasks.iter().map(|&(state, _)| state).collect();
@@ -187,6 +191,7 @@ impl<'a> Methods<'a> {
             name,
             attributes,
             types,
+            errors,
             sends_token,
             states,
         });

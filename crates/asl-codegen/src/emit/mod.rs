@@ -22,17 +22,19 @@ use quote::quote;
 use self::methods::Methods;
 use crate::interface::Interface;
 use crate::ir::Machine;
+use crate::options::Options;
 use crate::source::Source;
 
 /// The whole module for a machine.
 pub fn module(
     machine: &Machine,
     source: &Source,
+    options: &Options,
     interface: &Interface,
 ) -> syn::Result<TokenStream> {
     let methods = Methods::bind(machine, interface)?;
     let mut table = table::definition(machine, interface, &methods);
-    let assertions = assertions::emit(machine, source, interface, &methods);
+    let assertions = assertions::emit(machine, source, options, interface, &methods);
     table.code.extend(assertions);
     Ok(wrap(Some(machine), interface, &methods, table))
 }

@@ -29,6 +29,9 @@ pub fn aliases(interface: &Interface, methods: &Methods<'_>) -> TokenStream {
             alias(method_alias(method, "input"), input);
             alias(method_alias(method, "output"), output);
         }
+        if let Some(errors) = method.errors {
+            alias(method_alias(method, "errors"), errors);
+        }
     }
     for (index, module) in methods.children.iter().enumerate() {
         let [machine, dispatcher, definition] = child_aliases(index);
@@ -68,6 +71,17 @@ pub fn of_method(method: &Method<'_>) -> [TokenStream; 2] {
             quote!(Value)
         }
     })
+}
+
+/// The error of a method's `Result`, as the generated module names it.
+pub fn error_of(method: &Method<'_>) -> TokenStream {
+    let alias = method_alias(method, "errors");
+    (method.errors).map_or_else(|| quote!(TaskError), |_| quote!(declared::#alias))
+}
+
+/// What follows a method's `Result` to make its error a `TaskError`, if it is not one.
+pub fn into_task_error(method: &Method<'_>) -> Option<TokenStream> {
+    (method.errors).map(|_| quote!(.map_err(::asl_runtime::ErrorNames::into_task_error)))
 }
 
 /// The names in `declared` of a bound module's `Machine`, `Dispatcher` and `DEFINITION`.

@@ -5,16 +5,21 @@ use super::each;
 use super::fit::{Fault, Misfit, misfit};
 use super::form::{Cursor, Form, Step};
 use super::message::Message;
+use super::spelling::{nearest_field, suggest_variant};
 
+const MAX_LISTED_FIELDS: usize = 24;
+
+/// A path into a type.
+#[derive(Clone, Copy)]
 pub struct Read {
     pub root: &'static Form,
     /// Each with whether it has to match. One that was tested for need not.
     pub steps: &'static [(Step, bool)],
 }
 
-/// Asserts that a path can match. `subject` starts the message and `note` ends it.
+/// Asserts that a path can match. `subject` starts the message, and `snippet` follows the reason.
 #[track_caller]
-pub const fn reads(subject: &str, note: &str, alternatives: &[Read]) {
+pub const fn reads(subject: &str, snippet: &str, alternatives: &[Read]) {
     let mut last = None;
     each!(read in alternatives => {
         last = miss(read);
@@ -24,14 +29,23 @@ pub const fn reads(subject: &str, note: &str, alternatives: &[Read]) {
     });
     if let Some((form, step)) = last {
         let mut message = Message::new(subject);
-        explain_miss(&mut message, form, step);
-        message.push(note).fail();
+        let meant = explain_miss(&mut message, form, step);
+        message.push(snippet);
+        if let Some(meant) = meant {
+            message.help("did you mean ").quoted(meant).push("?");
+        }
+        message.fail();
     }
 }
 
 /// Asserts that data can be deserialized as `wanted`.
 #[track_caller]
-pub const fn fits(subject: &str, wanted: &'static Form, alternatives: &[&'static Form]) {
+pub const fn fits(
+    subject: &str,
+    snippet: &str,
+    wanted: &'static Form,
+    alternatives: &[&'static Form],
+) {
     let mut last = None;
     each!(given in alternatives => {
         last = misfit(given, wanted);
@@ -42,6 +56,7 @@ pub const fn fits(subject: &str, wanted: &'static Form, alternatives: &[&'static
     if let Some(misfit) = &last {
         let mut message = Message::new(subject);
         explain_misfit(&mut message, misfit);
+        suggest_fix(message.push(snippet), misfit.fault);
         message.fail();
     }
 }
@@ -93,26 +108,39 @@ const fn miss(read: &Read) -> Option<(&'static Form, Step)> {
     None
 }
 
-const fn explain_miss(message: &mut Message, form: &'static Form, step: Step) {
+/// Gives the field that was probably meant.
+const fn explain_miss(
+    message: &mut Message,
+    form: &'static Form,
+    step: Step,
+) -> Option<&'static str> {
     let mut form = form.present();
     while let (Form::List(item), Step::Field(_)) = (form, step) {
         form = item.present();
     }
     let (Step::Member(name) | Step::Field(name)) = step else {
         message.form(form).push(" has no such item");
-        return;
+        return None;
     };
     message.form(form).push(" has no field ").quoted(name);
-    if let Form::Object(object) = form {
-        let mut separator = "; it has ";
-        each!(field in object.fields => {
-            message.push(separator).quoted(field.names[0]);
-            separator = ", ";
-        });
-        if !object.fields.is_empty() && !object.flattened.is_empty() {
-            message.push(" and what it flattens");
-        }
+    let Form::Object(object) = form else {
+        return None;
+    };
+    let (listed, unlisted) = match object.fields.split_at_checked(MAX_LISTED_FIELDS) {
+        Some(parts) => parts,
+        None => object.fields.split_at(object.fields.len()),
+    };
+    let mut separator = "; it has ";
+    each!(field in listed => {
+        message.push(separator).quoted(field.names[0]);
+        separator = ", ";
+    });
+    if !unlisted.is_empty() {
+        message.push(" and more");
+    } else if !listed.is_empty() && !object.flattened.is_empty() {
+        message.push(" and what it flattens");
     }
+    nearest_field(name, object)
 }
 
 const fn explain_misfit(message: &mut Message, misfit: &Misfit) {
@@ -127,7 +155,11 @@ const fn explain_misfit(message: &mut Message, misfit: &Misfit) {
         message.push(if depth == 0 { "`" } else { "" });
     }
     match misfit.fault {
-        Fault::Lacks(name, owner) => {
+        Fault::Lacks {
+            name,
+            wanted: owner,
+            ..
+        } => {
             message
                 .push(" lacks ")
                 .quoted(name)
@@ -146,5 +178,41 @@ const fn explain_misfit(message: &mut Message, misfit: &Misfit) {
         Fault::Differs { given, wanted } => {
             message.push(" is ").form(given).push(", not ").form(wanted);
         }
+    }
+}
+
+const fn suggest_fix(message: &mut Message, fault: Fault) {
+    match fault {
+        Fault::Lacks {
+            name,
+            given,
+            wanted,
+        } => {
+            if let Form::Object(given) = given.present()
+                && let Some(written) = nearest_field(name, given)
+                && wanted.field(written).is_none()
+            {
+                message
+                    .help("did you mean ")
+                    .quoted(name)
+                    .push(" for ")
+                    .quoted(written)
+                    .push("?");
+            }
+        }
+        Fault::Refuses(name, wanted) => {
+            if let Some(meant) = nearest_field(name, wanted) {
+                message.help("did you mean ").quoted(meant).push("?");
+            }
+        }
+        Fault::Differs {
+            given: Form::Literal(text),
+            wanted,
+        } => {
+            if let Some(hint) = suggest_variant(text, &[wanted]) {
+                message.help(hint.text);
+            }
+        }
+        Fault::Differs { .. } => {}
     }
 }

@@ -1,7 +1,7 @@
 //! Whether data of one form can be deserialized as another.
 
 use super::form::{Cursor, Field, Form, Object, Step};
-use super::{each, same};
+use super::{each, is_among};
 
 /// What is left unexamined past these limits is taken to fit. They keep wide and recursive types
 /// within what rustc allows a constant.
@@ -19,7 +19,11 @@ pub(super) struct Misfit {
 
 #[derive(Clone, Copy)]
 pub(super) enum Fault {
-    Lacks(&'static str, &'static Object),
+    Lacks {
+        name: &'static str,
+        given: &'static Form,
+        wanted: &'static Object,
+    },
     Refuses(&'static str, &'static Object),
     Differs {
         given: &'static Form,
@@ -54,15 +58,17 @@ impl Fitter {
         match (given.present(), wanted) {
             _ if self.work > MAX_WORK => None,
             (Form::Unknown, _)
-            | (_, Form::Unknown)
+            | (_, Form::Unknown | Form::Guess(_))
             | (Form::Null, Form::Null | Form::Optional(_))
             | (Form::Bool, Form::Bool)
             | (Form::Integer | Form::Number, Form::Integer | Form::Number)
             | (Form::Fraction, Form::Number)
-            | (Form::String | Form::Literal(_), Form::String)
-            | (Form::String, Form::Literal(_))
+            | (Form::String | Form::Literal(_) | Form::Label(_), Form::String)
+            | (Form::String, Form::Literal(_) | Form::Label(_))
             | (Form::Map(_), Form::Object(_)) => None,
-            (Form::Literal(given), Form::Literal(wanted)) if same(given, wanted) => None,
+            (given @ (Form::Literal(_) | Form::Label(_)), _) if share_a_string(given, wanted) => {
+                None
+            }
             (Form::OneOf(_, variants), _) => {
                 let mut verdict = None;
                 each!(variant in *variants => {
@@ -137,7 +143,7 @@ impl Fitter {
                 return None;
             }
             let is_guess = is_open && members.field(field.names[0]).is_none();
-            if !(is_guess && may_be_absent(field)) {
+            if !(is_guess && field.may_be_omitted()) {
                 require!(self.field(given, field, wanted));
             }
         });
@@ -156,10 +162,14 @@ impl Fitter {
         field: &Field,
         owner: &'static Object,
     ) -> Verdict {
-        let mut verdict = if may_be_absent(field) {
+        let mut verdict = if field.may_be_omitted() {
             None
         } else {
-            fault(Fault::Lacks(field.names[0], owner))
+            fault(Fault::Lacks {
+                name: field.names[0],
+                given,
+                wanted: owner,
+            })
         };
         each!(name in field.names => {
             if let Some(found) = Cursor::new(given).step(Step::Member(name)) {
@@ -211,9 +221,13 @@ const fn refused(members: &Object, wanted: &'static Object) -> Verdict {
     None
 }
 
-/// An unknown type may be an `Option`.
-const fn may_be_absent(field: &Field) -> bool {
-    field.is_optional || matches!(field.form, Form::Optional(_) | Form::Unknown)
+const fn share_a_string(given: &Form, wanted: &Form) -> bool {
+    each!(text in given.strings() => {
+        if is_among(text, wanted.strings()) {
+            return true;
+        }
+    });
+    false
 }
 
 #[expect(

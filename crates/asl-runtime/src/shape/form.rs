@@ -1,6 +1,7 @@
 //! The JSON that a type or a template stands for, and paths into it.
 
-use super::{each, same};
+use super::warning::Hint;
+use super::{each, is_among};
 
 #[derive(Debug)]
 pub enum Form {
@@ -14,6 +15,8 @@ pub enum Form {
     String,
     /// Exactly this string.
     Literal(&'static str),
+    /// The string that names a variant of an enum.
+    Label(Label),
     /// This or `null`. A field that is read as one may also be absent.
     Optional(&'static Self),
     List(&'static Self),
@@ -23,6 +26,30 @@ pub enum Form {
     Object(Object),
     /// With the name of the enum, if it is one.
     OneOf(&'static str, &'static [&'static Self]),
+    /// What the name of a type without the derive suggests, as `Vec<_>` suggests a list. Only
+    /// warnings go by it: to an assertion it is `Unknown`.
+    Guess(&'static Self),
+    /// In a `Guess`, the type that lacks the derive.
+    Opaque(Opaque),
+}
+
+#[derive(Debug)]
+pub struct Label {
+    /// Its name, and then its aliases.
+    pub names: &'static [&'static str],
+    /// For what looks like a misspelling of it.
+    pub suggestion: Hint,
+    /// For what looks like no variant of its enum.
+    pub all_names: Hint,
+}
+
+#[derive(Debug)]
+pub struct Opaque {
+    /// As it was written.
+    pub name: &'static str,
+    /// Whether it implements `FromStr`, and so is hardly a struct of the user's.
+    pub is_text: bool,
+    pub advice: Hint,
 }
 
 #[derive(Debug)]
@@ -41,6 +68,10 @@ pub struct Field {
     pub names: &'static [&'static str],
     pub form: &'static Form,
     pub is_optional: bool,
+    /// For what looks like a misspelling of it.
+    pub(super) suggestion: Option<Hint>,
+    /// Says that it may have no value.
+    pub(super) absence: Option<Hint>,
 }
 
 #[derive(Clone, Copy)]
@@ -81,10 +112,28 @@ impl Form {
         }
     }
 
-    /// What it holds if it is not `null`.
+    /// `guess`, if this is the form of a type without the derive.
+    pub const fn or_guess(&'static self, guess: &'static Self) -> &'static Self {
+        match self {
+            Self::Guess(Self::Unknown) => guess,
+            _ => self,
+        }
+    }
+
+    /// The strings that it stands for, if it is a `Literal` or a `Label`.
+    pub(super) const fn strings(&self) -> &[&'static str] {
+        match self {
+            Self::Literal(text) => std::slice::from_ref(text),
+            Self::Label(label) => label.names,
+            _ => &[],
+        }
+    }
+
+    /// What it is known to hold if it is not `null`.
     pub(super) const fn present(&'static self) -> &'static Self {
         match self {
             Self::Optional(inner) => inner.present(),
+            Self::Guess(_) => &Self::Unknown,
             _ => self,
         }
     }
@@ -93,11 +142,9 @@ impl Form {
 impl Object {
     pub(super) const fn field(&self, name: &str) -> Option<&'static Field> {
         each!(field in self.fields => {
-            each!(known in field.names => {
-                if same(known, name) {
-                    return Some(field);
-                }
-            });
+            if is_among(name, field.names) {
+                return Some(field);
+            }
         });
         None
     }
@@ -113,7 +160,30 @@ impl Field {
             names,
             form,
             is_optional,
+            suggestion: None,
+            absence: None,
         }
+    }
+
+    #[must_use]
+    pub const fn with_suggestion(mut self, hint: Hint) -> Self {
+        self.suggestion = Some(hint);
+        self
+    }
+
+    #[must_use]
+    pub const fn with_absence(mut self, hint: Hint) -> Self {
+        self.absence = Some(hint);
+        self
+    }
+
+    /// Whether deserializing can do without it. An unknown type may be an `Option`.
+    pub(super) const fn may_be_omitted(&self) -> bool {
+        self.is_optional
+            || matches!(
+                self.form,
+                Form::Optional(_) | Form::Unknown | Form::Guess(_)
+            )
     }
 }
 

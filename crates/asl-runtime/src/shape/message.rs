@@ -3,7 +3,7 @@
 use super::each;
 use super::form::{Form, Object};
 
-const CAPACITY: usize = 2048;
+const CAPACITY: usize = 4096;
 
 /// What does not fit is cut off.
 pub(super) struct Message {
@@ -35,6 +35,11 @@ impl Message {
         self.push("`").push(name).push("`")
     }
 
+    /// Starts a line of advice.
+    pub const fn help(&mut self, text: &str) -> &mut Self {
+        self.push("\n= help: ").push(text)
+    }
+
     pub const fn object(&mut self, object: &Object) -> &mut Self {
         if object.name.is_empty() {
             self.push("an object")
@@ -45,14 +50,14 @@ impl Message {
 
     pub const fn form(&mut self, form: &'static Form) -> &mut Self {
         match form {
-            Form::Unknown => self.push("any value"),
+            Form::Unknown | Form::Guess(_) | Form::Opaque(_) => self.push("any value"),
             Form::Null => self.push("null"),
             Form::Bool => self.push("a Boolean"),
             Form::Integer => self.push("an integer"),
             Form::Number => self.push("a number"),
             Form::Fraction => self.push("a fraction"),
             Form::String => self.push("a string"),
-            Form::Literal(text) => self.push("\"").push(text).push("\""),
+            Form::Literal(_) | Form::Label(_) => self.push("\"").push(form.strings()[0]).push("\""),
             Form::Optional(inner) => self.form(inner),
             Form::List(_) => self.push("an array"),
             Form::Tuple(_) => self.push("an array of fixed length"),

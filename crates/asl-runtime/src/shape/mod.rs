@@ -4,16 +4,29 @@
 //! falls by one at each field. Below that it is unknown, and recursive types need no special care.
 
 mod assert;
+mod fields;
 mod fit;
 mod form;
+mod lint;
 mod message;
+mod reach;
+mod spelling;
 mod standard;
+mod warning;
 
 use std::marker::PhantomData;
+use std::str::FromStr;
 
 pub use assert::{Read, can_be, fits, only_if, reads};
-pub use form::{Field, Form, Object, Step};
+pub use form::{Field, Form, Label, Object, Opaque, Step};
+pub use lint::{
+    Feed, ignored_member, impossible_value, may_be_absent, may_be_null, unchecked_read,
+    unchecked_template, unknown_error,
+};
+pub use reach::Tested;
+pub use warning::{Finding, Found, HasHint, Hint, Key, Silent};
 
+pub use crate::__warn_if as warn_if;
 use crate::Value;
 
 /// A type whose JSON form is known at compile time.
@@ -31,7 +44,8 @@ use crate::Value;
 /// }
 /// ```
 ///
-/// Only the derive can implement it. A type without it is unknown, and never causes an error.
+/// Only the derive can implement it. A type without it is unknown, and never causes an error. A
+/// path that leads into one, from a type that has it, gets a warning.
 pub trait Shape {
     /// Whether it is, or holds, a type with the derive, which is how a user asks for checks.
     #[doc(hidden)]
@@ -91,13 +105,28 @@ impl<T: Shape + ?Sized> Declared<T> {
     }
 }
 
+/// Whether a type without the derive is parsed from text, as an id or a date is.
+pub struct Parsed<T: ?Sized>(PhantomData<T>);
+
+impl<T: FromStr> Parsed<T> {
+    pub const FROM_TEXT: bool = true;
+}
+
+/// What is found where a type lacks the trait that the inherent constant of that name needs.
 pub trait Fallback {
     const WRITTEN: &'static Form = &Form::Unknown;
     const READ: &'static Form = &Form::Unknown;
+    const NAMES: &'static Form = &Form::Unknown;
+    const FROM_TEXT: bool = false;
 }
 
-impl<T: ?Sized, D> Fallback for Inner<T, D> {}
+impl<T: ?Sized, D> Fallback for Inner<T, D> {
+    const WRITTEN: &'static Form = &Form::Guess(&Form::Unknown);
+    const READ: &'static Form = &Form::Guess(&Form::Unknown);
+}
+
 impl<T: ?Sized> Fallback for Declared<T> {}
+impl<T: ?Sized> Fallback for Parsed<T> {}
 
 /// `==` is not yet `const`.
 const fn same(left: &str, right: &str) -> bool {
@@ -110,6 +139,16 @@ const fn same(left: &str, right: &str) -> bool {
         index += 1;
     }
     index == left.len()
+}
+
+/// Nor is `contains`.
+const fn is_among(name: &str, names: &[&str]) -> bool {
+    each!(known in names => {
+        if same(known, name) {
+            return true;
+        }
+    });
+    false
 }
 
 /// `for` is not yet `const`.

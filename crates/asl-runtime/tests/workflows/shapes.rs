@@ -155,7 +155,7 @@ fn a_literal_fits_exactly_when_serde_takes_it() {
         let (value, given) = (Value::from(sample.clone()), form_of(sample));
         macro_rules! agree {
             ($($type:ty),*) => {$(
-                let is_passed = catch_unwind(|| fits("", Declared::<$type>::READ, &[given])).is_ok();
+                let is_passed = catch_unwind(|| fits("", "", Declared::<$type>::READ, &[given])).is_ok();
                 assert_eq!(is_passed, from_value::<$type>(&value).is_ok(), "{sample} as {}", stringify!($type));
             )*};
         }
@@ -233,6 +233,7 @@ fn a_flattened_map_need_not_hold_an_optional_field() {
         labels: HashMap<String, String>,
     }
     fits(
+        "",
         "",
         Declared::<Strict>::READ,
         &[Declared::<Labelled>::WRITTEN],

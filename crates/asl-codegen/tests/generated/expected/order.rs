@@ -901,6 +901,7 @@ pub mod order {
         };
         const _: () = fits(
             "workflows/order.asl.json:9:21: in `Charge`, `charge` cannot take its input: ",
+            "",
             Declared::<super::declared::__charge_input>::READ,
             &[
                 &Form::object(
@@ -962,16 +963,19 @@ pub mod order {
         );
         const _: () = fits(
             "workflows/order.asl.json:11:67: in `Charge`, `ResultPath` cannot use the data: ",
+            "",
             &Form::Map(&Form::Unknown),
             &[Declared::<super::Input>::WRITTEN],
         );
         const _: () = fits(
             "workflows/order.asl.json:12:22: in `Charge`, `ResultPath` cannot use the data: ",
+            "",
             &Form::Map(&Form::Unknown),
             &[Declared::<super::Input>::WRITTEN],
         );
         const _: () = fits(
             "workflows/order.asl.json:17:20: in `Reserve Items`, a Map cannot use `$.items`: ",
+            "",
             &Form::List(&Form::Unknown),
             &[Declared::<super::Input>::WRITTEN.at(&[Step::Member("items")])],
         );
@@ -987,6 +991,7 @@ pub mod order {
         );
         const _: () = fits(
             "workflows/order.asl.json:24:27: in `Reserve`, `reserve` cannot take its input: ",
+            "",
             Declared::<super::declared::__reserve_input>::READ,
             &[
                 &Form::object(
@@ -1066,11 +1071,13 @@ pub mod order {
         );
         const _: () = fits(
             "workflows/order.asl.json:35:34: in `Is It Large?`, the comparison cannot use `$.totalCents`: ",
+            "",
             &Form::Number,
             &[Declared::<super::Input>::WRITTEN.at(&[Step::Member("totalCents")])],
         );
         const _: () = fits(
             "workflows/order.asl.json:43:21: in `Ship`, `ship` cannot take its input after the Default of `Is It Large?`: ",
+            "",
             Declared::<super::declared::__ship_input>::READ,
             &[
                 &Form::object(
@@ -1096,6 +1103,7 @@ pub mod order {
         );
         const _: () = fits(
             "workflows/order.asl.json:43:21: in `Ship`, `ship` cannot take its input after rule 1 of `Is It Large?`: ",
+            "",
             Declared::<super::declared::__ship_input>::READ,
             &[
                 &Form::object(
@@ -1131,6 +1139,7 @@ pub mod order {
         );
         const _: () = fits(
             "workflows/order.asl.json:47:5: in `Shipped`, the data cannot be the `Output`: ",
+            "",
             Declared::<super::Output>::READ,
             &[
                 &Form::object(
@@ -1198,6 +1207,7 @@ pub mod order {
         );
         const _: () = fits(
             "workflows/order.asl.json:57:5: in `Declined`, the data cannot be the `Output`: ",
+            "",
             Declared::<super::Output>::READ,
             &[
                 &Form::object(

@@ -820,6 +820,7 @@ pub mod order_jsonata {
         };
         const _: () = fits(
             "workflows/order_jsonata.asl.json:9:20: in `Charge`, `charge` cannot take its input: ",
+            "",
             Declared::<super::declared::__charge_input>::READ,
             &[
                 &Form::object(
@@ -891,6 +892,7 @@ pub mod order_jsonata {
         );
         const _: () = fits(
             "workflows/order_jsonata.asl.json:27:16: in `Reserve Items`, a Map cannot use `$order.items`: ",
+            "",
             &Form::List(&Form::Unknown),
             &[Declared::<super::Input>::WRITTEN.at(&[Step::Field("items")])],
         );
@@ -906,6 +908,7 @@ pub mod order_jsonata {
         );
         const _: () = fits(
             "workflows/order_jsonata.asl.json:34:26: in `Reserve`, `reserve` cannot take its input: ",
+            "",
             Declared::<super::declared::__reserve_input>::READ,
             &[
                 &Form::object(
@@ -971,6 +974,7 @@ pub mod order_jsonata {
         );
         const _: () = fits(
             "workflows/order_jsonata.asl.json:42:5: in `Ship`, the data cannot be the `Output`: ",
+            "",
             Declared::<super::Output>::READ,
             &[
                 &Form::object(
@@ -995,6 +999,7 @@ pub mod order_jsonata {
         );
         const _: () = fits(
             "workflows/order_jsonata.asl.json:45:20: in `Ship`, `ship` cannot take its input: ",
+            "",
             Declared::<super::declared::__ship_input>::READ,
             &[
                 &Form::object(
@@ -1073,6 +1078,7 @@ pub mod order_jsonata {
         );
         const _: () = fits(
             "workflows/order_jsonata.asl.json:58:5: in `Declined`, the data cannot be the `Output`: ",
+            "",
             Declared::<super::Output>::READ,
             &[
                 &Form::object(

@@ -1,0 +1,124 @@
+//! Which name a misspelt one was meant to be, in a constant.
+
+use super::each;
+use super::form::{Form, Label, Object};
+use super::warning::Hint;
+
+/// A search gives up after this many names, to stay within what rustc allows a constant.
+const MAX_CANDIDATES: usize = 512;
+
+/// A search for the name that is nearest to a misspelt one.
+#[derive(Clone, Copy)]
+pub(super) struct Search<'a> {
+    name: &'a [u8],
+    /// A candidate has to be fewer edits away than this.
+    edits: usize,
+    candidates: usize,
+}
+
+impl<'a> Search<'a> {
+    /// For a name that is known to be wrong.
+    pub const fn new(name: &'a str) -> Self {
+        Self::within(name, [0, 0, 1, 1, 1, 1, 2][min(name.len(), 6)])
+    }
+
+    /// For a name that may well be another one, such as `title` beside `tile`.
+    pub const fn strict(name: &'a str) -> Self {
+        Self::within(name, (name.len() > 5) as usize)
+    }
+
+    const fn within(name: &'a str, edits: usize) -> Self {
+        Self {
+            name: name.as_bytes(),
+            edits: edits + 1,
+            candidates: 0,
+        }
+    }
+
+    /// Whether `candidate` is near enough, and nearer than any before it.
+    pub const fn improves(&mut self, candidate: &str) -> bool {
+        self.candidates += 1;
+        let before = self.edits;
+        while self.candidates <= MAX_CANDIDATES
+            && self.edits > 0
+            && is_within(self.name, candidate.as_bytes(), self.edits - 1)
+        {
+            self.edits -= 1;
+        }
+        self.edits < before
+    }
+
+    /// The variant that is nearest, among those of the enums in `forms`.
+    pub const fn variant(&mut self, forms: &[&'static Form]) -> Option<&'static Label> {
+        let mut nearest = None;
+        each!(form in forms => {
+            let found = match form.present() {
+                Form::Label(label) if self.improves(label.names[0]) => Some(label),
+                Form::OneOf(_, variants) => self.variant(variants),
+                _ => None,
+            };
+            if found.is_some() {
+                nearest = found;
+            }
+        });
+        nearest
+    }
+}
+
+pub(super) const fn nearest_field(name: &str, object: &Object) -> Option<&'static str> {
+    let (mut search, mut nearest) = (Search::new(name), None);
+    each!(field in object.fields => {
+        if search.improves(field.names[0]) {
+            nearest = Some(field.names[0]);
+        }
+    });
+    nearest
+}
+
+/// Names the variant that `text` was meant to be, or else all the variants.
+pub(super) const fn suggest_variant(text: &str, forms: &[&'static Form]) -> Option<Hint> {
+    match (Search::new(text).variant(forms), first_variant(forms)) {
+        (Some(nearest), _) => Some(nearest.suggestion),
+        (None, Some(first)) => Some(first.all_names),
+        (None, None) => None,
+    }
+}
+
+const fn first_variant(forms: &[&'static Form]) -> Option<&'static Label> {
+    each!(form in forms => {
+        match form.present() {
+            Form::Label(label) => return Some(label),
+            Form::OneOf(_, variants) if first_variant(variants).is_some() => return first_variant(variants),
+            _ => {}
+        }
+    });
+    None
+}
+
+/// Whether this many insertions, deletions, substitutions or swaps make the two equal. Case and the
+/// marks between words do not count.
+const fn is_within(mut left: &[u8], mut right: &[u8], edits: usize) -> bool {
+    loop {
+        match (left, right) {
+            ([b'_' | b'-' | b' ', rest @ ..], _) => left = rest,
+            (_, [b'_' | b'-' | b' ', rest @ ..]) => right = rest,
+            ([a, after_a @ ..], [b, after_b @ ..]) if a.eq_ignore_ascii_case(b) => {
+                (left, right) = (after_a, after_b);
+            }
+            ([], rest) | (rest, []) => return rest.len() <= edits,
+            _ if edits == 0 => return false,
+            ([a, after_a @ ..], [b, after_b @ ..]) => {
+                let is_swap = matches!((after_a, after_b), ([c, after_c @ ..], [d, after_d @ ..])
+                    if a.eq_ignore_ascii_case(d) && b.eq_ignore_ascii_case(c) && is_within(after_c, after_d, edits - 1));
+                return is_swap
+                    || is_within(after_a, after_b, edits - 1)
+                    || is_within(after_a, right, edits - 1)
+                    || is_within(left, after_b, edits - 1);
+            }
+        }
+    }
+}
+
+const fn min(left: usize, right: usize) -> usize {
+    if left < right { left } else { right }
+}
