@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use asl_durable::engine::{
-    Completion, Decider, Decision, Outcome, Policy, Record, Registry, Size, Stored,
+    Completion, Decider, Decision, Policy, Record, Registry, Size, Stored, TaskResult,
 };
 use asl_durable::{Launch, Store};
 use asl_runtime::{Handler, TaskContext, TaskError, Value, asl};
@@ -204,7 +204,7 @@ fn replay(width: u32) -> Result {
     let (mut decisions, mut history) = (VecDeque::from(first.decisions), Vec::new());
     while let Some(decision) = decisions.pop_front() {
         if let Decision::ScheduleTask(id, request) = decision {
-            let completion = Completion::Task(id, Outcome::Succeeded(request.input().clone()));
+            let completion = Completion::Task(id, TaskResult::Succeeded(request.input().clone()));
             history.push(completion.encode());
             decisions.extend(decider.feed(completion, 0).decisions);
         }

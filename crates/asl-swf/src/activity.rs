@@ -1,7 +1,7 @@
 //! Performing a task as an activity.
 
 use asl_durable::Error;
-use asl_durable::engine::{Outcome, Stored};
+use asl_durable::engine::{Stored, TaskResult};
 
 use crate::client::Shared;
 use crate::retry::{Fault, call, insist};
@@ -41,7 +41,7 @@ pub fn unless_gone<T>(result: Result<T, Fault>) -> Result<(), Error> {
     }
 }
 
-async fn report(shared: &Shared, token: &str, outcome: Outcome) -> Result<(), Error> {
+async fn report(shared: &Shared, token: &str, outcome: TaskResult) -> Result<(), Error> {
     let (payload, outcome) = match shared
         .settings
         .payloads
@@ -50,11 +50,11 @@ async fn report(shared: &Shared, token: &str, outcome: Outcome) -> Result<(), Er
     {
         Ok(payload) => (payload, outcome),
         Err(too_long) => {
-            let outcome = Outcome::Failed(too_long);
+            let outcome = TaskResult::Failed(too_long);
             (outcome.encode(), outcome)
         }
     };
-    if let Outcome::Failed(failure) = outcome {
+    if let TaskResult::Failed(failure) = outcome {
         let request = shared
             .client
             .respond_activity_task_failed()

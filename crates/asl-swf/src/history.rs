@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use asl_durable::Error;
-use asl_durable::engine::{Completion, Failure, Id, Outcome, Record, ended};
+use asl_durable::engine::{Completion, Failure, Id, Record, TaskResult, ended};
 use asl_runtime::{ExecutionError, Status, Value};
 use aws_sdk_swf::types::{
     HistoryEvent, WorkflowExecution, WorkflowExecutionStartedEventAttributes,
@@ -163,7 +163,7 @@ impl Reader<'_> {
         self.child(event).await
     }
 
-    async fn activity(&self, event: &HistoryEvent) -> Result<Option<(i64, Outcome)>, Error> {
+    async fn activity(&self, event: &HistoryEvent) -> Result<Option<(i64, TaskResult)>, Error> {
         let (opening, payload) =
             if let Some(done) = event.activity_task_completed_event_attributes() {
                 (done.scheduled_event_id, done.result())
@@ -176,7 +176,9 @@ impl Reader<'_> {
                 let given_up = event
                     .activity_task_canceled_event_attributes()
                     .map(|task| task.scheduled_event_id);
-                return Ok(silent.or(given_up).map(|opening| (opening, Outcome::Lost)));
+                return Ok(silent
+                    .or(given_up)
+                    .map(|opening| (opening, TaskResult::Lost)));
             };
         let foreign = || failed(None, "A worker of another kind answered the task.");
         Ok(Some((
@@ -245,11 +247,11 @@ fn opening(event: &HistoryEvent) -> Option<(&str, Kind)> {
 }
 
 /// The end of a task that SWF performed itself.
-fn integration(event: &HistoryEvent) -> Option<(i64, Outcome)> {
+fn integration(event: &HistoryEvent) -> Option<(i64, TaskResult)> {
     Some(
         if let Some(done) = event.lambda_function_completed_event_attributes() {
             let outcome = match done.result().unwrap_or("null").parse() {
-                Ok(result) => Outcome::Succeeded(result),
+                Ok(result) => TaskResult::Succeeded(result),
                 Err(error) => failed(
                     Some("Lambda.Unknown"),
                     &format!("The result is not JSON: {error}"),
@@ -262,7 +264,10 @@ fn integration(event: &HistoryEvent) -> Option<(i64, Outcome)> {
             let name = error["errorType"].as_str().or(thrown.reason());
             (thrown.scheduled_event_id, failed(name, details))
         } else if let Some(late) = event.lambda_function_timed_out_event_attributes() {
-            (late.scheduled_event_id, Outcome::Failed(Failure::timeout()))
+            (
+                late.scheduled_event_id,
+                TaskResult::Failed(Failure::timeout()),
+            )
         } else if let Some(refused) = event.start_lambda_function_failed_event_attributes() {
             let cause = refused
                 .message()
@@ -275,7 +280,7 @@ fn integration(event: &HistoryEvent) -> Option<(i64, Outcome)> {
             let sent = event.external_workflow_execution_signaled_event_attributes()?;
             (
                 sent.initiated_event_id,
-                Outcome::Succeeded(Value::from_iter::<[(&str, Value); 0]>([])),
+                TaskResult::Succeeded(Value::from_iter::<[(&str, Value); 0]>([])),
             )
         },
     )
@@ -363,8 +368,8 @@ fn explain(event: &HistoryEvent, cause: &str) -> Failure {
     )
 }
 
-fn failed(name: Option<&str>, cause: &str) -> Outcome {
-    Outcome::Failed(Failure::named(name.unwrap_or("States.TaskFailed"), cause))
+fn failed(name: Option<&str>, cause: &str) -> TaskResult {
+    TaskResult::Failed(Failure::named(name.unwrap_or("States.TaskFailed"), cause))
 }
 
 fn time(event: &HistoryEvent) -> i64 {

@@ -6,7 +6,9 @@
 use std::collections::HashMap;
 
 use asl_durable::Error;
-use asl_durable::engine::{Completion, Decider, Decision, Failure, Id, Registry, Step, ended};
+use asl_durable::engine::{
+    Completion, Decider, Decision, DecisionBatch, Failure, Id, Registry, ended,
+};
 use asl_runtime::Status;
 use aws_sdk_swf::types::WorkflowExecutionStartedEventAttributes;
 
@@ -25,7 +27,7 @@ pub struct Run {
     /// The id of the history's last event.
     pub length: i64,
     /// The steps that no answered decision task has seen.
-    pub news: Vec<Step>,
+    pub news: Vec<DecisionBatch>,
     /// The tasks, timers and children that the decider waits for, by their ids in SWF.
     pub items: HashMap<Id, Item>,
     /// What is to be cancelled. A child is named by its workflow id.
@@ -94,7 +96,7 @@ impl Run {
         Ok((run, decider))
     }
 
-    fn begin_task(&mut self, decider: &mut Decider, time: i64, first: Option<Step>) {
+    fn begin_task(&mut self, decider: &mut Decider, time: i64, first: Option<DecisionBatch>) {
         self.now = self.now.max(time);
         // These never had a timer of their own: see `reply`.
         let mut overdue: Vec<_> = (self.items.values())
@@ -212,7 +214,7 @@ impl Run {
         }
     }
 
-    fn take(&mut self, mut step: Step) {
+    fn take(&mut self, mut step: DecisionBatch) {
         for decision in std::mem::take(&mut step.decisions) {
             match &decision {
                 Decision::ScheduleTask(id, _)

@@ -148,7 +148,7 @@ async fn decide(shared: Arc<Shared>, poll: Poll, mut task: DecisionTask) -> Resu
     let decisions = reply::decisions(&run, settings).await?;
     for step in &run.news {
         decider.notify(step);
-        step.tell(&settings.observers);
+        step.notify_observers(&settings.observers);
     }
     let request = (shared.client.respond_decision_task_completed())
         .task_token(task.task_token)

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use asl_durable::engine::{Outcome, Registry};
+use asl_durable::engine::{Registry, TaskResult};
 use asl_runtime::TaskError;
 use temporalio_common::protos::coresdk::ActivityHeartbeat;
 use temporalio_common::protos::coresdk::activity_result::ActivityExecutionResult;
@@ -45,10 +45,10 @@ pub async fn perform(
     }
 }
 
-fn report(outcome: &Outcome) -> ActivityExecutionResult {
+fn report(outcome: &TaskResult) -> ActivityExecutionResult {
     match (wire::bounded("The task's result", outcome), outcome) {
-        (Err(too_large), _) => report(&Outcome::Failed(too_large)),
-        (Ok(details), Outcome::Failed(failure)) => {
+        (Err(too_large), _) => report(&TaskResult::Failed(too_large)),
+        (Ok(details), TaskResult::Failed(failure)) => {
             let (name, cause) = (failure.name(), failure.cause());
             let error = TaskError::from_parts(name.map(Into::into), cause.map(Into::into));
             ActivityExecutionResult::fail(wire::failure(name, &error.to_string(), details))

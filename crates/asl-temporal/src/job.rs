@@ -1,6 +1,6 @@
 //! What Temporal tells a run, as the decider's completions.
 
-use asl_durable::engine::{Completion, Failure, Id, Outcome};
+use asl_durable::engine::{Completion, Failure, Id, TaskResult};
 use temporalio_common::protos::coresdk::activity_result::activity_resolution::Status as Activity;
 use temporalio_common::protos::coresdk::child_workflow::StartChildWorkflowExecutionFailedCause;
 use temporalio_common::protos::coresdk::child_workflow::child_workflow_result::Status as Child;
@@ -42,9 +42,9 @@ pub fn completion(job: Job, id_of: impl Fn(u32) -> Option<Id>) -> Option<Complet
     })
 }
 
-fn outcome(status: Activity) -> Outcome {
+fn outcome(status: Activity) -> TaskResult {
     // An operator can also end an activity, with `temporal activity`.
-    let foreign = |cause| Outcome::Failed(Failure::named("States.TaskFailed", cause));
+    let foreign = |cause| TaskResult::Failed(Failure::named("States.TaskFailed", cause));
     match status {
         Activity::Completed(done) => {
             wire::read(done.result.as_ref()).unwrap_or_else(|error| foreign(error.to_string()))
@@ -53,7 +53,7 @@ fn outcome(status: Activity) -> Outcome {
             let failure = failed.failure.unwrap_or_default();
             wire::details(&failure).unwrap_or_else(|| foreign(wire::root(&failure).message.clone()))
         }
-        Activity::Cancelled(_) | Activity::Backoff(_) => Outcome::Lost,
+        Activity::Cancelled(_) | Activity::Backoff(_) => TaskResult::Lost,
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::{HashMap, VecDeque};
 
 use asl_durable::Error;
 use asl_durable::engine::{
-    Completion, Decider, Decision, Id, Record, Registry, Step, ended, execution_id, random_seed,
+    Completion, Decider, Decision, DecisionBatch, Id, Record, Registry, ended, execution_id,
+    random_seed,
 };
 use asl_runtime::Status;
 use temporalio_common::protos::coresdk::workflow_activation::{
@@ -97,10 +98,10 @@ impl Run {
         }
     }
 
-    fn take(&mut self, step: Step, settings: &Settings) {
+    fn take(&mut self, step: DecisionBatch, settings: &Settings) {
         if let Some(decider) = self.decider.as_ref().filter(|_| !self.is_replaying) {
             decider.notify(&step);
-            step.tell(&settings.observers);
+            step.notify_observers(&settings.observers);
         }
         for decision in step.decisions {
             match decision {

@@ -112,17 +112,25 @@ fn a_loose_timestamp_compiles_to_the_standard_one() {
 #[test]
 fn aws_refuses_only_the_unreachable_state_that_nothing_names() {
     let yaml = "StartAt: A\nStates:\n  A: {Type: Succeed}\n  B: {Type: Pass, Next: C}\n  C: {Type: Pass, Next: B}\n  D: {Type: Succeed}";
-    check_with(yaml, &aws(), expect![[r#"
+    check_with(
+        yaml,
+        &aws(),
+        expect![[r#"
         warning unreachable-state «B» the state `B` is unreachable | with 1 more that only it leads to
         unreachable-state «D» the state `D` is unreachable
-    "#]]);
+    "#]],
+    );
     let allowed = Options {
         levels: vec![(Code::UnreachableState, Level::Allow)],
         ..aws()
     };
-    check_with(yaml, &allowed, expect![[r#"
+    check_with(
+        yaml,
+        &allowed,
+        expect![[r#"
         warning endless-loop «B» the loop through `B` has no way out | no transition leads from here to an end
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

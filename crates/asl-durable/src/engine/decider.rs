@@ -1,6 +1,7 @@
-//! History in, decisions out.
+//! Replays a run's history through the driver, and gives what the engine should do next.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::{self, Poll, Wake, Waker};
@@ -10,9 +11,9 @@ use asl_runtime::__private::engine::{Context, Driver, Progress, Setup, Snapshot}
 use asl_runtime::{Event, MapProgress, Observer, Status, Value};
 use ecow::eco_format;
 
-use super::board::Board;
-use super::branches::Branches;
-use super::host::{Replay, Timer};
+use super::checkpoints::BranchCheckpoints;
+use super::effects::Effects;
+use super::host::{ReplayHost, Timer};
 use super::{Begin, Completion, Decision, Record, Registry, Served, Size};
 use crate::{Error, lock};
 
@@ -20,7 +21,7 @@ use crate::{Error, lock};
 /// where they add nothing to the history.
 const STATES_PER_RUN: u32 = 4096;
 
-/// How often the driver may yield in one step. After that the decider waits for a timer of no
+/// How often the driver may yield in one batch. After that the decider waits for a timer of no
 /// length, so that a loop with no effect in it can be stopped and timed out.
 const YIELDS_PER_STEP: u32 = 16;
 
@@ -28,16 +29,16 @@ const YIELDS_PER_STEP: u32 = 16;
 pub struct Decider {
     record: Arc<Record>,
     served: Served,
-    board: Arc<Mutex<Board>>,
+    effects: Arc<Mutex<Effects>>,
     /// Until the run has ended.
-    driver: Option<Driver<Replay>>,
-    woken: Arc<Woken>,
+    driver: Option<Driver<ReplayHost>>,
+    woken: Arc<WakeFlag>,
     pause: Option<Timer>,
     size: Size,
     completions: usize,
     states: u32,
     /// Whether the current top-level state has had its marker.
-    marked: bool,
+    has_marker: bool,
     /// The start of the current top-level state, if the run can be redriven.
     restart: Option<Snapshot>,
     redrive: Option<Box<Record>>,
@@ -45,7 +46,7 @@ pub struct Decider {
 
 /// What a run does at its start, or in answer to one completion.
 #[derive(Debug, Default)]
-pub struct Step {
+pub struct DecisionBatch {
     /// In the order in which to carry them out.
     pub decisions: Vec<Decision>,
     /// The events of AWS's history, if the workflow has observers or the policy keeps them.
@@ -54,12 +55,37 @@ pub struct Step {
 }
 
 #[derive(Default)]
-struct Woken(AtomicBool);
+struct WakeFlag(AtomicBool);
 
 impl Decider {
     /// Begins a run at the time that its history gives for that. The only error is
     /// [`Error::NotServed`], after which the engine must leave the execution as it is.
-    pub fn start(registry: &Registry, mut record: Record, now: i64) -> Result<(Self, Step), Error> {
+    pub fn start(
+        registry: &Registry,
+        record: Record,
+        now: i64,
+    ) -> Result<(Self, DecisionBatch), Error> {
+        Self::begin(registry, record, now, Self::advance)
+    }
+
+    /// Ends a run that was stopped before it began, without entering a state.
+    pub fn start_stopped(
+        registry: &Registry,
+        record: Record,
+        now: i64,
+        reason: Failure,
+    ) -> Result<(Self, DecisionBatch), Error> {
+        Self::begin(registry, record, now, |decider| {
+            decider.interrupt(Status::Aborted, reason)
+        })
+    }
+
+    fn begin(
+        registry: &Registry,
+        mut record: Record,
+        now: i64,
+        first: impl FnOnce(&mut Self) -> Option<Decision>,
+    ) -> Result<(Self, DecisionBatch), Error> {
         let served = registry.find(&record.pin)?;
         let started = *record.started.get_or_insert(now);
         if let Begin::Redrive(..) = record.begin {
@@ -79,7 +105,7 @@ impl Decider {
             })),
         };
         let mut decider = Self {
-            board: Arc::new(Mutex::new(Board::new(now, record.policy.open.max(1)))),
+            effects: Arc::new(Mutex::new(Effects::new(now, record.policy.open.max(1)))),
             size: Size {
                 entries: 0,
                 bytes: record.bytes(),
@@ -91,7 +117,7 @@ impl Decider {
             pause: None,
             completions: 0,
             states: 0,
-            marked: false,
+            has_marker: false,
             restart: None,
             redrive: None,
         };
@@ -111,42 +137,45 @@ impl Decider {
             Ok(driver) => {
                 decider.restart = driver.host().branches.as_ref().map(|_| driver.snapshot());
                 decider.driver = Some(driver);
-                decider.advance()
+                first(&mut decider)
             }
             Err(error) => Some(Decision::Close(Err(error))),
         };
-        let step = decider.conclude(last);
-        Ok((decider, step))
+        let batch = decider.finish_batch(last);
+        Ok((decider, batch))
     }
 
-    /// Takes the next completion of the history, with its time. Once the run has ended, the step
+    /// Takes the next completion of the history, with its time. Once the run has ended, the batch
     /// is empty.
-    pub fn feed(&mut self, completion: Completion, now: i64) -> Step {
+    pub fn feed(&mut self, completion: Completion, now: i64) -> DecisionBatch {
         self.size.add(completion.bytes());
         self.completions += 1;
-        let mut board = lock(&self.board);
-        board.now = board.now.max(now);
+        let mut effects = lock(&self.effects);
+        effects.now = effects.now.max(now);
         let interruption = match completion {
             Completion::Stop(reason) => Some((Status::Aborted, reason)),
-            Completion::Refused(id, failure) if board.is_timer(&id) => {
+            Completion::Refused(id, failure) if effects.is_timer(&id) => {
                 Some((Status::Failed, failure))
             }
             completion => {
-                board.complete(completion).into_iter().for_each(Waker::wake);
+                effects
+                    .complete(completion)
+                    .into_iter()
+                    .for_each(Waker::wake);
                 None
             }
         };
-        drop(board);
+        drop(effects);
         let last = match interruption {
             Some((status, failure)) => self.interrupt(status, failure),
             None => self.advance(),
         };
-        self.conclude(last)
+        self.finish_batch(last)
     }
 
     /// Whether an answer or a heartbeat for `token` would be taken.
     pub fn awaits(&self, token: &str) -> bool {
-        lock(&self.board).awaits(token)
+        lock(&self.effects).awaits(token)
     }
 
     /// Whether it has decided to close, or to continue as new.
@@ -175,17 +204,17 @@ impl Decider {
         &self.served
     }
 
-    /// Tells the workflow's observers of a step. Call it only for steps that are new.
-    pub fn notify(&self, step: &Step) {
-        step.notify(&self.served);
+    /// Tells the workflow's observers of a batch. Do not call it in a replay.
+    pub fn notify(&self, batch: &DecisionBatch) {
+        batch.notify(&self.served);
     }
 
-    fn host(&self) -> Replay {
-        Replay {
+    fn host(&self) -> ReplayHost {
+        ReplayHost {
             record: self.record.clone(),
             served: self.served.clone(),
-            board: self.board.clone(),
-            branches: Branches::of(&self.record),
+            effects: self.effects.clone(),
+            branches: BranchCheckpoints::of(&self.record),
             events: Vec::new(),
             progress: Vec::new(),
         }
@@ -207,9 +236,9 @@ impl Decider {
                 Poll::Ready(Err(error)) => return Some(Decision::Close(Err(error))),
                 Poll::Ready(Ok(Progress::Paused)) => {
                     self.states += 1;
-                    self.marked = false;
+                    self.has_marker = false;
                     if let Some(branches) = &mut driver.host_mut().branches {
-                        *branches = Branches::default();
+                        *branches = BranchCheckpoints::default();
                         self.restart = Some(driver.snapshot());
                     }
                     // A run always waits at least once, so that there is a time to stop it.
@@ -264,7 +293,7 @@ impl Decider {
             .filter(|_| error != Some("States.DataLimitExceeded"));
         let mut record = self.next_record(Begin::Redrive(
             snapshot,
-            branches.map(Branches::to_value).into(),
+            branches.map(BranchCheckpoints::to_value).into(),
         ));
         record.redrive_count += 1;
         Some(record)
@@ -278,16 +307,18 @@ impl Decider {
     }
 
     /// Gathers what has been decided.
-    fn conclude(&mut self, mut last: Option<Decision>) -> Step {
-        let mut step = Step::default();
+    fn finish_batch(&mut self, mut last: Option<Decision>) -> DecisionBatch {
+        let mut batch = DecisionBatch::default();
         if last.is_none() {
-            step.decisions = lock(&self.board).take_decisions();
-            if let Some(driver) = self.driver.as_ref().filter(|_| !self.marked) {
-                self.marked = true;
-                step.decisions
+            batch.decisions = lock(&self.effects).take_decisions();
+            if let Some(driver) = self.driver.as_ref().filter(|_| !self.has_marker) {
+                self.has_marker = true;
+                batch
+                    .decisions
                     .insert(0, Decision::Marker(driver.current().0.name));
             }
-            step.decisions
+            batch
+                .decisions
                 .iter()
                 .for_each(|decision| self.size.add(decision.bytes()));
             last = self
@@ -295,19 +326,19 @@ impl Decider {
                 .and_then(|failure| self.interrupt(Status::Failed, failure));
         }
         if let Some(host) = self.driver.as_mut().map(Driver::host_mut) {
-            step.events = std::mem::take(&mut host.events);
-            step.progress = std::mem::take(&mut host.progress);
+            batch.events = std::mem::take(&mut host.events);
+            batch.progress = std::mem::take(&mut host.progress);
         }
         if let Some(last) = last {
             if let Decision::Close(Err(error)) = &last {
                 self.redrive = self.redrive_record(error.name());
             }
             (self.driver, self.pause) = (None, None);
-            step.decisions.extend(lock(&self.board).take_decisions());
-            withdraw_starts(&mut step.decisions);
-            step.decisions.push(last);
+            batch.decisions.extend(lock(&self.effects).take_decisions());
+            withdraw_starts(&mut batch.decisions);
+            batch.decisions.push(last);
         }
-        step
+        batch
     }
 
     fn overflow(&self) -> Option<Failure> {
@@ -329,24 +360,32 @@ impl Decider {
     }
 }
 
-impl Step {
+impl DecisionBatch {
     /// Like [`Decider::notify`], for when the decider is gone.
     pub fn notify(&self, served: &Served) {
-        self.tell(served.workflow.observers());
+        self.notify_observers(served.workflow.observers());
     }
 
     /// Tells other observers than the workflow's.
-    pub fn tell(&self, observers: &[Arc<dyn Observer>]) {
+    pub fn notify_observers(&self, observers: &[Arc<dyn Observer>]) {
         for observer in observers {
-            self.progress
-                .iter()
-                .for_each(|progress| observer.map_progress(progress));
-            self.events.iter().for_each(|event| observer.event(event));
+            for progress in &self.progress {
+                ignore_panic(|| observer.map_progress(progress));
+            }
+            for event in &self.events {
+                ignore_panic(|| observer.event(event));
+            }
         }
     }
 }
 
-/// Leaves, of a run's last step, only the cancellations of what earlier steps started.
+/// An observer's panic must affect neither the execution nor other observers. The panic hook has
+/// already reported it.
+fn ignore_panic(call: impl FnOnce()) {
+    _ = catch_unwind(AssertUnwindSafe(call));
+}
+
+/// Leaves, of a run's last batch, only the cancellations of what earlier batches started.
 fn withdraw_starts(decisions: &mut Vec<Decision>) {
     let mut withdrawn = std::collections::HashSet::new();
     decisions.retain(|decision| match decision {
@@ -360,7 +399,7 @@ fn withdraw_starts(decisions: &mut Vec<Decision>) {
     });
 }
 
-impl Wake for Woken {
+impl Wake for WakeFlag {
     fn wake(self: Arc<Self>) {
         self.0.store(true, Ordering::Relaxed);
     }

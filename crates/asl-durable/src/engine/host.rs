@@ -11,34 +11,34 @@ use asl_runtime::__private::{Definition, Failure, Target};
 use asl_runtime::{Event, MapProgress, Value};
 use ecow::{EcoString, eco_format};
 
-use super::board::{Board, Effect, Key};
-use super::branches::Branches;
+use super::checkpoints::BranchCheckpoints;
+use super::effects::{Effect, Effects, Key};
 use super::{
     Attempt, Begin, Decision, Id, Record, Served, TaskRequest, Version, Work, execution_id, secret,
 };
 use crate::lock;
 
-pub(super) struct Replay {
+pub(super) struct ReplayHost {
     pub record: Arc<Record>,
     pub served: Served,
-    pub board: Arc<Mutex<Board>>,
+    pub effects: Arc<Mutex<Effects>>,
     /// Present if the run can be redriven.
-    pub branches: Option<Branches>,
+    pub branches: Option<BranchCheckpoints>,
     pub events: Vec<Event>,
     pub progress: Vec<MapProgress>,
 }
 
 /// An effect as the driver holds it.
 pub(super) enum Pending {
-    Open(Arc<Mutex<Board>>, Key),
+    Open(Arc<Mutex<Effects>>, Key),
     Ready(Result<Value, Failure>),
 }
 
 pub(super) struct Timer(Pending);
 
-impl Environment for Replay {
+impl Environment for ReplayHost {
     fn now(&self) -> i64 {
-        lock(&self.board).now
+        lock(&self.effects).now
     }
 
     fn random(&self, position: &Position, draw: u32) -> u128 {
@@ -54,7 +54,7 @@ impl Environment for Replay {
     }
 }
 
-impl Host for Replay {
+impl Host for ReplayHost {
     type Timer = Timer;
     type Pending = Pending;
 
@@ -130,7 +130,8 @@ impl Host for Replay {
             Request::Write(write) => self.task(id, Work::WRITE, Work::Write(write)),
             Request::Group(group) => {
                 let mut record = self.child(&id, self.served.definition, &self.child_name(&id));
-                // Idempotency keys are made of the parent's name.
+                // A group's tasks have the idempotency keys that they would have in the parent.
+                record.incarnation.clone_from(&self.record.incarnation);
                 record.name.clone_from(&self.record.name);
                 record.context = self.record.context.clone();
                 record.begin = Begin::Group(group);
@@ -179,7 +180,7 @@ impl Host for Replay {
     }
 }
 
-impl Replay {
+impl ReplayHost {
     pub fn timer(&self, name: Id, millis: i64) -> Timer {
         let deadline = Some(self.now().saturating_add(millis));
         Timer(self.open(Effect {
@@ -190,8 +191,8 @@ impl Replay {
     }
 
     fn open(&self, effect: Effect) -> Pending {
-        let key = lock(&self.board).open(effect);
-        Pending::Open(self.board.clone(), key)
+        let key = lock(&self.effects).open(effect);
+        Pending::Open(self.effects.clone(), key)
     }
 
     fn task(&self, id: Id, handler: &str, work: Work) -> Decision {
@@ -199,6 +200,7 @@ impl Replay {
             pin: self.record.pin.clone(),
             handler: handler.to_owned(),
             execution: self.record.name.clone(),
+            incarnation: self.record.incarnation.clone(),
             data: self.record.data.clone(),
             work,
         };
@@ -222,6 +224,9 @@ impl Replay {
         record.pin.machine = Version::of(definition);
         record.id = execution_id(definition.name, name);
         record.data = parent.data.clone();
+        if parent.incarnation.is_some() {
+            record.use_unique_keys();
+        }
         Box::new(record)
     }
 }
@@ -231,7 +236,7 @@ impl Future for Pending {
 
     fn poll(self: std::pin::Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         match &*self {
-            Self::Open(board, key) => lock(board).poll(*key, cx.waker()),
+            Self::Open(effects, key) => lock(effects).poll(*key, cx.waker()),
             Self::Ready(result) => Poll::Ready(result.clone()),
         }
     }
@@ -239,8 +244,8 @@ impl Future for Pending {
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        if let Self::Open(board, key) = self {
-            lock(board).close(*key);
+        if let Self::Open(effects, key) = self {
+            lock(effects).close(*key);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What a decider hears, and what it answers.
+//! The completions that a decider takes, and the decisions that it gives.
 
 use asl_runtime::__private::Failure;
 use asl_runtime::__private::engine::Answer;
@@ -39,7 +39,7 @@ pub enum Decision {
     /// Note, for people, the top-level state in which the execution now waits.
     Marker(&'static str),
     /// Start an execution under `record.id`, and report [`Completion::ChildStarted`]. If the id is
-    /// taken, report [`Completion::name_taken`].
+    /// taken, report [`Completion::ChildFound`] or [`Completion::name_taken`].
     StartChild {
         /// The child's id within this run.
         id: Id,
@@ -65,11 +65,14 @@ pub enum Decision {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Completion {
     /// A worker is done with a task.
-    Task(Id, Outcome),
+    Task(Id, TaskResult),
     /// A timer fired.
     Timer(Id),
     /// A child is on record. For an awaited child this may be left out.
     ChildStarted(Id),
+    /// An execution with the child's id, input and data has been running since this time, and takes
+    /// the child's place.
+    ChildFound(Id, i64),
     /// An awaited child ended.
     ChildEnded(Id, Ending),
     /// The engine could not start this task, timer or child. It fails the Task, where `Retry` and
@@ -85,7 +88,7 @@ pub enum Completion {
 
 /// What a worker reports.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Outcome {
+pub enum TaskResult {
     /// The task's result.
     Succeeded(Value),
     /// The task's error. A timeout is one too.
@@ -115,10 +118,10 @@ impl Completion {
     /// About how many bytes of payload it adds to a history.
     pub(super) fn bytes(&self) -> usize {
         match self {
-            Self::Task(_, Outcome::Succeeded(value))
+            Self::Task(_, TaskResult::Succeeded(value))
             | Self::ChildEnded(_, Ok(value))
             | Self::Answer(_, Ok(value)) => value.json_len(),
-            Self::Task(_, Outcome::Failed(failure)) | Self::Answer(_, Err(failure)) => {
+            Self::Task(_, TaskResult::Failed(failure)) | Self::Answer(_, Err(failure)) => {
                 failure.cause().map_or(0, str::len)
             }
             _ => 0,

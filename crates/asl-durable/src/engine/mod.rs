@@ -8,20 +8,20 @@
 //!    turns answers into [`Completion::Answer`]s. [`execution_of`] tells it a token's execution.
 //! 2. To start, store [`Launch::into_record`](crate::Launch::into_record) under its `id`.
 //! 3. To decide, call [`Decider::start`], then [`Decider::feed`] with each completion in the order
-//!    of the history. Each call gives a [`Step`]. The same history always gives the same steps, so
+//!    of the history. Each call gives a [`DecisionBatch`]. The same history always gives the same batches, so
 //!    carry out the [`Decision`]s of the new ones only, and [`Decider::notify`] of those only.
-//! 4. On a worker, give a [`TaskRequest`] to [`Registry::perform`], and record its [`Outcome`].
+//! 4. On a worker, give a [`TaskRequest`] to [`Registry::perform`], and record its [`TaskResult`].
 //!    Dropping that future cancels the task.
 //!
 //! The decider runs the clocks of tokens and children, and the worker those of a handler. So an
 //! engine's own timeouts serve only to notice a dead worker, which it reports as
-//! [`Outcome::Lost`] unless it runs the task again itself.
+//! [`TaskResult::Lost`] unless it runs the task again itself.
 //!
 //! Everything that travels is [`Stored`] as JSON text. Times are milliseconds since the Unix epoch.
 
-mod board;
-mod branches;
+mod checkpoints;
 mod decider;
+mod effects;
 mod host;
 mod message;
 mod record;
@@ -35,9 +35,9 @@ pub use asl_runtime::__private::engine::{
     Answer, BoxFuture, ErasedWorkflow, Groups, Snapshot, TokenSink, ended, to_output,
 };
 
-pub use decider::{Decider, Step};
-pub use message::{Completion, Decision, Ending, Id, Outcome};
-pub use record::{Begin, FORMAT, Pin, Policy, Record, Size, Version, execution_id};
+pub use decider::{Decider, DecisionBatch};
+pub use message::{Completion, Decision, Ending, Id, TaskResult};
+pub use record::{Begin, FORMAT, Pin, Policy, Record, Revision, Size, Version, execution_id};
 pub use registry::{Registry, Served};
 pub use secret::{execution_of, random_seed};
 pub use stored::Stored;

@@ -25,6 +25,8 @@ pub struct Record {
     pub context: Value,
     /// The secret behind all randomness and tokens.
     pub seed: String,
+    /// Part of each idempotency key, if an earlier execution may have had the same name.
+    pub incarnation: Option<String>,
     /// It is recorded so that a replay does not depend on the worker's settings.
     pub policy: Policy,
     /// When the first run began. In the first run's own record it may be `None`.
@@ -89,6 +91,24 @@ pub struct Policy {
     /// Whether the engine wants events even of a workflow without observers, and may redrive.
     /// A run with `groups` cannot be redriven.
     pub keeps_history: bool,
+    /// The rules that the execution started under.
+    pub revision: Revision,
+}
+
+/// Counts the changes to what the decider does with a given history. An execution keeps the
+/// revision that it started with, so that it replays in later releases as it ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Revision {
+    /// The first release, whose records do not say.
+    First,
+    /// Checks the names of children, and starts the heartbeat clock of
+    /// `lambda:invoke.waitForTaskToken` when the function has returned.
+    Second,
+}
+
+impl Revision {
+    /// That of new executions.
+    pub const LATEST: Self = Self::Second;
 }
 
 /// The size of a run's history.
@@ -116,12 +136,19 @@ impl Record {
             data: Value::NULL,
             context: Value::NULL,
             seed,
+            incarnation: None,
             policy,
             started: None,
             redrive_count: 0,
             redriven: None,
             begin: Begin::Start,
         }
+    }
+
+    /// Gives a new execution other idempotency keys than any earlier one of its name had. Call it
+    /// wherever names can be used again. Its children do the same.
+    pub fn use_unique_keys(&mut self) {
+        self.incarnation = Some(super::secret::incarnation(self));
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -177,6 +204,7 @@ impl Default for Policy {
             chunk_bytes: 512 << 10,
             groups: None,
             keeps_history: false,
+            revision: Revision::LATEST,
         }
     }
 }

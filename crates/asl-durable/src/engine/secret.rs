@@ -35,7 +35,12 @@ pub(super) fn token(record: &Record, position: impl Display) -> String {
     seed(secret) + &URL_SAFE_NO_PAD.encode(&record.id)
 }
 
-/// Bits that tell nothing of the seed, or of those for another purpose.
+/// 48 bits, since it need only differ among executions of one name.
+pub(super) fn incarnation(record: &Record) -> String {
+    format!("{:012x}", derive(record, "incarnation") >> 80)
+}
+
+/// Pseudorandom bits, from which neither the seed nor the bits for another purpose can be found.
 pub(super) fn derive(record: &Record, purpose: impl Display) -> u128 {
     let text = format!("{} {} {purpose}", record.seed, record.redrive_count);
     let digest = Sha256::digest(text);

@@ -5,8 +5,8 @@ use asl_runtime::__private::engine::{Checkpoint, Groups, Snapshot, ended, parse_
 use asl_runtime::{ExecutionError, Status, Value};
 
 use super::{
-    Attempt, Begin, Completion, FORMAT, Id, Outcome, Pin, Policy, Record, Size, TaskRequest,
-    Version, Work,
+    Attempt, Begin, Completion, FORMAT, Id, Pin, Policy, Record, Revision, Size, TaskRequest,
+    TaskResult, Version, Work,
 };
 use crate::Error;
 
@@ -34,22 +34,26 @@ pub trait Stored: Sized {
             Some(format) if format > FORMAT.into() => Error::Format(format!(
                 "the execution was stored in format {format} by a newer release; this one reads format {FORMAT}"
             )),
+            _ if value["policy"]["revision"].as_u64() > Revision::LATEST.to_value().as_u64() => {
+                Error::Format("a newer release started the execution, under rules that this one lacks".into())
+            }
             _ => damaged(&"a member is missing, or has the wrong type"),
         })
     }
 }
 
-/// Stores a struct as an object of its fields. Those that are `null` are left out.
+/// Stores a struct as an object. Members that are `null` are left out. Their keys are written here,
+/// so that renaming a field does not change the format.
 macro_rules! fields {
-    ($name:ident { $($field:ident),* } $(, $key:literal = $constant:expr)?) => {
+    ($name:ident { $($member:literal => $field:ident),* } $(, $key:literal = $constant:expr)?) => {
         impl Stored for $name {
             fn to_value(&self) -> Value {
-                object([$(($key, $constant.into()),)? $((stringify!($field), self.$field.to_value())),*])
+                object([$(($key, $constant.into()),)? $(($member, self.$field.to_value())),*])
             }
 
             fn from_value(value: &Value) -> Option<Self> {
                 $((value[$key] == Value::from($constant)).then_some(())?;)?
-                Some(Self { $($field: Stored::from_value(&value[stringify!($field)])?),* })
+                Some(Self { $($field: Stored::from_value(&value[$member])?),* })
             }
         }
     };
@@ -89,61 +93,64 @@ macro_rules! scalars {
     )*};
 }
 
-fields!(
-    Record {
-        pin,
-        id,
-        name,
-        input,
-        data,
-        context,
-        seed,
-        policy,
-        started,
-        redrive_count,
-        redriven,
-        begin
-    },
-    "format" = FORMAT
-);
-fields!(
-    TaskRequest {
-        pin,
-        handler,
-        execution,
-        data,
-        work
-    },
-    "format" = FORMAT
-);
+fields!(Record {
+    "pin" => pin,
+    "id" => id,
+    "name" => name,
+    "input" => input,
+    "data" => data,
+    "context" => context,
+    "seed" => seed,
+    "incarnation" => incarnation,
+    "policy" => policy,
+    "started" => started,
+    "redrive_count" => redrive_count,
+    "redriven" => redriven,
+    "begin" => begin
+}, "format" = FORMAT);
+fields!(TaskRequest {
+    "pin" => pin,
+    "handler" => handler,
+    "execution" => execution,
+    "incarnation" => incarnation,
+    "data" => data,
+    "work" => work
+}, "format" = FORMAT);
 fields!(Attempt {
-    state,
-    resource,
-    position,
-    input,
-    timeout_seconds,
-    heartbeat_seconds,
-    credentials,
-    token
+    "state" => state,
+    "resource" => resource,
+    "position" => position,
+    "input" => input,
+    "timeout_seconds" => timeout_seconds,
+    "heartbeat_seconds" => heartbeat_seconds,
+    "credentials" => credentials,
+    "token" => token
 });
 fields!(Policy {
-    continue_at,
-    fail_at,
-    open,
-    chunk_items,
-    chunk_bytes,
-    groups,
-    keeps_history
+    "continue_at" => continue_at,
+    "fail_at" => fail_at,
+    "open" => open,
+    "chunk_items" => chunk_items,
+    "chunk_bytes" => chunk_bytes,
+    "groups" => groups,
+    "keeps_history" => keeps_history,
+    "revision" => revision
 });
 fields!(Snapshot {
-    state,
-    input,
-    variables,
-    step,
-    events
+    "state" => state,
+    "input" => input,
+    "variables" => variables,
+    "step" => step,
+    "events" => events
 });
-fields!(Size { entries, bytes });
-fields!(Groups { size, open });
+fields!(Size {
+    "entries" => entries,
+    "bytes" => bytes
+});
+fields!(Groups {
+    "size" => size,
+    "open" => open
+});
 
 variants!(Begin {
     "start" => Start,
@@ -153,7 +160,7 @@ variants!(Begin {
 });
 variants!(Checkpoint { "finished" => Finished(output), "at" => At(snapshot) });
 variants!(Work { "call" => Call(attempt), "read" => Read(request), "write" => Write(request) });
-variants!(Outcome {
+variants!(TaskResult {
     "succeeded" => Succeeded(result),
     "failed" => Failed(failure),
     "submitted" => Submitted,
@@ -163,6 +170,7 @@ variants!(Completion {
     "task" => Task(id, outcome),
     "timer" => Timer(id),
     "child-started" => ChildStarted(id),
+    "child-found" => ChildFound(id, started),
     "child-ended" => ChildEnded(id, ending),
     "refused" => Refused(id, failure),
     "answer" => Answer(token, result),
@@ -178,6 +186,21 @@ scalars! {
     usize: usize::clone, Value::as_u64;
     String: String::as_str, Value::as_str;
     Id: Id::as_str, Value::as_str;
+}
+
+impl Stored for Revision {
+    fn to_value(&self) -> Value {
+        match self {
+            Self::First => Value::NULL,
+            Self::Second => 2.into(),
+        }
+    }
+
+    fn from_value(value: &Value) -> Option<Self> {
+        [Self::First, Self::Second]
+            .into_iter()
+            .find(|revision| revision.to_value() == *value)
+    }
 }
 
 impl Stored for Value {
@@ -280,7 +303,7 @@ impl Stored for Failure {
 impl Stored for ExecutionError {
     fn to_value(&self) -> Value {
         object([
-            ("status", self.status().to_string().into()),
+            ("status", status_text(self.status()).into()),
             ("error", self.name().into()),
             ("cause", self.cause().into()),
             ("state", self.state().into()),
@@ -291,7 +314,7 @@ impl Stored for ExecutionError {
         let written = value["status"].as_str()?;
         let status = [Status::Failed, Status::TimedOut, Status::Aborted]
             .into_iter()
-            .find(|status| status.to_string() == written)?;
+            .find(|status| status_text(*status) == written)?;
         let failure = Failure::from_value(value)?;
         Some(ended(
             status,
@@ -300,6 +323,14 @@ impl Stored for ExecutionError {
                 None => failure,
             },
         ))
+    }
+}
+
+fn status_text(status: Status) -> &'static str {
+    match status {
+        Status::TimedOut => "TIMED_OUT",
+        Status::Aborted => "ABORTED",
+        _ => "FAILED",
     }
 }
 

@@ -9,7 +9,7 @@ use asl_runtime::__private::{Definition, Failure, Target};
 use asl_runtime::{Callbacks, Value};
 use tokio::sync::Notify;
 
-use super::{Outcome, Pin, Registry, Served};
+use super::{Pin, Registry, Served, TaskResult};
 use crate::Error;
 
 /// All that a worker needs to perform a task.
@@ -21,6 +21,8 @@ pub struct TaskRequest {
     pub handler: String,
     /// The execution's name.
     pub execution: String,
+    /// The execution's [`incarnation`](super::Record::incarnation).
+    pub incarnation: Option<String>,
     /// The execution's data.
     pub data: Value,
     /// What to do.
@@ -95,7 +97,7 @@ impl Registry {
         &self,
         request: TaskRequest,
         heartbeat: impl Fn() + Send + Sync + 'static,
-    ) -> Result<BoxFuture<'static, Outcome>, Error> {
+    ) -> Result<BoxFuture<'static, TaskResult>, Error> {
         let Served {
             definition,
             workflow,
@@ -136,9 +138,9 @@ impl Registry {
         };
         Ok(Box::pin(async {
             match reply.await {
-                Ok(Some(result)) => Outcome::Succeeded(result),
-                Ok(None) => Outcome::Submitted,
-                Err(failure) => Outcome::Failed(failure),
+                Ok(Some(result)) => TaskResult::Succeeded(result),
+                Ok(None) => TaskResult::Submitted,
+                Err(failure) => TaskResult::Failed(failure),
             }
         }))
     }
@@ -174,7 +176,7 @@ impl Attempt {
     }
 }
 
-impl Outcome {
+impl TaskResult {
     /// The result of a task that has no token to wait for.
     pub(super) fn into_result(self) -> Result<Value, Failure> {
         match self {

@@ -2,7 +2,6 @@
 //! how commits are grouped.
 
 use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,7 +15,7 @@ use super::requests::Change;
 use super::scheduler::{Effects, Scheduler};
 use super::tables::{Key, Tables};
 use crate::Error;
-use crate::engine::{Ending, Id, Outcome, Registry};
+use crate::engine::{Ending, Id, Registry, TaskResult};
 
 /// The most requests in one transaction.
 const BATCH: usize = 1024;
@@ -43,7 +42,7 @@ struct Actor {
     registry: Arc<Registry>,
     observers: Vec<Arc<dyn Observer>>,
     clock: Clock,
-    tasks: JoinSet<(Key, Id, Outcome)>,
+    tasks: JoinSet<(Key, Id, TaskResult)>,
     /// The tasks whose outcomes are not on disk yet.
     running: HashMap<(Key, Id), AbortHandle>,
     /// When to stop waiting for handlers, once the store is being shut down.
@@ -55,7 +54,7 @@ struct Actor {
 /// What moves to a blocking thread for each transaction. While that runs, a paused clock stays put.
 struct Desk {
     scheduler: Scheduler,
-    outcomes: Vec<(Key, Id, Outcome)>,
+    outcomes: Vec<(Key, Id, TaskResult)>,
     changes: Vec<(Change, Reply<()>)>,
     reads: Vec<Read>,
     new_waiters: Vec<(String, Reply<Ending>)>,
@@ -205,11 +204,8 @@ impl Actor {
 
     fn act(&mut self, effects: Effects) {
         for (served, step) in &effects.steps {
-            // An observer's panic has been reported by the hook, and must not stop every execution.
-            _ = catch_unwind(AssertUnwindSafe(|| {
-                step.notify(served);
-                step.tell(&self.observers);
-            }));
+            step.notify(served);
+            step.notify_observers(&self.observers);
         }
         for task in effects.cancelled {
             self.running.remove(&task).inspect(AbortHandle::abort);

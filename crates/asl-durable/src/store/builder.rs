@@ -13,7 +13,7 @@ use super::scheduler::Scheduler;
 use super::tables::Tables;
 use super::{Store, actor, file};
 use crate::Error;
-use crate::engine::{ErasedWorkflow, Policy, Registry, Size};
+use crate::engine::{ErasedWorkflow, Policy, Registry, Revision, Size};
 
 /// Sets a [`Store`]'s workflows and options.
 #[must_use]
@@ -55,6 +55,7 @@ impl Builder {
                 chunk_bytes: 4 << 20,
                 groups: None,
                 keeps_history: true,
+                revision: Revision::LATEST,
             },
             options: Options {
                 retention: None,

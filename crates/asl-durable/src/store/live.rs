@@ -7,7 +7,7 @@ use asl_runtime::Event;
 use super::tables::Journal;
 use crate::Error;
 use crate::engine::{
-    Completion, Decider, Decision, Id, Record, Registry, Step, Stored, TaskRequest,
+    Completion, Decider, Decision, DecisionBatch, Id, Record, Registry, Stored, TaskRequest,
 };
 
 pub(super) struct Live {
@@ -32,7 +32,11 @@ pub(super) struct Live {
 
 impl Live {
     /// Begins a run. The step has yet to be [`track`](Self::track)ed.
-    pub fn begin(registry: &Registry, record: Record, now: i64) -> Result<(Self, Step), Error> {
+    pub fn begin(
+        registry: &Registry,
+        record: Record,
+        now: i64,
+    ) -> Result<(Self, DecisionBatch), Error> {
         let (decider, step) = Decider::start(registry, record, now)?;
         let live = Self {
             decider,
@@ -55,7 +59,7 @@ impl Live {
         registry: &Registry,
         journal: &Journal,
         now: i64,
-    ) -> Result<Option<(Self, Option<Step>)>, Error> {
+    ) -> Result<Option<(Self, Option<DecisionBatch>)>, Error> {
         let Some(((began, record), completions)) = journal.entries.split_first() else {
             return Ok(None);
         };
@@ -81,7 +85,7 @@ impl Live {
     }
 
     /// The step has yet to be [`track`](Self::track)ed.
-    pub fn feed(&mut self, completion: Completion, now: i64) -> Step {
+    pub fn feed(&mut self, completion: Completion, now: i64) -> DecisionBatch {
         match &completion {
             Completion::Task(id, _) => _ = self.tasks.remove(id),
             Completion::Timer(id) => self.forget_timer(id),
@@ -98,7 +102,7 @@ impl Live {
     }
 
     /// Takes a step's decisions, and gives those that concern more than this execution's memory.
-    pub fn track(&mut self, step: &mut Step) -> Vec<Decision> {
+    pub fn track(&mut self, step: &mut DecisionBatch) -> Vec<Decision> {
         let mut others = Vec::new();
         self.last_event = step.events.last().map(Event::id).or(self.last_event);
         for decision in std::mem::take(&mut step.decisions) {

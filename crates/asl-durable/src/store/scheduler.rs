@@ -12,8 +12,8 @@ use super::live::Live;
 use super::tables::{HELD, Key, Tables, root_of};
 use crate::Error;
 use crate::engine::{
-    Completion, Decision, Ending, Failure, Id, Outcome, Record, Registry, Served, Step, Stored,
-    TaskRequest,
+    Completion, Decision, DecisionBatch, Ending, Failure, Id, Record, Registry, Served, Stored,
+    TaskRequest, TaskResult,
 };
 
 /// The most executions that one transaction wakes, or deletes.
@@ -65,7 +65,7 @@ pub(super) struct Scheduler {
 pub(super) struct Effects {
     pub cancelled: Vec<(Key, Id)>,
     pub scheduled: Vec<(Key, Id, Box<TaskRequest>)>,
-    pub steps: Vec<(Served, Step)>,
+    pub steps: Vec<(Served, DecisionBatch)>,
     /// By execution id.
     pub ended: Vec<(String, Ending)>,
     /// Whether what is being awaited may have changed in ways that `ended` does not show.
@@ -104,7 +104,7 @@ impl Scheduler {
     pub fn transact(
         &mut self,
         now: i64,
-        outcomes: impl Iterator<Item = (Key, Id, Outcome)>,
+        outcomes: impl Iterator<Item = (Key, Id, TaskResult)>,
         requests: impl FnOnce(&mut Self) -> Result<(), Error>,
     ) -> Result<Effects, Error> {
         self.now = now;
@@ -339,7 +339,7 @@ impl Scheduler {
         Ok(())
     }
 
-    fn carry_out(&mut self, key: Key, mut step: Step) -> Result<(), Error> {
+    fn carry_out(&mut self, key: Key, mut step: DecisionBatch) -> Result<(), Error> {
         let Some(live) = self.live.get_mut(&key) else {
             return Ok(());
         };

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use asl_durable::Error;
 use asl_durable::engine::{
-    Completion, Decider, Decision, Ending, Failure, Groups, Outcome, Policy, Record, Registry,
-    Size, Step, Stored, Work, execution_of,
+    Completion, Decider, Decision, DecisionBatch, Ending, Failure, Groups, Policy, Record,
+    Registry, Size, Stored, TaskResult, Work, execution_of,
 };
-use asl_runtime::{Status, Value};
+use asl_runtime::{Event, History, Status, Untyped, Value};
 
 use crate::workflows::{Worker, approval, counter, echo, mixed, revised, spin};
 use crate::{Random, json};
@@ -144,10 +144,10 @@ impl Simulation {
                 Decision::ScheduleTask(id, request) => Completion::Task(
                     id,
                     match &request.work {
-                        _ if self.random.below(8) == 0 => Outcome::Lost,
-                        _ if mishap => Outcome::Failed(Failure::named("Flaky", "simulated")),
-                        Work::Call(attempt) if attempt.token.is_some() => Outcome::Submitted,
-                        _ => Outcome::Succeeded(request.input().clone()),
+                        _ if self.random.below(8) == 0 => TaskResult::Lost,
+                        _ if mishap => TaskResult::Failed(Failure::named("Flaky", "simulated")),
+                        Work::Call(attempt) if attempt.token.is_some() => TaskResult::Submitted,
+                        _ => TaskResult::Succeeded(request.input().clone()),
                     },
                 ),
                 _ => unreachable!(),
@@ -229,7 +229,7 @@ fn a_history_that_grows_inside_one_state_fails() {
 
 #[test]
 fn loops_without_effects_give_way_and_time_out() {
-    let timed_out = |step: Step| matches!(step.decisions.last(), Some(Decision::Close(Err(error))) if error.status() == Status::TimedOut);
+    let timed_out = |step: DecisionBatch| matches!(step.decisions.last(), Some(Decision::Close(Err(error))) if error.status() == Status::TimedOut);
     let start = |record, now| Decider::start(&registry(), record, now).unwrap();
 
     let (mut decider, _) = start(record("spin", r#""top""#, Policy::default()), 0);
@@ -259,7 +259,7 @@ fn an_early_answer_waits_for_the_handler() {
         };
         let (mut decider, _) = Decider::start(&registry(), record, 0).unwrap();
         let step = decider.feed(
-            Completion::Task("task-1".into(), Outcome::Succeeded(json("{}"))),
+            Completion::Task("task-1".into(), TaskResult::Succeeded(json("{}"))),
             1,
         );
         let Some(Decision::ScheduleTask(_, request)) = step.decisions.last() else {
@@ -280,7 +280,7 @@ fn an_early_answer_waits_for_the_handler() {
         []
     );
     assert!(!decider.awaits(&token));
-    let step = decider.feed(Completion::Task("task-2".into(), Outcome::Submitted), 3);
+    let step = decider.feed(Completion::Task("task-2".into(), TaskResult::Submitted), 3);
     assert_eq!(step.decisions[0], Decision::Marker("Cool"));
 }
 
@@ -308,9 +308,9 @@ fn stored_forms_keep_payloads_exactly() {
         deep
     );
     for outcome in [
-        Outcome::Succeeded(record.input.clone()),
-        Outcome::Succeeded(Value::NULL),
-        Outcome::Failed(Failure::missed_heartbeat()),
+        TaskResult::Succeeded(record.input.clone()),
+        TaskResult::Succeeded(Value::NULL),
+        TaskResult::Failed(Failure::missed_heartbeat()),
     ] {
         let completion = Completion::Task("task-1".into(), outcome);
         assert_eq!(
@@ -327,4 +327,25 @@ fn stored_forms_keep_payloads_exactly() {
             .to_string()
             .contains("newer release")
     );
+}
+
+#[test]
+fn a_panicking_observer_affects_neither_the_run_nor_other_observers() {
+    let heard = History::new();
+    let workflow = echo::Workflow::builder(Untyped(Worker::default()))
+        .observer(|_: &Event| panic!("a faulty observer"))
+        .observer(heard.clone());
+    let mut registry = Registry::default();
+    registry.add(&workflow.build().unwrap());
+    let record = record("echo", "{}", Policy::default());
+    let (decider, batch) = Decider::start(&registry, record, 0).unwrap();
+    decider.notify(&batch);
+    assert_eq!(heard.events().len(), 4);
+}
+
+#[test]
+fn a_record_of_a_later_revision_is_refused() {
+    let text = record("echo", "{}", Policy::default()).encode();
+    let error = Record::decode(&text.replace(r#""revision":2"#, r#""revision":3"#)).unwrap_err();
+    assert!(error.to_string().contains("newer release"), "{error}");
 }

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::fs;
 
 use asl_durable::engine::{
-    Completion, Decider, Decision, Ending, Failure, Groups, Outcome, Policy, Record, Registry,
-    Size, Stored, TaskRequest, ended,
+    Completion, Decider, Decision, Ending, Failure, Groups, Policy, Record, Registry, Size, Stored,
+    TaskRequest, TaskResult, ended,
 };
 use asl_runtime::object_store::ObjectStoreExt;
 use asl_runtime::object_store::memory::InMemory;
@@ -181,11 +181,11 @@ async fn every_run_decides_and_ends_as_it_did_in_the_release() {
 #[test]
 fn the_rarer_completions_keep_their_text() {
     let id = || "task-1".into();
-    let failed = |failure| Completion::Task(id(), Outcome::Failed(failure));
+    let failed = |failure| Completion::Task(id(), TaskResult::Failed(failure));
     let aborted = ended(Status::Aborted, Failure::new(None, None));
     for (completion, text) in [
         (
-            Completion::Task(id(), Outcome::Lost),
+            Completion::Task(id(), TaskResult::Lost),
             r#"["task","task-1",["lost"]]"#,
         ),
         (

@@ -10,9 +10,9 @@ use super::{Begin, Record, Stored};
 
 /// By the position of the Parallel or Map, without attempts, and the branch's index: `4.0`.
 #[derive(Default)]
-pub(super) struct Branches(BTreeMap<String, Checkpoint>);
+pub(super) struct BranchCheckpoints(BTreeMap<String, Checkpoint>);
 
-impl Branches {
+impl BranchCheckpoints {
     /// What a run begins with, if it can be redriven.
     pub fn of(record: &Record) -> Option<Self> {
         if !record.policy.keeps_history || record.policy.groups.is_some() {
@@ -43,7 +43,7 @@ impl Branches {
     }
 }
 
-impl Checkpoints for Branches {
+impl Checkpoints for BranchCheckpoints {
     fn get(&self, position: &Position) -> Option<Checkpoint> {
         self.0.get(&branch(position)).cloned()
     }

@@ -1,4 +1,5 @@
-//! The effects that a run has open: what was decided for each, and what its completions mean.
+//! The tasks, children and timers that a run waits for. Opening and closing one makes decisions,
+//! and completions give it its result.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::task::{Poll, Waker};
@@ -8,14 +9,14 @@ use asl_runtime::__private::engine::Child;
 use asl_runtime::Value;
 use ecow::eco_format;
 
-use super::{Completion, Decision, Ending, Id, Outcome};
+use super::{Completion, Decision, Ending, Id, TaskResult};
 
 #[derive(Default)]
-pub(super) struct Board {
+pub(super) struct Effects {
     /// The time of the completion being handled.
     pub now: i64,
     /// How many more jobs may be handed to the engine.
-    room: usize,
+    free_slots: usize,
     effects: HashMap<Key, Effect>,
     next_key: Key,
     /// The effect of each id that the engine can report on.
@@ -28,7 +29,7 @@ pub(super) struct Board {
 
 pub(super) type Key = u64;
 
-/// Something that the driver waits for. It has a job, a timer or both.
+/// Something that the driver waits for: a job (a task or a child), a timer, or a job with a timeout.
 #[derive(Default)]
 pub(super) struct Effect {
     /// What its ids are made from.
@@ -37,34 +38,35 @@ pub(super) struct Effect {
     pub job: Option<Decision>,
     pub child: Option<Box<Child>>,
     pub token: Option<String>,
-    /// Whether an answer takes the place of the job's own outcome.
+    /// Whether an answer takes the place of the job's own result.
     pub prefers_answer: bool,
     /// When a timer ends, or a job times out.
     pub deadline: Option<i64>,
     /// The longest pause between heartbeats, in milliseconds.
     pub heartbeat: Option<i64>,
-    pub progress: Progress,
+    pub state: EffectState,
 }
 
 #[derive(Default)]
-pub(super) struct Progress {
+pub(super) struct EffectState {
     is_timer: bool,
+    /// When the timer, task or child started.
     opened: i64,
     last_heartbeat: i64,
     timer: Option<Id>,
-    /// How many ids it has used up.
+    /// The number in its latest id, since no id may be used twice.
     serial: u32,
     /// An answer that came before the handler had returned.
-    early: Option<Result<Value, Failure>>,
+    early_answer: Option<Result<Value, Failure>>,
     result: Option<Result<Value, Failure>>,
     waker: Option<Waker>,
 }
 
-impl Board {
-    pub fn new(now: i64, room: usize) -> Self {
+impl Effects {
+    pub fn new(now: i64, free_slots: usize) -> Self {
         Self {
             now,
-            room,
+            free_slots,
             ..Self::default()
         }
     }
@@ -72,23 +74,23 @@ impl Board {
     pub fn open(&mut self, mut effect: Effect) -> Key {
         let key = self.next_key;
         self.next_key += 1;
-        effect.progress.is_timer = effect.job.is_none();
-        effect.progress.opened = self.now;
-        effect.progress.last_heartbeat = self.now;
+        effect.state.is_timer = effect.job.is_none();
+        effect.state.opened = self.now;
+        effect.state.last_heartbeat = self.now;
         self.tokens
             .extend(effect.token.clone().map(|token| (token, key)));
         self.queued.extend(effect.job.clone().map(|job| (key, job)));
-        self.arm(key, &mut effect);
+        self.start_timer(key, &mut effect);
         self.effects.insert(key, effect);
         key
     }
 
     pub fn poll(&mut self, key: Key, waker: &Waker) -> Poll<Result<Value, Failure>> {
-        let Some(Effect { progress, .. }) = self.effects.get_mut(&key) else {
+        let Some(Effect { state, .. }) = self.effects.get_mut(&key) else {
             return Poll::Pending;
         };
-        progress.waker = Some(waker.clone());
-        progress.result.take().map_or(Poll::Pending, Poll::Ready)
+        state.waker = Some(waker.clone());
+        state.result.take().map_or(Poll::Pending, Poll::Ready)
     }
 
     /// Forgets an effect, and cancels what it has open.
@@ -105,7 +107,7 @@ impl Board {
     /// Whether `id` is a timer that is open.
     pub fn is_timer(&self, id: &Id) -> bool {
         let effect = self.owners.get(id).and_then(|key| self.effects.get(key));
-        effect.is_some_and(|effect| effect.progress.timer.as_ref() == Some(id))
+        effect.is_some_and(|effect| effect.state.timer.as_ref() == Some(id))
     }
 
     /// Gives the waker of the effect that this settles, if it settles one.
@@ -114,6 +116,7 @@ impl Board {
             Completion::Task(id, _)
             | Completion::Timer(id)
             | Completion::ChildStarted(id)
+            | Completion::ChildFound(id, _)
             | Completion::ChildEnded(id, _)
             | Completion::Refused(id, _) => self.owners.get(id),
             Completion::Answer(token, _) | Completion::Heartbeat(token) => self.tokens.get(token),
@@ -124,8 +127,8 @@ impl Board {
             .advance(key, &mut effect, completion)
             .and_then(|result| {
                 self.release(key, &mut effect);
-                effect.progress.result = Some(result);
-                effect.progress.waker.take()
+                effect.state.result = Some(result);
+                effect.state.waker.take()
             });
         self.effects.insert(key, effect);
         waker
@@ -135,7 +138,7 @@ impl Board {
     /// cancelled at once are left out, so that nothing starts in vain.
     pub fn take_decisions(&mut self) -> Vec<Decision> {
         let mut decisions = std::mem::take(&mut self.decisions);
-        let stillborn: HashSet<Id> = decisions
+        let cancelled: HashSet<Id> = decisions
             .iter()
             .filter_map(|decision| match decision {
                 Decision::StartTimer { id, .. } if !self.owners.contains_key(id) => {
@@ -144,11 +147,11 @@ impl Board {
                 _ => None,
             })
             .collect();
-        decisions.retain(|decision| decision.id().is_none_or(|id| !stillborn.contains(id)));
-        while self.room > 0
+        decisions.retain(|decision| decision.id().is_none_or(|id| !cancelled.contains(id)));
+        while self.free_slots > 0
             && let Some((key, job)) = self.queued.pop_first()
         {
-            self.room -= 1;
+            self.free_slots -= 1;
             self.owners.extend(job.id().map(|id| (id.clone(), key)));
             decisions.push(job);
         }
@@ -164,11 +167,11 @@ impl Board {
     ) -> Option<Result<Value, Failure>> {
         match completion {
             Completion::Timer(id) => {
-                effect.progress.timer.take_if(|timer| *timer == id)?;
+                effect.state.timer.take_if(|timer| *timer == id)?;
                 self.owners.remove(&id);
                 self.expire(key, effect)
             }
-            Completion::Task(_, Outcome::Lost) => {
+            Completion::Task(_, TaskResult::Lost) => {
                 let Decision::ScheduleTask(_, request) = self.end_job(effect)? else {
                     return None;
                 };
@@ -177,24 +180,28 @@ impl Board {
                 effect.job = Some(job);
                 None
             }
-            Completion::Task(_, outcome) => {
+            Completion::Task(_, result) => {
                 self.end_job(effect)?;
-                if outcome == Outcome::Submitted && effect.token.is_some() {
+                if result == TaskResult::Submitted && effect.token.is_some() {
                     // The handler's last heartbeat may not have been passed on.
-                    effect.progress.last_heartbeat = self.now;
-                    return effect.progress.early.take();
+                    effect.state.last_heartbeat = self.now;
+                    return effect.state.early_answer.take();
                 }
-                effect.answer().or(Some(outcome.into_result()))
+                effect.answer().or(Some(result.into_result()))
             }
             Completion::ChildStarted(_) => {
                 let child = effect.child.as_ref().filter(|child| !child.is_awaited())?;
-                let started = child.started(effect.progress.opened);
+                let started = child.started(effect.state.opened);
                 self.end_job(effect)?;
                 if effect.token.is_some() {
-                    effect.progress.early.take()
+                    effect.state.early_answer.take()
                 } else {
                     Some(Ok(started))
                 }
+            }
+            Completion::ChildFound(id, started) => {
+                effect.state.opened = started;
+                self.advance(key, effect, Completion::ChildStarted(id))
             }
             Completion::ChildEnded(_, ending) => {
                 self.end_job(effect)?;
@@ -208,11 +215,11 @@ impl Board {
             }
             Completion::Answer(token, result) => {
                 self.tokens.remove(&token);
-                effect.progress.early = Some(result);
-                effect.progress.early.take_if(|_| effect.job.is_none())
+                effect.state.early_answer = Some(result);
+                effect.state.early_answer.take_if(|_| effect.job.is_none())
             }
             Completion::Heartbeat(_) => {
-                effect.progress.last_heartbeat = self.now;
+                effect.state.last_heartbeat = self.now;
                 None
             }
             Completion::Stop(_) => None,
@@ -220,13 +227,13 @@ impl Board {
     }
 
     fn expire(&mut self, key: Key, effect: &mut Effect) -> Option<Result<Value, Failure>> {
-        if effect.progress.is_timer {
+        if effect.state.is_timer {
             return Some(Ok(Value::NULL));
         }
         let (due, is_heartbeat) = effect.expiry()?;
-        // A heartbeat does not move the timer, which costs two decisions. It is set again here.
+        // Moving the timer at each heartbeat would cost two decisions, so it is restarted only here.
         if due > self.now {
-            self.arm(key, effect);
+            self.start_timer(key, effect);
             return None;
         }
         let expired = if is_heartbeat {
@@ -234,20 +241,20 @@ impl Board {
         } else {
             Failure::timeout()
         };
-        Some(effect.progress.early.take().unwrap_or(Err(expired)))
+        Some(effect.state.early_answer.take().unwrap_or(Err(expired)))
     }
 
-    fn arm(&mut self, key: Key, effect: &mut Effect) {
+    fn start_timer(&mut self, key: Key, effect: &mut Effect) {
         let Some((due, _)) = effect.expiry() else {
             return;
         };
-        let id = if effect.progress.is_timer {
+        let id = if effect.state.is_timer {
             effect.name.clone()
         } else {
             effect.next_id("expiry")
         };
         self.owners.insert(id.clone(), key);
-        effect.progress.timer = Some(id.clone());
+        effect.state.timer = Some(id.clone());
         let delay = due.saturating_sub(self.now).try_into().unwrap_or(0);
         self.decisions.push(Decision::StartTimer { id, due, delay });
     }
@@ -256,7 +263,7 @@ impl Board {
     fn end_job(&mut self, effect: &mut Effect) -> Option<Decision> {
         let job = effect.job.take()?;
         self.owners.remove(job.id()?)?;
-        self.room += 1;
+        self.free_slots += 1;
         Some(job)
     }
 
@@ -276,7 +283,7 @@ impl Board {
             }
             _ => {}
         }
-        if let Some(id) = effect.progress.timer.take() {
+        if let Some(id) = effect.state.timer.take() {
             self.owners.remove(&id);
             self.decisions.push(Decision::CancelTimer(id));
         }
@@ -291,23 +298,23 @@ impl Effect {
     fn expiry(&self) -> Option<(i64, bool)> {
         let heartbeat = self
             .heartbeat
-            .map(|pause| (self.progress.last_heartbeat + pause, true));
+            .map(|pause| (self.state.last_heartbeat + pause, true));
         let deadline = self.deadline.map(|deadline| (deadline, false));
         deadline.into_iter().chain(heartbeat).min()
     }
 
     fn answer(&mut self) -> Option<Result<Value, Failure>> {
-        self.progress.early.take_if(|_| self.prefers_answer)
+        self.state.early_answer.take_if(|_| self.prefers_answer)
     }
 
     fn next_id(&mut self, kind: &str) -> Id {
-        self.progress.serial += 1;
-        eco_format!("{kind}-{}-{}", self.name, self.progress.serial)
+        self.state.serial += 1;
+        eco_format!("{kind}-{}-{}", self.name, self.state.serial)
     }
 
     fn child_result(&self, now: i64, ending: Ending) -> Result<Value, Failure> {
         match &self.child {
-            Some(child) => child.ended(self.progress.opened, now, &ending),
+            Some(child) => child.ended(self.state.opened, now, &ending),
             None => ending.map_err(|error| {
                 Failure::new(error.name().map(Into::into), error.cause().map(Into::into))
             }),
