@@ -40,6 +40,7 @@ pub mod engine {
     pub use asl_value::__private::parse_record;
 
     pub use crate::arn::execution_id;
+    pub use crate::budget::Budget;
     pub use crate::callbacks::{Answer, TokenSink, attach};
     pub use crate::child::Child;
     pub use crate::definition::{Context, Environment};

@@ -47,6 +47,7 @@
 pub mod __private;
 #[doc(hidden)]
 mod arn;
+mod budget;
 mod callbacks;
 #[doc(hidden)]
 mod child;
@@ -69,6 +70,7 @@ mod failure;
 mod features;
 mod handler;
 mod history;
+mod join;
 mod limits;
 #[doc(hidden)]
 mod position;

@@ -7,23 +7,30 @@ use std::sync::{Arc, Mutex};
 use std::task::{self, Poll, Wake, Waker};
 
 use asl_runtime::__private::Failure;
-use asl_runtime::__private::engine::{Context, Driver, Progress, Setup, Snapshot};
+use asl_runtime::__private::engine::{Budget, Context, Driver, Progress, Setup, Snapshot};
 use asl_runtime::{Event, MapProgress, Observer, Status, Value};
 use ecow::eco_format;
 
 use super::checkpoints::BranchCheckpoints;
 use super::effects::Effects;
 use super::host::{ReplayHost, Timer};
-use super::{Begin, Completion, Decision, Record, Registry, Served, Size};
+use super::{Begin, Completion, Decision, Record, Registry, Revision, Served, Size};
 use crate::{Error, lock};
 
 /// A run continues as new after this many top-level states, which bounds the cost of a replay even
 /// where they add nothing to the history.
 const STATES_PER_RUN: u32 = 4096;
 
-/// How often the driver may yield in one batch. After that the decider waits for a timer of no
-/// length, so that a loop with no effect in it can be stopped and timed out.
-const YIELDS_PER_STEP: u32 = 16;
+/// The work of one step, in units of about one plain state. After that the decider waits for a
+/// timer of no length, so that a loop with no effect in it can be stopped and timed out.
+const UNITS_PER_STEP: i64 = 1 << 16;
+
+/// The first revision has no budget. It waits for that timer once the driver has yielded this often.
+const FIRST_YIELDS_PER_STEP: u32 = 16;
+
+/// A run that has had to wait for that timer this often continues as new, which bounds the cost of
+/// a replay where states are costly.
+const PAUSES_PER_RUN: u32 = 8;
 
 /// One run of an execution. It does no I/O and reads no clock. Dropping it has no effect.
 pub struct Decider {
@@ -37,6 +44,8 @@ pub struct Decider {
     size: Size,
     completions: usize,
     states: u32,
+    /// How many steps have run out of budget.
+    pauses: u32,
     /// Whether the current top-level state has had its marker.
     has_marker: bool,
     /// The start of the current top-level state, if the run can be redriven.
@@ -103,6 +112,7 @@ impl Decider {
                 extra: record.context.clone(),
                 ..Context::default()
             })),
+            format_1: record.policy.revision == Revision::First,
         };
         let mut decider = Self {
             effects: Arc::new(Mutex::new(Effects::new(now, record.policy.open.max(1)))),
@@ -117,6 +127,7 @@ impl Decider {
             pause: None,
             completions: 0,
             states: 0,
+            pauses: 0,
             has_marker: false,
             restart: None,
             redrive: None,
@@ -215,6 +226,10 @@ impl Decider {
             served: self.served.clone(),
             effects: self.effects.clone(),
             branches: BranchCheckpoints::of(&self.record),
+            budget: Budget::replayable(match self.record.policy.revision {
+                Revision::First => i64::MAX,
+                Revision::Second => UNITS_PER_STEP,
+            }),
             events: Vec::new(),
             progress: Vec::new(),
         }
@@ -226,6 +241,7 @@ impl Decider {
         let mut cx = task::Context::from_waker(&waker);
         let mut yields = 0;
         self.pause = None;
+        self.driver.as_ref()?.host().budget.refill();
         loop {
             let driver = self.driver.as_mut()?;
             self.woken.0.store(false, Ordering::Relaxed);
@@ -252,8 +268,13 @@ impl Decider {
                         ));
                     }
                 }
+                Poll::Pending if driver.host().budget.end_poll(&cx) => {
+                    self.pauses += 1;
+                    break;
+                }
                 Poll::Pending if !self.woken.0.load(Ordering::Relaxed) => return None,
-                Poll::Pending if yields < YIELDS_PER_STEP => yields += 1,
+                Poll::Pending if self.record.policy.revision != Revision::First => {}
+                Poll::Pending if yields < FIRST_YIELDS_PER_STEP => yields += 1,
                 Poll::Pending => break,
             }
         }
@@ -265,7 +286,9 @@ impl Decider {
     fn should_continue(&self) -> bool {
         let limit = self.record.policy.continue_at;
         let is_large = self.size.entries >= limit.entries || self.size.bytes >= limit.bytes;
-        self.states >= STATES_PER_RUN || (self.completions > 0 && is_large)
+        self.states >= STATES_PER_RUN
+            || self.pauses >= PAUSES_PER_RUN
+            || (self.completions > 0 && is_large)
     }
 
     fn next_record(&self, begin: Begin) -> Box<Record> {

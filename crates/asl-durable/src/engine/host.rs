@@ -5,7 +5,8 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use asl_runtime::__private::engine::{
-    Call, Checkpoints, Child, Chunking, Environment, Host, Position, Request, is_in_map_run, uuid,
+    Budget, Call, Checkpoints, Child, Chunking, Environment, Host, Position, Request,
+    is_in_map_run, uuid,
 };
 use asl_runtime::__private::{Definition, Failure, Target};
 use asl_runtime::{Event, MapProgress, Value};
@@ -24,6 +25,7 @@ pub(super) struct ReplayHost {
     pub effects: Arc<Mutex<Effects>>,
     /// Present if the run can be redriven.
     pub branches: Option<BranchCheckpoints>,
+    pub budget: Budget,
     pub events: Vec<Event>,
     pub progress: Vec<MapProgress>,
 }
@@ -52,9 +54,15 @@ impl Environment for ReplayHost {
     fn setting(&self, key: &str) -> &str {
         self.served.workflow.setting(key)
     }
+
+    fn budget(&self) -> &Budget {
+        &self.budget
+    }
 }
 
 impl Host for ReplayHost {
+    const REPLAYS: bool = true;
+
     type Timer = Timer;
     type Pending = Pending;
 

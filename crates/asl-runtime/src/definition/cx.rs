@@ -5,6 +5,7 @@ use std::cell::Cell;
 use ecow::EcoVec;
 
 use super::{Definition, State};
+use crate::budget::Budget;
 use crate::position::Position;
 use crate::{Limits, Value};
 
@@ -27,6 +28,8 @@ pub(crate) struct Config {
     pub observed: bool,
     /// Whether nothing can tell if states are skipped over.
     pub may_fuse: bool,
+    /// Whether it must behave as the release of format 1 did, which stored it.
+    pub format_1: bool,
 }
 
 /// The state that the machine, a branch or an iteration is in.
@@ -66,6 +69,9 @@ pub trait Environment {
     fn execution_name(&self) -> &str;
 
     fn setting(&self, key: &str) -> &str;
+
+    /// The whole execution's, which costly evaluation charges.
+    fn budget(&self) -> &Budget;
 }
 
 /// The facts about an execution that only the context object shows.

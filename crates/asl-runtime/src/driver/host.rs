@@ -17,6 +17,9 @@ use crate::position::Position;
 /// with those it names an effect, however branches interleave. A future may be polled with
 /// different wakers, and must wake the last.
 pub trait Host: Environment {
+    /// Whether its runs may have been stored by an earlier release.
+    const REPLAYS: bool = false;
+
     type Timer: Future<Output = ()> + Unpin;
     type Pending: Future<Output = Result<Value, Failure>> + Unpin;
 

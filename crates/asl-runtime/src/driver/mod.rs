@@ -57,6 +57,8 @@ pub struct Setup {
     pub observed: bool,
     /// Needed if the definition reads the context object, and to resume one with a timeout.
     pub context: Option<Arc<Context>>,
+    /// Whether it must behave as the release of format 1 did, which stored it.
+    pub format_1: bool,
 }
 
 /// An execution between two top-level states. It holds only names and data, so it does not depend
@@ -123,7 +125,7 @@ impl<H: Host> Driver<H> {
         if let Some(tracking) = &mut frame.tracking {
             tracking.in_map_run = true;
         }
-        let map = MapRun::group(frame, request).ok_or_else(|| {
+        let map = MapRun::group(&driver.shared, frame, request).ok_or_else(|| {
             failed(Failure::named(
                 RUNTIME,
                 "The group of iterations is malformed.",
@@ -141,6 +143,7 @@ impl<H: Host> Driver<H> {
             limits,
             observed,
             context,
+            format_1,
         } = setup;
         let counted = observed || limits.history_events.is_some();
         let tracking = (counted || context.is_some()).then(|| {
@@ -161,6 +164,7 @@ impl<H: Host> Driver<H> {
             limits,
             observed,
             may_fuse: false,
+            format_1,
         };
         Self {
             shared: Shared {

@@ -1,7 +1,7 @@
 //! The Parallel state.
 
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use super::Host;
 use super::branches::{Branch, Branches};
@@ -41,7 +41,7 @@ impl<H: Host> Parallel<H> {
             started: 0,
             input,
             results: branches.iter().map(|_| Value::NULL).collect(),
-            branches: Branches::new(frame),
+            branches: Branches::new(shared, frame),
         }))
     }
 
@@ -51,24 +51,22 @@ impl<H: Host> Parallel<H> {
         frame: &mut Frame,
         cx: &mut Context<'_>,
     ) -> Poll<Result<Value, Failure>> {
-        self.branches.refresh(cx.waker());
+        self.branches.join.begin_poll(cx);
         loop {
-            let ended = if let Some(&start) = self.first_states.get(self.started) {
+            let ended = if let Some(ended) = ready!(self.branches.next_ended(shared)) {
+                ended
+            } else {
+                let Some(&start) = self.first_states.get(self.started) else {
+                    return Poll::Pending;
+                };
                 let thread = Thread::new(
                     self.branches.frame(shared, frame, self.started, start),
                     self.input.clone(),
                 );
                 self.started += 1;
-                let Some(ended) =
-                    self.branches
-                        .start(shared, Branch { thread, items: 0 }, cx.waker())
-                else {
+                let branch = Branch { thread, items: 0 };
+                let Some(ended) = ready!(self.branches.start(shared, branch, cx)) else {
                     continue;
-                };
-                ended
-            } else {
-                let Some(ended) = self.branches.next_ended(shared) else {
-                    return Poll::Pending;
                 };
                 ended
             };
@@ -80,7 +78,7 @@ impl<H: Host> Parallel<H> {
                     return Poll::Ready(Err(failure.leaving_branch()));
                 }
             }
-            if self.started == self.first_states.len() && self.branches.running() == 0 {
+            if self.started == self.first_states.len() && self.branches.join.running() == 0 {
                 frame.follow(ended.last_event);
                 // Letting go of the input lets `ResultPath` write into it without a copy.
                 self.input = Value::NULL;

@@ -1,6 +1,7 @@
 //! What all the branches of an execution share.
 
 use super::Host;
+use crate::budget::Budget;
 use crate::definition::{Config, Cx, Frame};
 use crate::history::{Details, Event, EventKind};
 
@@ -11,7 +12,20 @@ pub(super) struct Shared<H> {
     pub events: u64,
 }
 
+impl<H: Host> AsRef<Budget> for Shared<H> {
+    #[inline]
+    fn as_ref(&self) -> &Budget {
+        self.host.budget()
+    }
+}
+
 impl<H: Host> Shared<H> {
+    /// Whether this replays a run stored in format 1. For other hosts it is a constant.
+    #[inline]
+    pub fn is_format_1(&self) -> bool {
+        H::REPLAYS && self.config.format_1
+    }
+
     #[inline]
     pub fn cx<'a>(&'a self, frame: &'a mut Frame) -> Cx<'a> {
         Cx {

@@ -11,14 +11,17 @@ use super::parallel::Parallel;
 use super::retry::Retries;
 use super::shared::Shared;
 use super::{Host, task};
-use crate::Value;
 use crate::definition::{Cx, Eval, Frame, Kind, Next, Via, Wait, Work};
 use crate::failure::{Class, Failure, RUNTIME};
 use crate::history::{Details, EventKind};
+use crate::{Value, join};
 
-/// After this many states a thread lets others run, so that a loop with no effect in it can still
-/// be timed out and cancelled.
-const STATES_PER_POLL: u32 = 256;
+/// In format 1, every thread yielded after this many changes of phase in one poll.
+const FORMAT_1_PHASES_PER_POLL: u32 = 256;
+
+/// A state costs one unit of the budget, and one more for this many bytes of input. That stands
+/// for the look-ups, comparisons and shallow copies that are not charged one by one.
+const INPUT_BYTES_PER_UNIT: usize = 16 << 10;
 
 pub(super) struct Thread<H: Host> {
     pub frame: Frame,
@@ -66,19 +69,31 @@ impl<H: Host> Thread<H> {
         cx: &mut Context<'_>,
         one_state: bool,
     ) -> Poll<Result<Stop, Failure>> {
-        for _ in 0..STATES_PER_POLL {
+        let mut phases = 0;
+        loop {
+            if shared.is_format_1() {
+                if phases == FORMAT_1_PHASES_PER_POLL {
+                    break;
+                }
+                phases += 1;
+            }
+            let budget = shared.host.budget();
             let outcome = match &mut self.phase {
-                Phase::Ready => self.enter(shared),
+                Phase::Ready => {
+                    ready!(budget.poll_charge(1 + self.data.json_len() / INPUT_BYTES_PER_UNIT));
+                    self.enter(shared)
+                }
                 Phase::Waiting(wait, timer) => {
-                    ready!(Pin::new(timer).poll(cx));
+                    ready!(budget.check_wait(Pin::new(timer).poll(cx)));
                     (wait.exit)(&mut shared.cx(&mut self.frame), &mut self.data).map(Some)
                 }
                 Phase::BackingOff(timer) => {
-                    ready!(Pin::new(timer).poll(cx));
+                    ready!(budget.poll_charge(1));
+                    ready!(budget.check_wait(Pin::new(timer).poll(cx)));
                     self.attempt(shared)
                 }
                 Phase::Calling(pending) => {
-                    let result = ready!(Pin::new(pending).poll(cx));
+                    let result = ready!(budget.check_wait(Pin::new(pending).poll(cx)));
                     task::conclude(shared, &mut self.frame, result)
                         .and_then(|result| self.finish(shared, result))
                 }
@@ -108,6 +123,11 @@ impl<H: Host> Thread<H> {
             self.frame.state = state;
             if one_state {
                 return Poll::Ready(Ok(Stop::BetweenStates));
+            }
+            let position = &self.frame.position;
+            if join::ends_turn(position.step) && position.parent.is_some() && !shared.is_format_1()
+            {
+                break;
             }
         }
         cx.waker().wake_by_ref();

@@ -10,6 +10,7 @@ use tokio::task::AbortHandle;
 use tokio::time::Sleep;
 
 use super::Running;
+use crate::budget::Budget;
 use crate::callbacks::CallbackReceiver;
 use crate::definition::{Definition, Environment, Target};
 use crate::driver::{Call, Chunking, Host, Request, is_in_map_run};
@@ -44,6 +45,11 @@ impl Environment for Embedded<'_> {
 
     fn setting(&self, key: &str) -> &str {
         self.info.options.setting(key)
+    }
+
+    #[inline]
+    fn budget(&self) -> &Budget {
+        &self.info.budget
     }
 }
 

@@ -59,7 +59,17 @@ impl<'h> Running<'h> {
         &mut self,
         cx: &mut task::Context<'_>,
     ) -> Poll<Result<Progress, ExecutionError>> {
-        self.0.poll_state(cx)
+        let progress = self.0.poll_state(cx);
+        if progress.is_pending() {
+            self.end_poll(cx);
+        }
+        progress
+    }
+
+    fn end_poll(&self, cx: &task::Context<'_>) {
+        let budget = &self.info().budget;
+        budget.end_poll(cx);
+        budget.top_up();
     }
 }
 
@@ -80,6 +90,7 @@ fn setup(definition: &'static Definition, info: &ExecutionInfo, input: &Value) -
         limits: info.options.limits(definition),
         observed,
         context,
+        format_1: false,
     }
 }
 
@@ -97,7 +108,11 @@ impl Future for Running<'_> {
 
     #[inline(never)]
     fn poll(mut self: Pin<&mut Self>, cx: &mut task::Context<'_>) -> Poll<Self::Output> {
-        self.0.poll_end(cx)
+        let ending = self.0.poll_end(cx);
+        if ending.is_pending() {
+            self.end_poll(cx);
+        }
+        ending
     }
 }
 

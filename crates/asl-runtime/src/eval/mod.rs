@@ -57,6 +57,11 @@ impl Cx<'_> {
         Ok(())
     }
 
+    /// Pays for costly evaluation, in units of about one plain state.
+    pub fn charge(&self, units: usize) {
+        self.environment.budget().charge(units);
+    }
+
     pub fn setting(&self, key: &str) -> &str {
         self.environment.setting(key)
     }

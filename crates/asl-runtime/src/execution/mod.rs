@@ -17,6 +17,7 @@ use tokio::time::Instant;
 pub(crate) use attempt::{Attempt, AttemptResult};
 pub(crate) use options::Options;
 
+use crate::budget::Budget;
 use crate::failure::Failure;
 use crate::position::Position;
 use crate::{Observer, Value};
@@ -24,6 +25,8 @@ use crate::{Observer, Value};
 /// What an execution shares with its handlers and its handle. Each part is made when first needed.
 pub(crate) struct ExecutionInfo {
     pub options: Arc<Options>,
+    /// Used only by an embedded execution.
+    pub budget: Budget,
     extras: OnceLock<Box<Extras>>,
 }
 
@@ -65,6 +68,7 @@ impl ExecutionInfo {
     pub fn new(options: Arc<Options>, extras: Option<Box<Extras>>) -> Arc<Self> {
         Arc::new(Self {
             options,
+            budget: Budget::embedded(),
             extras: extras.map_or_else(OnceLock::new, OnceLock::from),
         })
     }

@@ -5,6 +5,7 @@ mod control;
 mod data;
 mod jsonata;
 mod limits;
+mod scheduling;
 mod shapes;
 mod value;
 

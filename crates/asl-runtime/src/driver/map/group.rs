@@ -1,13 +1,13 @@
 //! Iterations that a host runs in an execution of their own, and the values that carry them.
 
-use std::task::Waker;
+use std::task::{Context, Poll};
 
 use super::items::{Input, ItemSource};
 use super::tolerance::Tolerance;
 use super::{MapRun, RunName};
 use crate::Value;
 use crate::definition::{Frame, Kind};
-use crate::driver::branches::{Branch, EndedBranch};
+use crate::driver::branches::{Branch, Branches, EndedBranch};
 use crate::driver::shared::Shared;
 use crate::driver::thread::{Phase, Thread};
 use crate::driver::{Chunking, Groups, Host, Request};
@@ -27,7 +27,7 @@ pub(super) struct Grouping {
 
 impl<H: Host> MapRun<H> {
     /// Runs the iterations that another execution handed out as a [`Request::Group`].
-    pub fn group(frame: &mut Frame, request: &Value) -> Option<Box<Self>> {
+    pub fn group(shared: &Shared<H>, frame: &mut Frame, request: &Value) -> Option<Box<Self>> {
         let Kind::Map(_, map) = frame.state.kind else {
             return None;
         };
@@ -35,7 +35,7 @@ impl<H: Host> MapRun<H> {
         let text = |key: &str| request[key].as_str().map(str::to_owned);
         frame.position = text("Position")?.parse().ok()?;
         let mut this = Self::new(
-            frame,
+            Branches::new(shared, frame),
             map,
             ItemSource::of(request["Inputs"].clone()),
             number("MaxConcurrency")?.max(1),
@@ -65,8 +65,20 @@ impl<H: Host> MapRun<H> {
         shared: &mut Shared<H>,
         frame: &Frame,
         input: Option<Input>,
-        waker: &Waker,
-    ) -> Option<EndedBranch> {
+        cx: &Context<'_>,
+    ) -> Poll<Option<EndedBranch>> {
+        match self.delegate(shared, frame, input) {
+            Some(thread) => self.branches.start(shared, Branch { thread, items: 0 }, cx),
+            None => Poll::Ready(None),
+        }
+    }
+
+    fn delegate(
+        &mut self,
+        shared: &mut Shared<H>,
+        frame: &Frame,
+        input: Option<Input>,
+    ) -> Option<Thread<H>> {
         let grouping = self.grouping.as_mut()?;
         if !input.is_none_or(|input| grouping.add(input)) || grouping.inputs.is_empty() {
             return None;
@@ -86,8 +98,7 @@ impl<H: Host> MapRun<H> {
             first as u64,
             Request::Group(request),
         ));
-        self.branches
-            .start(shared, Branch { thread, items: 0 }, waker)
+        Some(thread)
     }
 }
 

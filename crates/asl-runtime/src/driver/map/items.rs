@@ -140,6 +140,7 @@ impl<H: Host> ItemSource<H> {
             if let Some(full) = batch.add(item) {
                 return Poll::Ready(Ok(Some(full)));
             }
+            ready!(shared.host.budget().poll_charge(1));
         }
     }
 

@@ -8,7 +8,7 @@ mod tolerance;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::task::{Context, Poll, Waker, ready};
+use std::task::{Context, Poll, ready};
 
 use asl_primitives::entropy::{self, Entropy};
 
@@ -25,9 +25,6 @@ use crate::eval::IntegerField;
 use crate::failure::{Class, Failure};
 use crate::history::{Details, EventKind};
 use crate::{Value, arn};
-
-/// After starting this many iterations a Map lets others run.
-const STARTS_PER_POLL: usize = 1024;
 
 pub(super) struct MapRun<H: Host> {
     map: &'static Map,
@@ -77,7 +74,7 @@ impl<H: Host> MapRun<H> {
         let source = ItemSource::new(&cx, map, input.clone().into_owned())?;
         let length = source.known();
         let mut this = Self::new(
-            frame,
+            Branches::new(shared, frame),
             map,
             source,
             shared
@@ -127,7 +124,7 @@ impl<H: Host> MapRun<H> {
     }
 
     fn new(
-        frame: &Frame,
+        branches: Branches<H>,
         map: &'static Map,
         source: ItemSource<H>,
         concurrency: usize,
@@ -137,7 +134,7 @@ impl<H: Host> MapRun<H> {
             results: Results::plain(source.known()),
             source,
             drained: false,
-            branches: Branches::new(frame),
+            branches,
             concurrency,
             next_index: 0,
             tolerance: Tolerance::default(),
@@ -202,19 +199,20 @@ impl<H: Host> MapRun<H> {
         frame: &mut Frame,
         cx: &mut Context<'_>,
     ) -> Poll<Result<Value, Failure>> {
-        self.branches.refresh(cx.waker());
-        while let Some(ended) = self.branches.next_ended(shared) {
+        self.branches.join.begin_poll(cx);
+        while let Some(ended) = ready!(self.branches.next_ended(shared)) {
             self.conclude(shared, frame, ended)?;
         }
-        let mut starts = 0;
-        while !self.drained && self.branches.running() < self.concurrency {
-            if starts == STARTS_PER_POLL {
-                cx.waker().wake_by_ref();
-                return Poll::Pending;
-            }
-            starts += 1;
+        while !self.drained && self.branches.join.running() < self.concurrency {
+            ready!(self.branches.join.poll_turn(cx));
             ready!(self.results.poll_ready(shared, &frame.position, cx))?;
-            let input = match ready!(self.source.poll_next(shared, frame, cx)) {
+            let Poll::Ready(input) = self.source.poll_next(shared, frame, cx) else {
+                if shared.host.budget().is_paused() {
+                    self.branches.join.interrupt_start();
+                }
+                return Poll::Pending;
+            };
+            let input = match input {
                 // A bad row must not lose the results of the rows that have run.
                 Err(failure) if self.results.exports() && self.next_index > 0 => {
                     self.source_failure = Some(failure);
@@ -227,15 +225,15 @@ impl<H: Host> MapRun<H> {
                 self.reconsider_grouping();
             }
             let ended = match input {
-                _ if self.grouping.is_some() => self.gather(shared, frame, input, cx.waker()),
-                Some(input) => self.start_iteration(shared, frame, input, cx.waker())?,
-                None => None,
+                _ if self.grouping.is_some() => self.gather(shared, frame, input, cx),
+                Some(input) => self.start_iteration(shared, frame, input, cx)?,
+                None => Poll::Ready(None),
             };
-            if let Some(ended) = ended {
+            if let Some(ended) = ready!(ended) {
                 self.conclude(shared, frame, ended)?;
             }
         }
-        if self.branches.running() > 0 {
+        if self.branches.join.running() > 0 {
             return Poll::Pending;
         }
         // An export is finished even if the Map fails, since it says which items did.
@@ -257,8 +255,8 @@ impl<H: Host> MapRun<H> {
         shared: &mut Shared<H>,
         frame: &mut Frame,
         (input, items): Input,
-        waker: &Waker,
-    ) -> Result<Option<EndedBranch>, Failure> {
+        cx: &Context<'_>,
+    ) -> Result<Poll<Option<EndedBranch>>, Failure> {
         if !shared.config.limits.admits(&input) {
             return Err(shared.cx(frame).too_large("An iteration's input", &input));
         }
@@ -282,7 +280,7 @@ impl<H: Host> MapRun<H> {
                 thread: Thread::new(inner, input),
                 items,
             },
-            waker,
+            cx,
         ))
     }
 
