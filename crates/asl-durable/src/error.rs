@@ -33,6 +33,8 @@ pub enum Error {
     Closed,
     /// The database or the service failed.
     Engine(Arc<dyn std::error::Error + Send + Sync>),
+    /// A new execution cannot have the name that it was given, for this reason.
+    InvalidName(String),
 }
 
 impl From<ExecutionError> for Error {
@@ -69,7 +71,7 @@ impl fmt::Display for Error {
                  {fingerprint}, but only {} is served here; serve the old definition beside the new",
                 served.join(", ")
             ),
-            Self::Format(fault) => formatter.write_str(fault),
+            Self::Format(fault) | Self::InvalidName(fault) => formatter.write_str(fault),
             Self::Closed => formatter.write_str("the engine has been shut down"),
             Self::Engine(error) => error.fmt(formatter),
         }

@@ -14,7 +14,9 @@ use crate::engine::{Pin, Policy, Record, random_seed};
 /// An execution to start: its workflow, name and input. `O` is the workflow's output.
 ///
 /// The name makes starting idempotent. It is unique among the executions of the workflow,
-/// which an engine knows by its module's name.
+/// which an engine knows by its module's name. It has 1 to 255 bytes and no control characters. In
+/// the `aws` dialect it follows AWS's rule: at most 80 characters, and none of white space and
+/// ``<>{}[]?*"#%\^|~`$&,;:/``.
 #[must_use]
 pub struct Launch<O> {
     definition: &'static Definition,
@@ -77,6 +79,12 @@ impl<O> Launch<O> {
     pub fn context(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.context.push((key.to_owned(), value.into()));
         self
+    }
+
+    /// Whether a new execution may have this name. One that is stored under it may still be given.
+    #[doc(hidden)]
+    pub fn check_name(&self) -> Result<(), Error> {
+        (self.definition.dialect.check_execution_name(&self.name)).map_err(Error::InvalidName)
     }
 
     /// The record for an engine to store, with a new secret seed.

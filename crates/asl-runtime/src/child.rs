@@ -33,6 +33,14 @@ impl Child {
         })
     }
 
+    /// Fails the Task if the child cannot have the name that it was given.
+    pub fn check_name(self) -> Result<Self, Failure> {
+        match self.definition.dialect.check_execution_name(&self.name) {
+            Ok(()) => Ok(self),
+            Err(fault) => Err(Failure::named("StepFunctions.InvalidNameException", fault)),
+        }
+    }
+
     /// Whether the Task waits for the child, and stops it if it is itself stopped.
     pub fn is_awaited(&self) -> bool {
         matches!(self.pattern, Pattern::Sync | Pattern::SyncParsed)

@@ -61,6 +61,28 @@ impl Dialect {
         })
     }
 
+    /// Says what is wrong with a name for a new execution. The specification has no rule, so there
+    /// it need only be one that every engine can carry.
+    pub fn check_execution_name(self, name: &str) -> Result<(), String> {
+        let (length, longest, unit) = match self {
+            Self::Spec => (name.len(), 255, "bytes"),
+            Self::Aws => (name.chars().count(), 80, "characters"),
+        };
+        if !(1..=longest).contains(&length) {
+            return Err(format!(
+                "An execution's name must have 1 to {longest} {unit}, but this one has {length}."
+            ));
+        }
+        let aws_refuses = |c: char| c.is_whitespace() || r##"<>{}[]?*"#%\^|~`$&,;:/"##.contains(c);
+        let is_refused = |&c: &char| c.is_control() || (self == Self::Aws && aws_refuses(c));
+        match name.chars().find(is_refused) {
+            Some(c) => Err(format!(
+                "An execution's name cannot contain {c:?}, as {name:?} does."
+            )),
+            None => Ok(()),
+        }
+    }
+
     pub fn default_limits(self) -> Limits {
         match self {
             Self::Spec => Limits::default(),

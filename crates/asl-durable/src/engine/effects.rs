@@ -44,6 +44,8 @@ pub(super) struct Effect {
     pub deadline: Option<i64>,
     /// The longest pause between heartbeats, in milliseconds.
     pub heartbeat: Option<i64>,
+    /// Whether no heartbeat is due until the handler has returned.
+    pub defers_heartbeat_clock: bool,
     pub state: EffectState,
 }
 
@@ -229,6 +231,9 @@ impl Effects {
     fn expire(&mut self, key: Key, effect: &mut Effect) -> Option<Result<Value, Failure>> {
         if effect.state.is_timer {
             return Some(Ok(Value::NULL));
+        }
+        if effect.defers_heartbeat_clock && effect.job.is_some() {
+            effect.state.last_heartbeat = self.now;
         }
         let (due, is_heartbeat) = effect.expiry()?;
         // Moving the timer at each heartbeat would cost two decisions, so it is restarted only here.

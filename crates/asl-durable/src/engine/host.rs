@@ -15,7 +15,8 @@ use ecow::{EcoString, eco_format};
 use super::checkpoints::BranchCheckpoints;
 use super::effects::{Effect, Effects, Key};
 use super::{
-    Attempt, Begin, Decision, Id, Record, Served, TaskRequest, Version, Work, execution_id, secret,
+    Attempt, Begin, Decision, Id, Record, Revision, Served, TaskRequest, Version, Work,
+    execution_id, secret,
 };
 use crate::lock;
 
@@ -84,6 +85,7 @@ impl Host for ReplayHost {
 
     fn call(&mut self, call: Call) -> Pending {
         let millis = |seconds: u32| i64::from(seconds) * 1000;
+        let revision = self.record.policy.revision;
         let mut effect = Effect {
             name: eco_format!("{}", call.position),
             token: call.token.as_deref().map(str::to_owned),
@@ -96,6 +98,8 @@ impl Host for ReplayHost {
                 .timeout_seconds
                 .map(|seconds| self.now() + millis(seconds));
             effect.heartbeat = call.heartbeat_seconds.map(millis);
+            effect.defers_heartbeat_clock =
+                revision >= Revision::Second && call.defers_heartbeat_clock();
         }
         effect.job = Some(match call.task.target {
             Target::Method(_, handler) => self.task(
@@ -105,9 +109,12 @@ impl Host for ReplayHost {
             ),
             Target::Workflow(definition) => {
                 let id = eco_format!("child-{}", effect.name);
-                let child = match Child::new(definition, call.task.pattern, &call.input, || {
-                    self.child_name(&id)
-                }) {
+                let name = || self.child_name(&id);
+                let mut child = Child::new(definition, call.task.pattern, &call.input, name);
+                if revision >= Revision::Second {
+                    child = child.and_then(Child::check_name);
+                }
+                let child = match child {
                     Ok(child) => child,
                     Err(failure) => return Pending::Ready(Err(failure)),
                 };

@@ -4,6 +4,7 @@ use asl_runtime::__private::Failure;
 use asl_runtime::__private::engine::{Checkpoint, Groups, Snapshot, ended, parse_record};
 use asl_runtime::{ExecutionError, Status, Value};
 
+use super::checkpoints::MapRun;
 use super::{
     Attempt, Begin, Completion, FORMAT, Id, Pin, Policy, Record, Revision, Size, TaskRequest,
     TaskResult, Version, Work,
@@ -151,6 +152,8 @@ fields!(Groups {
     "size" => size,
     "open" => open
 });
+
+fields!(MapRun { "uuid" => uuid, "redrive_count" => redrive_count });
 
 variants!(Begin {
     "start" => Start,

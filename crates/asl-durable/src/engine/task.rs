@@ -123,7 +123,13 @@ impl Registry {
                     sender.notify_one();
                     heartbeat();
                 });
-                let reply = workflow.call(call, &request.execution, &request.data, hook);
+                let reply = workflow.call(
+                    call,
+                    &request.execution,
+                    request.incarnation.as_deref(),
+                    &request.data,
+                    hook,
+                );
                 match relayed {
                     None => reply,
                     Some((token, seconds)) => Box::pin(async move {

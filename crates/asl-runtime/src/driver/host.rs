@@ -55,6 +55,10 @@ pub trait Checkpoints {
     fn get(&self, position: &Position) -> Option<Checkpoint>;
 
     fn set(&mut self, position: &Position, checkpoint: Option<Checkpoint>);
+
+    /// Notes that a distributed Map starts at `position`. Gives its run's UUID and how often that
+    /// run has been redriven: `new_uuid` and 0, unless it resumes an earlier one.
+    fn start_map_run(&mut self, position: &Position, new_uuid: String) -> (String, u32);
 }
 
 pub struct Call {
@@ -74,6 +78,13 @@ impl Call {
     /// Whether it is a `.sync` job with a token, whose result a callback can override.
     pub fn prefers_answer(&self) -> bool {
         self.token.is_some() && self.task.pattern != Pattern::Token
+    }
+
+    /// Whether `HeartbeatSeconds` counts only from when the handler has returned, as it does on AWS
+    /// for a function that is given a token.
+    pub fn defers_heartbeat_clock(&self) -> bool {
+        // `Service::LambdaInvoke` would miss a function whose name is computed.
+        (self.task.resource).ends_with(":lambda:invoke.waitForTaskToken")
     }
 }
 

@@ -64,7 +64,7 @@ impl Attempt {
     pub(crate) fn child(&self, definition: &'static Definition) -> Result<Child, Failure> {
         let call = &self.call;
         let name = || entropy::uuid(self.execution.random(&call.position, u32::MAX));
-        Child::new(definition, call.task.pattern, &call.input, name)
+        Child::new(definition, call.task.pattern, &call.input, name)?.check_name()
     }
 
     pub(crate) fn defer(&self) {

@@ -34,6 +34,8 @@ pub(crate) struct ExecutionInfo {
 #[derive(Default)]
 pub(crate) struct Extras {
     pub name: OnceLock<EcoString>,
+    /// Tells a durable execution's idempotency keys from those of earlier ones with its name.
+    pub incarnation: Option<EcoString>,
     /// A time in milliseconds since the Unix epoch, and when it was. Counting on from there with
     /// tokio's clock makes virtual time work.
     pub clock: OnceLock<(i64, Instant)>,

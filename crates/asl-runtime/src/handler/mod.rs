@@ -140,10 +140,14 @@ impl<'a, D> TaskContext<'a, D> {
 
     /// A key for services that drop repeated requests. It is the same for every retry, of this
     /// state or of one around it, and differs between execution names, visits, branches and items.
+    /// A durable execution whose name retention has freed does not repeat its predecessor's keys.
     pub fn idempotency_key(&self) -> String {
         let visit = self.attempt.call.position.visit();
+        let extras = self.attempt.execution.extras_if_any();
+        let incarnation = (extras.and_then(|extras| extras.incarnation.as_ref()))
+            .map_or_else(String::new, |incarnation| format!("#{incarnation}"));
         format!(
-            "{}/{}/{visit}/{}",
+            "{}/{}{incarnation}/{visit}/{}",
             self.workflow_name(),
             self.execution_name(),
             self.state()

@@ -61,6 +61,7 @@ impl EventKind {
             Self::MapRunSucceeded => "MapRunSucceeded",
             Self::MapRunFailed => "MapRunFailed",
             Self::MapRunAborted => "MapRunAborted",
+            Self::MapRunRedriven => "MapRunRedriven",
             Self::EvaluationFailed => "EvaluationFailed",
         }
     }
@@ -185,6 +186,10 @@ impl Event {
             Details::Index(index) => {
                 members.extend([("name", self.state.name.into()), ("index", (*index).into())]);
             }
+            Details::MapRunRedriven(arn, count) => members.extend([
+                ("mapRunArn", arn.as_str().into()),
+                ("redriveCount", (*count).into()),
+            ]),
             Details::Named(key, value) => members.push((key, value.clone())),
         }
         if self.kind == EventKind::ExecutionStarted {

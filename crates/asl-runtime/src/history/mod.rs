@@ -166,6 +166,8 @@ pub enum EventKind {
     MapRunAborted,
     /// A JSONata expression failed.
     EvaluationFailed,
+    /// A redrive resumed a distributed Map.
+    MapRunRedriven,
 }
 
 #[derive(Clone)]
@@ -189,6 +191,8 @@ pub(crate) enum Details {
     },
     Failure(Failure),
     Index(usize),
+    /// The run's ARN, and how often it has been redriven.
+    MapRunRedriven(String, u32),
     /// A detail that only the JSON form has.
     Named(&'static str, Value),
 }

@@ -77,11 +77,13 @@ impl ErasedWorkflow {
         &self,
         call: Call,
         execution: &str,
+        incarnation: Option<&str>,
         data: &Value,
         heartbeat: Box<dyn Fn() + Send + Sync>,
     ) -> BoxFuture<'static, Result<Option<Value>, Failure>> {
         let extras = Extras {
             name: EcoString::from(execution).into(),
+            incarnation: incarnation.map(EcoString::from),
             ..Extras::default()
         };
         let info = ExecutionInfo::new(self.info.options.clone(), Some(Box::new(extras)));

@@ -91,6 +91,10 @@ impl<H: Host> MapRun<H> {
         this.source.configure(&cx, map)?;
         if map.distributed || map.writer.is_some() {
             let uuid = entropy::uuid(cx.random());
+            let (uuid, redrives) = match shared.host.checkpoints() {
+                Some(all) if map.distributed => all.start_map_run(&frame.position, uuid),
+                _ => (uuid, 0),
+            };
             let name = RunName {
                 machine: format!(
                     "{}/{}",
@@ -100,10 +104,14 @@ impl<H: Host> MapRun<H> {
                 uuid,
             };
             if let Some(writer) = &map.writer {
-                this.results = Results::new(&cx, writer, &name, &input)?;
+                this.results = Results::new(&shared.cx(frame), writer, &name, &input)?;
                 this.started = Some(HashMap::new());
             }
-            if map.distributed {
+            if redrives > 0 {
+                shared.emit(frame, EventKind::MapRunRedriven, || {
+                    Details::MapRunRedriven(name.id(), redrives)
+                });
+            } else if map.distributed {
                 shared.emit(frame, EventKind::MapRunStarted, || {
                     Details::Named("mapRunArn", name.id().into())
                 });
