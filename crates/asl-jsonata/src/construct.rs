@@ -13,12 +13,21 @@ use super::{Error, Evaluation, Item, Result, number};
 /// JSONata's own limit.
 const MAX_RANGE: i128 = 10_000_000;
 
+/// From this many items on, an array that is appended to is shared instead of copied.
+const LONG_ARRAY: usize = 64;
+
 /// Evaluates the key or the value of a constructor's pair, given the context and the pair's number.
 pub type PairFn<'f, 'a, C> = &'f mut dyn FnMut(&C, usize) -> Result<Item<'a>>;
 
 impl<'a> Evaluation<'a> {
     /// `[...]`, where a part that is an array stands for its items.
     pub fn array(&self, parts: &[Item<'a>]) -> Result<Item<'a>> {
+        if parts.len() > 1
+            && parts.iter().any(is_long_array)
+            && let Some(joined) = self.join_lazily(parts)?
+        {
+            return Ok(joined);
+        }
         self.list(self.splice(parts)?, ListKind::Array)
     }
 
@@ -285,6 +294,32 @@ impl<'a> Evaluation<'a> {
         }))
     }
 
+    /// Like [`Self::array`], at a cost that does not depend on the lengths of the parts that are
+    /// values already. `None` if a value cannot stand for one of the items.
+    #[inline(never)]
+    fn join_lazily(&self, parts: &[Item<'a>]) -> Result<Option<Item<'a>>> {
+        let mut arrays = Vec::with_capacity(parts.len());
+        for part in parts {
+            if let Some(array) = part.as_value().filter(|it| it.array_len().is_some()) {
+                arrays.push(array.clone());
+                continue;
+            }
+            let items = self.collect(part.elements())?;
+            if !items.iter().all(has_only_plain_lists) {
+                return Ok(None);
+            }
+            let Some(array) = self.to_json(&self.list(items, ListKind::Array)?, false)? else {
+                return Ok(None);
+            };
+            arrays.push(array);
+        }
+        let joined = Value::concat(&arrays);
+        // Pays for the copy that a later read may make. Paying at the read would depend on whether
+        // the value had been stored and loaded in between, and a replay could then differ.
+        self.scan(joined.array_len().unwrap_or(0))?;
+        self.owned(joined, parts.len()).map(Some)
+    }
+
     fn splice(&self, parts: &[Item<'a>]) -> Result<Vec<Item<'a>>> {
         let mut items = Vec::with_capacity(parts.len());
         for part in parts {
@@ -321,4 +356,18 @@ impl<'a> Evaluation<'a> {
         };
         self.owned(object, 2 * count)
     }
+}
+
+#[inline]
+fn is_long_array(item: &Item<'_>) -> bool {
+    match item {
+        Item::List(list) => list.kind == ListKind::Array && list.items.len() >= LONG_ARRAY,
+        _ => item.as_value().and_then(Value::array_len) >= Some(LONG_ARRAY),
+    }
+}
+
+/// Whether nothing in it is a sequence, or another list that a path treats specially.
+fn has_only_plain_lists(item: &Item<'_>) -> bool {
+    let Item::List(list) = item else { return true };
+    list.kind == ListKind::Array && list.items.iter().all(has_only_plain_lists)
 }

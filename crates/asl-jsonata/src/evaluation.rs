@@ -20,9 +20,18 @@ const MAX_SIZE: usize = 256 << 20;
 const MAX_CALL_WEIGHT: usize = 5_000;
 const BYTES_PER_STEP: usize = 16;
 
+/// The execution that evaluates an expression.
+pub trait Host: Entropy {
+    /// Whether to give AWS's results where they differ from the reference engine's.
+    fn follows_aws(&self) -> bool;
+    /// Whether the scanning of regular expressions counts as steps. It does not in an execution
+    /// that was stored before it did, whose replay must not meet a new limit.
+    fn counts_scanning(&self) -> bool;
+}
+
 /// The state of an evaluation.
 pub struct Evaluation<'a> {
-    entropy: &'a dyn Entropy,
+    pub(super) host: &'a dyn Host,
     document: Item<'a>,
     steps_left: Cell<usize>,
     bytes_left: Cell<usize>,
@@ -41,20 +50,20 @@ pub struct Slot(usize);
 /// Evaluates a compiled expression over the workflow's `variables`. `None` is undefined.
 #[inline]
 pub fn evaluate<'a, const N: usize>(
-    entropy: &'a dyn Entropy,
+    host: &'a dyn Host,
     variables: [Option<&'a Value>; N],
     expression: fn(&Evaluation<'a>, [Option<&'a Value>; N]) -> Result<Item<'a>>,
 ) -> Result<Option<Value>> {
-    let run = Evaluation::new(entropy);
+    let run = Evaluation::new(host);
     run.finish(expression(&run, variables)?)
 }
 
 impl<'a> Evaluation<'a> {
     /// A run without an input document.
     #[inline]
-    pub fn new(entropy: &'a dyn Entropy) -> Self {
+    pub fn new(host: &'a dyn Host) -> Self {
         Self {
-            entropy,
+            host,
             document: Item::Undefined,
             steps_left: Cell::new(MAX_STEPS),
             bytes_left: Cell::new(MAX_BYTES),
@@ -113,13 +122,13 @@ impl<'a> Evaluation<'a> {
 
     /// Milliseconds since the Unix epoch, the same throughout the run.
     pub(super) fn now(&self) -> i64 {
-        let now = self.now.get().unwrap_or_else(|| self.entropy.now());
+        let now = self.now.get().unwrap_or_else(|| self.host.now());
         self.now.set(Some(now));
         now
     }
 
     pub(super) fn random(&self) -> u128 {
-        self.entropy.random()
+        self.host.random()
     }
 
     #[inline]

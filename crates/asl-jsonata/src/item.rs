@@ -135,6 +135,14 @@ impl<'a> Item<'a> {
     /// `null`
     pub const NULL: Self = Self::Owned(Value::NULL);
 
+    /// `$count(self)`
+    #[inline]
+    #[must_use]
+    pub fn count(&self) -> Self {
+        let length = self.as_value().and_then(Value::array_len);
+        length.unwrap_or_else(|| self.elements().len()).into()
+    }
+
     /// Reduces a sequence of no item to undefined, and one of one item to that item.
     #[inline]
     #[must_use]

@@ -24,7 +24,7 @@ mod stringify;
 mod transform;
 
 pub use error::{Error, Result};
-pub use evaluation::{Evaluation, Slot, evaluate};
+pub use evaluation::{Evaluation, Host, Slot, evaluate};
 pub use function::{Arguments, BuiltIn};
 pub use item::{Item, float, integer, text, unsigned, variable};
 pub use library::*;

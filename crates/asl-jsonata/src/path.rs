@@ -3,11 +3,10 @@
 //! Between steps, a path's state is one item. An array stands for its items, so a path that meets
 //! no array builds no sequence.
 
-use asl_primitives::entropy::Entropy;
 use asl_value::{Number, Value};
 
 use super::item::{Elements, ListKind, Shape};
-use super::{Evaluation, Item, Result, number};
+use super::{Evaluation, Host, Item, Result, number};
 
 /// Evaluates a step or a predicate, given its context.
 pub type StepFn<'f, 'a> = &'f mut dyn FnMut(&Item<'a>) -> Result<Item<'a>>;
@@ -18,21 +17,17 @@ pub type StepFn<'f, 'a> = &'f mut dyn FnMut(&Item<'a>) -> Result<Item<'a>>;
     reason = "the names are then compared as constants"
 )]
 #[inline(always)]
-pub fn select(
-    entropy: &dyn Entropy,
-    variable: Option<&Value>,
-    names: &[&str],
-) -> Result<Option<Value>> {
+pub fn select(host: &dyn Host, variable: Option<&Value>, names: &[&str]) -> Result<Option<Value>> {
     match variable.and_then(|value| descend(value, names)) {
         None => Ok(None),
         Some((value, [])) => Ok(Some(value.clone())),
-        Some((array, names)) => select_in_array(entropy, array, names),
+        Some((array, names)) => select_in_array(host, array, names),
     }
 }
 
 #[inline(never)]
-fn select_in_array(entropy: &dyn Entropy, array: &Value, names: &[&str]) -> Result<Option<Value>> {
-    let run = Evaluation::new(entropy);
+fn select_in_array(host: &dyn Host, array: &Value, names: &[&str]) -> Result<Option<Value>> {
+    let run = Evaluation::new(host);
     run.finish(run.path(&Item::Borrowed(array), names)?)
 }
 

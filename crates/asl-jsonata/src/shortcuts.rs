@@ -28,13 +28,6 @@ pub enum Comparison {
 }
 
 impl Item<'_> {
-    /// `$count(self)`
-    #[inline]
-    #[must_use]
-    pub fn count(&self) -> Self {
-        self.elements().len().into()
-    }
-
     /// `$exists(self)`
     #[inline]
     pub fn exists(&self) -> bool {

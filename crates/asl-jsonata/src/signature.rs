@@ -1,5 +1,8 @@
 //! Matching arguments to a function's signature.
 
+use asl_value::__private::ValueInternals;
+use asl_value::Value;
+
 use super::item::Shape;
 use super::{Error, Evaluation, Item, Result};
 
@@ -39,6 +42,10 @@ const fn mask(letters: &str) -> u8 {
 
 #[inline]
 fn type_of(item: &Item<'_>) -> u8 {
+    // `shape` would make an array that was appended to copy its items.
+    if item.as_value().and_then(Value::array_len).is_some() {
+        return ARRAY;
+    }
     match item.shape() {
         Shape::Undefined => UNDEFINED,
         Shape::Null => const { mask("l") },

@@ -1,7 +1,7 @@
 //! Building strings, and casting to them.
 
-use asl_value::__private::ValueInternals;
-use asl_value::Value;
+use asl_value::__private::{NumberRepr, ValueInternals};
+use asl_value::{Number, Value};
 use ecow::EcoString;
 
 use super::item::{Extent, Shape};
@@ -14,7 +14,7 @@ impl<'a> Evaluation<'a> {
         match item.shape() {
             Shape::Undefined | Shape::Function => {}
             Shape::String(text) => self.write(&mut out, text)?,
-            Shape::Number(value) if number::is_finite(value) => out = number::to_text(value),
+            Shape::Number(value) if number::is_finite(value) => out = self.number_text(value),
             Shape::Number(_) => {
                 return Err(Error::found(
                     "D3001",
@@ -50,7 +50,7 @@ impl<'a> Evaluation<'a> {
         match item.shape() {
             Shape::Bool(value) => self.write(out, if value { "true" } else { "false" }),
             Shape::Number(value) if !number::usable(value)?.as_f64().is_nan() => {
-                self.write(out, &number::to_text(value))
+                self.write(out, &self.number_text(value))
             }
             Shape::Undefined | Shape::Null | Shape::Number(_) => self.write(out, "null"),
             Shape::String(text) => self.write_quoted(out, text),
@@ -90,6 +90,20 @@ impl<'a> Evaluation<'a> {
         }
         self.new_line(out, level.filter(|_| !is_empty))?;
         self.write(out, close)
+    }
+
+    /// AWS does not round a whole number to 15 digits.
+    fn number_text(&self, number: Number) -> EcoString {
+        match NumberRepr::of(number) {
+            NumberRepr::Float(value)
+                if (1e15..1e21).contains(&value.abs())
+                    && value.fract() == 0.0
+                    && self.host.follows_aws() =>
+            {
+                ecow::eco_format!("{value}")
+            }
+            _ => number::to_text(number),
+        }
     }
 
     fn write_quoted(&self, out: &mut EcoString, text: &str) -> Result<()> {

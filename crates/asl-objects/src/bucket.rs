@@ -5,18 +5,19 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures_util::TryStreamExt;
+use object_store::list::PaginatedListStore;
 use object_store::path::Path;
 use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt};
 
 use super::folder::Folder;
-use super::{Objects, Result, cause, unblock};
+use super::{Objects, Result, cause, listing, unblock};
 
 pub(super) const CHANGED: &str = "the object changed while it was being read";
 
 #[derive(Clone)]
 pub(super) enum Bucket {
-    Store(Arc<dyn ObjectStore>),
+    /// With the same store again, if it can list by any prefix.
+    Store(Arc<dyn ObjectStore>, Option<Arc<dyn PaginatedListStore>>),
     Folder(Folder),
 }
 
@@ -34,6 +35,8 @@ pub(super) struct Entry {
     /// Seconds since the epoch.
     pub modified: i64,
     pub etag: String,
+    /// If not, `object_store` cannot represent the key, and nothing but the key is known.
+    pub is_readable: bool,
 }
 
 /// One version of an object. It is read in ranges, so no connection stays open while slow
@@ -47,14 +50,16 @@ pub(super) struct Blob {
 impl Bucket {
     /// The objects whose keys start with `prefix`, in key order, which stores do not promise.
     pub async fn list(&self, prefix: &str) -> Result<Vec<Entry>> {
-        let parent = match prefix.rsplit_once('/') {
-            Some((parent, _)) => path(parent)?,
-            None => Path::ROOT,
+        let parent = || {
+            prefix
+                .rsplit_once('/')
+                .map_or(Ok(Path::ROOT), |(parent, _)| path(parent))
         };
         let mut entries = match self {
-            Self::Store(store) => list(store, &parent, prefix).await.map_err(cause)?,
+            Self::Store(_, Some(store)) => listing::by_pages(&**store, prefix).await?,
+            Self::Store(store, None) => listing::by_folders(store, &parent()?, prefix).await?,
             Self::Folder(folder) => {
-                let (folder, prefix) = (folder.clone(), prefix.to_owned());
+                let (folder, parent, prefix) = (folder.clone(), parent()?, prefix.to_owned());
                 unblock(move || folder.list(&parent, &prefix)).await?
             }
         };
@@ -68,7 +73,7 @@ impl Bucket {
     pub async fn put(&self, key: &str, body: String) -> Result<()> {
         let key = path(key)?;
         match self {
-            Self::Store(store) => store.put(&key, body.into()).await.map(drop).map_err(cause),
+            Self::Store(store, _) => store.put(&key, body.into()).await.map(drop).map_err(cause),
             Self::Folder(folder) => {
                 let folder = folder.clone();
                 unblock(move || folder.put(&key, body.as_bytes())).await
@@ -87,7 +92,7 @@ impl Blob {
         let key = path(&location.key)?;
         let version_id = version_id.map(str::to_owned);
         let entry = match &bucket {
-            Bucket::Store(store) => {
+            Bucket::Store(store, _) => {
                 let options = GetOptions::new().with_version(version_id.clone());
                 let found = store.get_opts(&key, options.with_head(true)).await;
                 found.map_err(cause)?.meta.into()
@@ -121,7 +126,7 @@ impl Blob {
         let key = path(&self.entry.key)?;
         let wanted = range.end - range.start;
         let (entry, bytes) = match &self.bucket {
-            Bucket::Store(store) => {
+            Bucket::Store(store, _) => {
                 let options = GetOptions::new().with_version(self.version_id.clone());
                 let options = options.with_range(Some(range));
                 let options = options.with_if_match(self.precondition());
@@ -167,6 +172,7 @@ impl From<ObjectMeta> for Entry {
             etag: meta.e_tag.unwrap_or_else(made_up),
             key: meta.location.into(),
             size: meta.size,
+            is_readable: true,
             modified: meta.last_modified.timestamp(),
         }
     }
@@ -199,35 +205,4 @@ fn path(key: &str) -> Result<Path> {
         "a key must be names joined by single slashes, without `.`, `..` or control characters"
             .into()
     })
-}
-
-/// A store matches only whole path segments, so a prefix that ends inside one takes two steps.
-async fn list(
-    store: &dyn ObjectStore,
-    parent: &Path,
-    prefix: &str,
-) -> object_store::Result<Vec<Entry>> {
-    let matches = |path: &Path| path.as_ref().starts_with(prefix);
-    let mut entries = Vec::new();
-    let mut trees = vec![parent.clone()];
-    if !prefix.is_empty() && !prefix.ends_with('/') {
-        let level = store.list_with_delimiter(Some(parent)).await?;
-        let objects = level.objects.into_iter();
-        entries.extend(
-            objects
-                .filter(|meta| matches(&meta.location))
-                .map(Entry::from),
-        );
-        trees = level.common_prefixes.into_iter().filter(matches).collect();
-    }
-    for tree in trees {
-        let mut objects = store.list(Some(&tree));
-        while let Some(meta) = objects.try_next().await? {
-            // A folder's marker arrives under the folder's own name.
-            if meta.location != tree {
-                entries.push(meta.into());
-            }
-        }
-    }
-    Ok(entries)
 }

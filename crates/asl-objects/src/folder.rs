@@ -88,10 +88,13 @@ impl Folder {
 
     /// Renames a finished file into place. That replaces a link, where writing would follow it.
     pub fn put(&self, key: &Key, body: &[u8]) -> Result<()> {
+        let missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+        let new_levels = self.0.ancestors().take_while(missing).count();
         fs::create_dir_all(&self.0).map_err(|error| self.unusable(&error))?;
+        let root = self.root()?;
         let key = key.as_ref();
         let (parent, name) = key.rsplit_once('/').unwrap_or(("", key));
-        let parent = resolve(&self.root()?, parent, true).map_err(cause)?;
+        let parent = resolve(&root, parent, true).map_err(cause)?;
         let target = parent.join(file_name(name).map_err(cause)?);
         let draft = parent.join(format!(".{:x}.tmp", getrandom::u64().map_err(cause)?));
         let mut file = File::create_new(&draft).map_err(cause)?;
@@ -103,7 +106,12 @@ impl Folder {
                 // The first failure is the one to report.
                 let _ = fs::remove_file(&draft);
                 cause(error)
-            })
+            })?;
+        // A name survives a power cut only once the folder that holds it is synced. That goes for
+        // the names of the folders too, which this write or a concurrent one may have made.
+        let inside = parent.ancestors().take_while(|folder| *folder != root);
+        let mut folders = inside.chain(root.ancestors().take(1 + new_levels));
+        folders.try_for_each(sync_folder).map_err(cause)
     }
 
     fn open(&self, key: &Key) -> Result<(File, Metadata)> {
@@ -148,6 +156,21 @@ fn resolve(root: &Path, key: &str, create: bool) -> io::Result<PathBuf> {
     Ok(path)
 }
 
+/// Windows cannot open a folder, and some file systems cannot sync one.
+fn sync_folder(folder: &Path) -> io::Result<()> {
+    #[cfg(test)]
+    tests::SYNCED.with_borrow_mut(|synced| synced.push(folder.to_owned()));
+    if cfg!(windows) {
+        return Ok(());
+    }
+    File::open(folder)?
+        .sync_all()
+        .or_else(|error| match error.kind() {
+            ErrorKind::InvalidInput | ErrorKind::Unsupported => Ok(()),
+            _ => Err(error),
+        })
+}
+
 fn confine(root: &Path, path: &Path) -> io::Result<PathBuf> {
     let real = path.canonicalize()?;
     if real.starts_with(root) {
@@ -178,6 +201,30 @@ fn entry(key: String, metadata: &Metadata) -> Entry {
         key,
         size: metadata.len(),
         modified: modified.as_secs().cast_signed(),
+        is_readable: true,
         etag: format!("\"{:x}-{:x}\"", modified.as_nanos(), metadata.len()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+
+    use super::*;
+
+    thread_local!(pub static SYNCED: RefCell<Vec<PathBuf>> = RefCell::default());
+
+    #[test]
+    fn a_write_syncs_each_folder_that_may_have_a_new_name() {
+        let temporary = tempfile::tempdir().unwrap();
+        let top = temporary.path().canonicalize().unwrap();
+        let folder = Folder::new(top.join("new/root"));
+        folder.put(&"run/file".into(), b"1").unwrap();
+        assert_eq!(
+            SYNCED.take(),
+            ["new/root/run", "new/root", "new", ""].map(|it| top.join(it))
+        );
+        folder.put(&"file".into(), b"2").unwrap();
+        assert_eq!(SYNCED.take(), [top.join("new/root")]);
     }
 }

@@ -11,6 +11,7 @@ mod csv;
 mod folder;
 mod items;
 mod json;
+mod listing;
 mod manifest;
 #[cfg(feature = "parquet")]
 mod parquet;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 
 use asl_value::Value;
 use object_store::ObjectStore;
+use object_store::list::PaginatedListStore;
 
 pub use readers::Readers;
 
@@ -63,7 +65,19 @@ impl Objects {
     /// Serves the bucket `name` from `store`. Pass an `Arc` to keep a handle on the store.
     #[must_use]
     pub fn bucket(self, name: impl Into<String>, store: impl ObjectStore) -> Self {
-        self.with(name.into(), Bucket::Store(Arc::new(store)))
+        self.with(name.into(), Bucket::Store(Arc::new(store), None))
+    }
+
+    /// Like [`bucket`](Self::bucket), for S3, Google Cloud Storage or Azure. The server then applies
+    /// a listing's `Prefix`, and keys that `object_store` cannot represent do not fail it.
+    #[must_use]
+    pub fn cloud_bucket(
+        self,
+        name: impl Into<String>,
+        store: impl ObjectStore + PaginatedListStore,
+    ) -> Self {
+        let store = Arc::new(store);
+        self.with(name.into(), Bucket::Store(store.clone(), Some(store)))
     }
 
     /// Serves the bucket `name` from a local folder, which the first write creates.

@@ -59,7 +59,9 @@ impl Reading {
                 version_id = None;
                 // Folder markers and flags like `_SUCCESS` hold no items.
                 let entries = bucket.list(&origin.key).await?.into_iter();
-                let entries = entries.filter(|entry| entry.size > 0);
+                let entries = entries.filter(|entry| {
+                    entry.size > 0 || !(entry.is_readable || entry.key.ends_with('/'))
+                });
                 let locate = |entry: Entry| Location::new(&origin.bucket, &entry.key);
                 (entries.map(locate).collect(), format)
             }
@@ -106,11 +108,12 @@ fn list<'a>(entries: &'a [Entry], first: &str, chunk: &mut Chunk) -> Option<&'a 
         if !chunk.has_room() {
             return Some(&entry.key);
         }
+        let known = |value: Value| Value::from(entry.is_readable.then_some(value));
         let value = Value::from_iter([
-            ("Etag", Value::from(entry.etag.as_str())),
+            ("Etag", known(entry.etag.as_str().into())),
             ("Key", entry.key.as_str().into()),
-            ("LastModified", entry.modified.into()),
-            ("Size", entry.size.into()),
+            ("LastModified", known(entry.modified.into())),
+            ("Size", known(entry.size.into())),
             // `object_store` does not report it.
             ("StorageClass", "STANDARD".into()),
         ]);

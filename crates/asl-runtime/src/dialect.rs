@@ -45,6 +45,32 @@ impl Dialect {
         self == Self::Spec
     }
 
+    /// Whether a template's path gives `null` for an index past the end of an array.
+    pub(crate) fn pads_arrays_with_null(self) -> bool {
+        self == Self::Aws
+    }
+
+    /// Whether intrinsic functions write floats as Java does.
+    pub(crate) fn writes_java_floats(self) -> bool {
+        self == Self::Aws
+    }
+
+    /// Whether JSONata gives AWS's results for `$string` and `$parseInteger`.
+    #[cfg(feature = "jsonata")]
+    pub(crate) fn has_aws_jsonata(self) -> bool {
+        self == Self::Aws
+    }
+
+    /// A time in the context object.
+    pub(crate) fn context_time(self, millis: i64) -> String {
+        let digits = if self == Self::Aws && millis % 1000 == 0 {
+            0
+        } else {
+            3
+        };
+        asl_timestamp::format_nanos(i128::from(millis) * 1_000_000, digits)
+    }
+
     /// Tasks that are meant to take long are spared the specification's minute.
     #[inline]
     pub(crate) fn default_timeout_seconds(self, long_running: bool) -> Option<u64> {

@@ -25,8 +25,14 @@ pub fn parse(text: &str) -> Option<i128> {
 
 /// The UTC timestamp, with three fraction digits, of `millis` since the Unix epoch.
 pub fn format(millis: i64) -> String {
-    let time = EPOCH.saturating_add(SignedDuration::from_millis(millis));
-    format!("{time:.3}Z")
+    format_nanos(i128::from(millis) * 1_000_000, 3)
+}
+
+/// The UTC timestamp, with so many fraction `digits`, of `nanos` since the Unix epoch. It stays
+/// within the years -9999 to 9999.
+pub fn format_nanos(nanos: i128, digits: usize) -> String {
+    let time = EPOCH.saturating_add(SignedDuration::from_nanos_i128(nanos));
+    format!("{time:.digits$}Z")
 }
 
 fn split_offset(text: &str) -> Option<(&str, i64)> {

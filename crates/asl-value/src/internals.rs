@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 
-use super::{Measure, Member, Object, ObjectInternals, Repr, Value, View, deeper, saturate, write};
+use super::{
+    Array, Measure, Member, Object, ObjectInternals, Repr, Value, View, deeper, saturate, write,
+};
 
 #[doc(hidden)]
 pub trait ValueInternals: Sized {
@@ -18,6 +20,10 @@ pub trait ValueInternals: Sized {
     /// A string whose length as JSON is known.
     fn measured_string(text: EcoString, json_len: usize) -> Self;
     fn array(items: Arc<[Self]>) -> Self;
+    /// The items of all the `arrays`, which are not copied until they are read.
+    fn concat(arrays: &[Self]) -> Self;
+    /// An array's length. Unlike `as_array`, this leaves the result of `concat` uncopied.
+    fn array_len(&self) -> Option<usize>;
     /// Keeps the last of members that share a key, in the place of the first.
     fn object(members: Arc<[Member]>) -> Self;
     /// An object whose keys are known to be distinct and to need no escape.
@@ -30,6 +36,8 @@ pub trait ValueInternals: Sized {
     fn update<R: Default>(&mut self, position: usize, change: impl FnOnce(&mut Self) -> R) -> R;
     fn to_json(&self) -> String;
     fn write_json(&self, out: &mut String);
+    /// Like `write_json`, with another way to write floats.
+    fn write_json_with(&self, out: &mut String, float: fn(f64, &mut String));
 }
 
 impl ValueInternals for Value {
@@ -82,6 +90,38 @@ impl ValueInternals for Value {
         Measure::of(items.iter()).array(items)
     }
 
+    fn concat(arrays: &[Self]) -> Self {
+        let (mut parts, mut size, mut depth) = (Vec::new(), 1_u32, 1);
+        for array in arrays {
+            if let Repr::Array {
+                items,
+                size: part_size,
+                depth: part_depth,
+            } = &array.0
+                && items.len() > 0
+            {
+                // A part's two brackets become one comma.
+                (size, depth) = (size.saturating_add(part_size - 1), depth.max(*part_depth));
+                parts.push(items.clone());
+            }
+        }
+        let items = match parts.len() {
+            0 => return Self::array([].into()),
+            1 => parts.swap_remove(0),
+            _ => Array::join(parts),
+        };
+        Self(Repr::Array { depth, size, items })
+    }
+
+    #[inline]
+    fn array_len(&self) -> Option<usize> {
+        if let Repr::Array { items, .. } = &self.0 {
+            Some(items.len())
+        } else {
+            None
+        }
+    }
+
     fn object(members: Arc<[Member]>) -> Self {
         let mut measure = Measure::new();
         for (key, value) in &*members {
@@ -128,9 +168,7 @@ impl ValueInternals for Value {
 
     fn update<R: Default>(&mut self, position: usize, change: impl FnOnce(&mut Self) -> R) -> R {
         let (part, size, depth) = match &mut self.0 {
-            Repr::Array { depth, size, items } => {
-                (&mut Arc::make_mut(items)[position], size, depth)
-            }
+            Repr::Array { depth, size, items } => (&mut items.make_mut()[position], size, depth),
             Repr::Object {
                 depth,
                 size,
@@ -159,9 +197,14 @@ impl ValueInternals for Value {
         text
     }
 
-    #[inline]
     fn write_json(&self, out: &mut String) {
-        write::value(self, out);
+        write::value(self, out, |value, out: &mut String| {
+            out.push_str(zmij::Buffer::new().format_finite(value))
+        });
+    }
+
+    fn write_json_with(&self, out: &mut String, float: fn(f64, &mut String)) {
+        write::value(self, out, float);
     }
 }
 

@@ -1,5 +1,6 @@
 //! The JSON value that flows through a workflow. Use it as `asl_runtime::Value`.
 
+mod array;
 mod convert;
 mod de;
 mod error;
@@ -15,7 +16,6 @@ mod write;
 
 use std::fmt;
 use std::ops::Index;
-use std::sync::Arc;
 
 use ecow::EcoString;
 
@@ -26,6 +26,7 @@ pub use object::Object;
 pub use ser::to_value;
 
 use __private::{MAX_DEPTH, Member, NumberRepr, ObjectInternals, SliceBuilder, ValueInternals};
+use array::Array;
 use measure::Measure;
 
 /// What the sibling crates need. Not a stable API.
@@ -95,7 +96,7 @@ enum Repr {
     Array {
         depth: u16,
         size: u32,
-        items: Arc<[Value]>,
+        items: Array,
     },
     Object {
         depth: u16,

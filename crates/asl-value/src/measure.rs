@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::write::quoted_len;
-use super::{Member, Object, ObjectInternals, Repr, Value, ValueInternals, deeper};
+use super::{Array, Member, Object, ObjectInternals, Repr, Value, ValueInternals, deeper};
 
 #[derive(Clone, Copy)]
 pub(super) struct Measure {
@@ -77,7 +77,7 @@ impl Measure {
         Value(Repr::Array {
             depth: self.depth(),
             size: self.size(),
-            items,
+            items: Array::Flat(items),
         })
     }
 

@@ -8,34 +8,37 @@ use std::fmt::Write;
 use super::scan::plain_run;
 use super::{Object, ObjectInternals, Repr, Value};
 
-pub(super) fn value(value: &Value, out: &mut String) {
+pub(super) trait WriteFloat: Fn(f64, &mut String) + Copy {}
+impl<F: Fn(f64, &mut String) + Copy> WriteFloat for F {}
+
+pub(super) fn value(value: &Value, out: &mut String, float: impl WriteFloat) {
     match &value.0 {
         Repr::Null { .. } => out.push_str("null"),
         Repr::Bool { value: true, .. } => out.push_str("true"),
         Repr::Bool { value: false, .. } => out.push_str("false"),
         Repr::Int { value, .. } => out.push_str(itoa::Buffer::new().format(*value)),
         Repr::Unsigned { value, .. } => out.push_str(itoa::Buffer::new().format(*value)),
-        Repr::Float { value, .. } => out.push_str(zmij::Buffer::new().format_finite(*value)),
+        Repr::Float { value, .. } => float(*value, out),
         Repr::String { size, text } => quote(text, *size as usize == text.len() + 2, out),
-        Repr::Array { items, .. } => write_array(items, out),
-        Repr::Object { members, .. } => write_object(members, out),
+        Repr::Array { items, .. } => write_array(items, out, float),
+        Repr::Object { members, .. } => write_object(members, out, float),
     }
 }
 
 #[inline(never)]
-fn write_array(items: &[Value], out: &mut String) {
+fn write_array(items: &[Value], out: &mut String, float: impl WriteFloat) {
     out.push('[');
     for (index, item) in items.iter().enumerate() {
         if index > 0 {
             out.push(',');
         }
-        value(item, out);
+        value(item, out, float);
     }
     out.push(']');
 }
 
 #[inline(never)]
-fn write_object(members: &Object, out: &mut String) {
+fn write_object(members: &Object, out: &mut String, float: impl WriteFloat) {
     let has_plain_keys = members.has_plain_keys();
     out.push('{');
     for (index, (key, value)) in members.iter().enumerate() {
@@ -44,7 +47,7 @@ fn write_object(members: &Object, out: &mut String) {
         }
         quote(key, has_plain_keys, out);
         out.push(':');
-        self::value(value, out);
+        self::value(value, out, float);
     }
     out.push('}');
 }

@@ -52,6 +52,16 @@ enum Outcome {
 
 struct System;
 
+impl jsonata::Host for System {
+    fn follows_aws(&self) -> bool {
+        false
+    }
+
+    fn counts_scanning(&self) -> bool {
+        true
+    }
+}
+
 impl Entropy for System {
     fn now(&self) -> i64 {
         let elapsed = SystemTime::now()

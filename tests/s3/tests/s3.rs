@@ -113,13 +113,26 @@ impl Bucket {
         Objects::new().bucket(self.name, self.store.clone())
     }
 
+    /// The keys, which must be the same whichever way the store is given.
     async fn list(&self, prefix: &str) -> Value {
+        let keys = self.list_in_cloud(prefix).await;
+        assert_eq!(self.list_with(self.objects(), prefix).await.unwrap(), keys);
+        keys
+    }
+
+    async fn list_in_cloud(&self, prefix: &str) -> Value {
+        let objects = Objects::new().cloud_bucket(self.name, self.store.clone());
+        self.list_with(objects, prefix).await.unwrap()
+    }
+
+    async fn list_with(&self, objects: Objects, prefix: &str) -> Result<Value, String> {
         let workflow = list::Workflow::builder(())
-            .objects(self.objects())
+            .objects(objects)
             .build()
             .unwrap();
         let input = json!({"Bucket": self.name, "Prefix": prefix});
-        workflow.run(input.into()).await.unwrap().into()
+        let keys = workflow.run(input.into()).await;
+        keys.map(Value::from).map_err(|error| error.to_string())
     }
 
     /// The results that the workflow wrote, or its error and cause.
@@ -160,10 +173,43 @@ async fn lists_by_string_prefix_over_several_pages() {
     assert_eq!(bucket.list("logs/2024-01/").await, json!(paged));
     assert_eq!(
         bucket.list("logs/2024-").await,
-        json!([paged, vec![odd[0].into()]].concat())
+        json!([vec!["logs/2024-01".into()], paged, vec![odd[0].into()]].concat())
     );
     assert_eq!(bucket.list("logs/2024-02 é#").await, json!([odd[0]]));
     assert_eq!(bucket.list("none").await, json!([]));
+}
+
+#[tokio::test]
+#[ignore = "needs the server of tests/run-s3"]
+async fn keys_that_are_no_paths_fail_no_listing() {
+    let bucket = Bucket::create("odd-keys").await;
+    let keys = [
+        "logs//old",
+        "logs/a0",
+        "logs/a1",
+        "logs/b1",
+        "logs/b2//x",
+        "logs/b2//y",
+        "logs/b3",
+    ];
+    for key in keys {
+        bucket.put_raw(&format!("/{key}"), "x").await;
+    }
+    bucket.put_raw("/logs/c", "x").await;
+
+    // A listing of the parent would meet `logs//old`.
+    assert_eq!(bucket.list("logs/c").await, json!(["logs/c"]));
+    assert_eq!(bucket.list_in_cloud("logs/a").await, json!(keys[1..3]));
+    assert_eq!(bucket.list_in_cloud("logs/b").await, json!(keys[3..]));
+    assert_eq!(bucket.list_in_cloud("logs//").await, json!(keys[..1]));
+    let error = bucket
+        .list_with(bucket.objects(), "logs/")
+        .await
+        .unwrap_err();
+    assert!(
+        error.contains("logs//old") && error.contains("cloud_bucket"),
+        "{error}"
+    );
 }
 
 #[tokio::test]

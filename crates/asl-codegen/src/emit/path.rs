@@ -56,7 +56,17 @@ impl Scope<'_, '_> {
             let borrows = steps
                 .iter()
                 .map(|step| matches!(step, Step::Members(_)).then(|| quote!(.as_ref())));
-            return quote!(#root #(.#calls #borrows)*);
+            let mut calls: Vec<_> = calls
+                .iter()
+                .zip(borrows)
+                .map(|(call, borrow)| quote!(.#call #borrow))
+                .collect();
+            if let (Some(&Step::Index(position @ 0..)), "Template") = (steps.last(), self.site) {
+                calls.pop();
+                let position = index(position);
+                return quote!(cx.template_item(#root #(#calls)*, #position));
+            }
+            return quote!(#root #(#calls)*);
         }
         // Below a missing member a slice is empty, but on a root that is no array it fails.
         let guard = matches!(path.steps[0], Step::Slice(..))

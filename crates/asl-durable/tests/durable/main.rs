@@ -1,6 +1,7 @@
 //! The decider and the SQLite store, through their APIs.
 
 mod decider;
+mod dialects;
 #[cfg(feature = "sqlite")]
 mod files;
 #[cfg(feature = "sqlite")]

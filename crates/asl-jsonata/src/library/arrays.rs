@@ -10,7 +10,7 @@ use crate::item::{ListKind, Shape};
 use crate::{BuiltIn, Error, Evaluation, Item, Result};
 
 pub static COUNT: BuiltIn = BuiltIn::new("count", &[ARRAY], |_, arguments| {
-    Ok(arguments.item(0).elements().len().into())
+    Ok(arguments.item(0).count())
 })
 .taking_undefined();
 

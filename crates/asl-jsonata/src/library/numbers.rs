@@ -172,7 +172,11 @@ pub static FORMAT_INTEGER: BuiltIn =
 pub static PARSE_INTEGER: BuiltIn =
     BuiltIn::new("parseInteger", &[SUBJECT, TEXT], |run, arguments| {
         let number = IntegerPicture::parse(run, arguments.text(1))?.read(arguments.text(0));
-        Ok(number.map_or(Item::Undefined, Item::Number))
+        Ok(match number {
+            Some(number) => Item::Number(number),
+            None if run.host.follows_aws() => float(f64::NAN),
+            None => Item::Undefined,
+        })
     });
 
 fn operand(arguments: Arguments<'_, '_>) -> Number {

@@ -64,3 +64,45 @@ async fn other_and_damaged_files_fail() {
     damaged[4..40].fill(0xff);
     assert_fails(parse(damaged, &parquet).await, "s3://b/f: ");
 }
+
+#[tokio::test(start_paused = true)]
+async fn timestamps_are_those_of_the_language() {
+    let schema = "message row {
+        required int64 millis (TIMESTAMP(MILLIS, true));
+        required int64 micros (TIMESTAMP(MICROS, false));
+        required int64 nanos (TIMESTAMP(NANOS, true));
+        required int64 time (TIME(NANOS, true));
+        required int64 plain;
+        required group items (LIST) { repeated group list { required group element {
+            required int64 id;
+            required int64 at (TIMESTAMP(NANOS, true));
+        } } }
+        required group by_id (MAP) { repeated group key_value {
+            required int64 key;
+            required int64 value (TIMESTAMP(MILLIS, true));
+        } }
+    }";
+    let schema = Arc::new(parse_message_type(schema).unwrap());
+    let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
+    let mut group = file.next_row_group().unwrap();
+    for count in [i64::MAX, -1, 1_700_000_000_000_000_007, 7, 7, 7, 7, 7, 7] {
+        let mut column = group.next_column().unwrap().unwrap();
+        let writer = column.typed::<Int64Type>();
+        writer
+            .write_batch(&[count], Some(&[1]), Some(&[0]))
+            .unwrap();
+        column.close().unwrap();
+    }
+    group.close().unwrap();
+    let expected = json!([{
+        "millis": i64::MAX,
+        "micros": "1969-12-31T23:59:59.999999Z",
+        "nanos": "2023-11-14T22:13:20.000000007Z",
+        "time": "00:00:00.000000007",
+        "plain": 7,
+        "items": [{"id": 7, "at": "1970-01-01T00:00:00.000000007Z"}],
+        "by_id": {"7": "1970-01-01T00:00:00.007Z"},
+    }]);
+    let rows = parse(file.into_inner().unwrap(), &input("PARQUET")).await;
+    assert_eq!(rows.unwrap(), expected);
+}

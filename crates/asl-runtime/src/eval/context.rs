@@ -52,7 +52,7 @@ impl Cx<'_> {
                 self.environment.execution_name(),
             ),
         };
-        let time = |millis| Value::from(asl_timestamp::format(millis));
+        let time = |millis| Value::from(self.data_dialect().context_time(millis));
         let members = match name {
             "Execution" => vec![
                 ("Id", Some(arn::execution_id(machine, execution).into())),

@@ -44,9 +44,9 @@ pub fn format(cx: &Cx<'_>, literals: &[&Value], values: &[&Value]) -> Result {
     }
     let mut text = EcoString::with_capacity(bytes);
     for (index, literal) in literals.iter().enumerate() {
-        print(literal, &mut text);
+        print(cx, literal, &mut text);
         if let Some(value) = values.get(index) {
-            print(value, &mut text);
+            print(cx, value, &mut text);
         }
     }
     let all_strings = literals
@@ -87,14 +87,14 @@ pub fn open_brace() -> Result {
 }
 
 /// Containers come out as Java prints them, which is what AWS does.
-fn print(value: &Value, out: &mut EcoString) {
+fn print(cx: &Cx<'_>, value: &Value, out: &mut EcoString) {
     match value.view() {
         View::String(text) => out.push_str(text),
         View::Array(items) => {
             out.push('[');
             for (index, item) in items.iter().enumerate() {
                 out.push_str(if index > 0 { ", " } else { "" });
-                print(item, out);
+                print(cx, item, out);
             }
             out.push(']');
         }
@@ -104,12 +104,37 @@ fn print(value: &Value, out: &mut EcoString) {
                 out.push_str(if index > 0 { ", " } else { "" });
                 out.push_str(key);
                 out.push('=');
-                print(value, out);
+                print(cx, value, out);
             }
             out.push('}');
         }
-        _ => out.push_str(&value.to_json()),
+        _ => out.push_str(&to_json(cx, value)),
     }
+}
+
+fn to_json(cx: &Cx<'_>, value: &Value) -> String {
+    if !cx.data_dialect().writes_java_floats() {
+        return value.to_json();
+    }
+    let mut text = String::with_capacity(value.json_len());
+    value.write_json_with(&mut text, write_java_float);
+    text
+}
+
+/// `Double.toString`: always a fraction, and an exponent below 0.001 and from ten million on.
+fn write_java_float(value: f64, out: &mut String) {
+    let is_plain = value == 0.0 || (1e-3..1e7).contains(&value.abs());
+    let text = if is_plain {
+        format!("{value}")
+    } else {
+        format!("{value:E}")
+    };
+    let (digits, exponent) = text.split_at(text.find('E').unwrap_or(text.len()));
+    out.extend([
+        digits,
+        if digits.contains('.') { "" } else { ".0" },
+        exponent,
+    ]);
 }
 
 pub fn string_to_json(text: &Value) -> Result {
@@ -125,7 +150,7 @@ pub fn json_to_string(cx: &Cx<'_>, value: &Value) -> Result {
     if value.json_len() > cx.config.limits.payload_bytes {
         return Err(Error::TooLarge);
     }
-    Ok(value.to_json().into())
+    Ok(to_json(cx, value).into())
 }
 
 pub fn array_partition(items: &Value, size: &Value) -> Result {

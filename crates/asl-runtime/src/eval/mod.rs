@@ -21,7 +21,7 @@ pub use template::{Constant, array, key, object, text};
 
 use crate::Value;
 use crate::definition::Cx;
-use crate::dialect::DataFault;
+use crate::dialect::{DataFault, Dialect};
 use crate::failure::{Class, DATA_LIMIT, Failure, QUERY, RUNTIME, excerpt};
 
 /// The kind of field that reads a path, which decides the error if it misses.
@@ -221,6 +221,17 @@ impl Cx<'_> {
             .classed(Class::Terminal)
     }
 
+    /// The dialect for the rules that format 1 did not tell apart. An execution stored in that
+    /// format keeps the results that it had, since another could change the route of its replay.
+    #[inline]
+    fn data_dialect(&self) -> Dialect {
+        if self.config.format_1 {
+            Dialect::Spec
+        } else {
+            self.config.definition.dialect
+        }
+    }
+
     fn fault(&self, fault: DataFault, detail: impl Display) -> Failure {
         self.error(self.config.definition.dialect.error_name(fault), detail)
     }
@@ -228,6 +239,17 @@ impl Cx<'_> {
     fn query_error(&self, field: &str, detail: impl Display) -> Failure {
         self.error(QUERY, detail)
             .classed(Class::Evaluation(field.to_owned()))
+    }
+}
+
+#[cfg(feature = "jsonata")]
+impl asl_jsonata::Host for Cx<'_> {
+    fn follows_aws(&self) -> bool {
+        self.data_dialect().has_aws_jsonata()
+    }
+
+    fn counts_scanning(&self) -> bool {
+        !self.config.format_1
     }
 }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
+use super::Cx;
 use crate::Value;
 use crate::value::{ObjectInternals, ValueInternals, View};
 
@@ -43,6 +44,17 @@ impl<'a> Lookup<'a> for Option<&'a Value> {
         )
     }
 }
+
+impl Cx<'_> {
+    /// The last step of a template's path, where that is an index.
+    #[inline]
+    pub fn template_item<'v>(&self, array: Option<&'v Value>, index: usize) -> Option<&'v Value> {
+        let item = array?.as_array()?.get(index);
+        item.or_else(|| self.data_dialect().pads_arrays_with_null().then_some(&NULL))
+    }
+}
+
+static NULL: Value = Value::NULL;
 
 /// What an indefinite path has matched so far.
 #[must_use]

@@ -106,6 +106,28 @@ cases! {
             => Ok(r#"["0.0e0","-1.23e3","12"]"#),
     }
 
+    long_arrays_are_appended_to_without_a_copy {
+        // With a copy on each turn, this would pass the limit on memory.
+        "{% $sum($reduce([1..20000], function($all, $n) { $append($all, $n) }, [])) %}" => Ok("200010000"),
+        "{% ($a := $append([1..64], 65); $b := [0, $a, [[1]], $a]; [$count($a), $count($b), $b[[0, 65, 66, 67, -1]]]) %}"
+            => Ok("[65,132,0,65,[[1]],1,65]"),
+        "{% $append([1..64], [$abs, 1 / 0])[-2](-3) %}" => Ok("3"),
+        "{% ($f := function($a) { $f($append($a, $a)) }; $f([1..64])) %}" => Err("U1001"),
+    }
+
+    the_scanning_of_regular_expressions_is_counted {
+        // These first use up 49 of the 50 million steps, at little cost in time.
+        "{% ($s := $pad('', 1e6, 'a'); [1..790].$contains($s, 'a');
+             $contains($pad('b ', 5000, 'a'), /(?=a*b)a/)) %}" => Err("U1001"),
+        "{% ($s := $pad('', 1e6, 'a'); [1..790].$contains($s, 'a');
+             $match($pad('', 2000, 'a') & $pad('', 8000, 'c'), /[ac]*b|a/)) %}" => Err("U1001"),
+        "{% $count($match($pad('', 1e4, '\"ab\" '), /\".*?\"/)) %}" => Ok("2000"),
+        "{% $match($pad('', 2000) & 'x12 é]-ab-ab.', /(?<=x\\d+ )[\\D]{2}(-(?:a|b)+?)\\1*\\b/).[match, groups] %}"
+            => Ok(r#"["é]-ab-ab","-ab"]"#),
+        "{% $count($match($pad('', 1e4, 'word '), /\\b\\w+\\b/)) %}" => Ok("2000"),
+        "{% $contains($pad('', 1e5, 'ab1 '), /(?<=\\d+)x/) %}" => Ok("false"),
+    }
+
     tail_calls_loop {
         "{% ($f := function($n, $sum) { $n = 0 ? $sum : $f($n - 1, $sum + $n) }; $f(100000, 0)) %}" => Ok("5000050000"),
         // Each function holds the one before it, and all are dropped at once.
@@ -152,4 +174,24 @@ async fn a_variable_hides_a_function_once_it_is_assigned() {
         }
     }, null);
     assert!(result.unwrap_err().to_string().contains("T1006"));
+}
+
+/// The list ends as 50,000 nested parts, which a recursive walk could not join.
+#[tokio::test]
+async fn a_loop_that_appends_shares_the_items_that_it_has() {
+    asl_runtime::asl! {
+        mod pages = {"QueryLanguage": "JSONata", "StartAt": "Start", "States": {
+            "Start": {"Type": "Pass", "Assign": {"all": []}, "Next": "Page"},
+            "Page": {"Type": "Pass", "Assign": {"all": "{% $append($all, [1, 2]) %}"}, "Next": "More"},
+            "More": {"Type": "Choice", "Default": "Done",
+                "Choices": [{"Condition": "{% $count($all) < 100000 %}", "Next": "Page"}]},
+            "Done": {"Type": "Succeed", "Output": "{% $all %}"}
+        }};
+    }
+    let all = pages::Workflow::new(()).run(Value::NULL).await.unwrap();
+    let expected = format!("[{}]", ["1,2"; 50_000].join(","));
+    assert_eq!(
+        (all.json_len(), all.to_string()),
+        (expected.len(), expected)
+    );
 }

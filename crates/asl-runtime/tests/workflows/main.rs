@@ -3,6 +3,7 @@
 mod api;
 mod control;
 mod data;
+mod dialects;
 mod jsonata;
 mod limits;
 mod scheduling;

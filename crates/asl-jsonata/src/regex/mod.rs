@@ -1,32 +1,17 @@
 //! Regular expressions, and the matcher functions that can stand in for them.
 
+mod search;
+
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use ecow::EcoString;
-use fancy_regex::{Regex, RegexBuilder};
+
+pub use search::Pattern;
+pub(super) use search::Search;
 
 use super::function::Closure;
 use super::item::ListKind;
 use super::{Error, Evaluation, Item, Result, number};
-
-/// The engine does not tell how much it backtracked. So a search is tried under each of these
-/// limits in turn, and pays for those that it reaches.
-const BACKTRACK_LIMITS: [usize; 4] = [1 << 6, 1 << 11, 1 << 16, 1 << 21];
-
-/// A regular expression literal, compiled when it is first used.
-pub struct Pattern {
-    source: &'static str,
-    engines: [OnceLock<Result<Regex>>; BACKTRACK_LIMITS.len()],
-}
-
-/// Keeps the engine out of programs that have no regular expression.
-pub(super) trait Search {
-    /// The bytes of the first match from `start` on, and then those of its groups.
-    fn search(&self, run: &Evaluation<'_>, text: &str, start: usize) -> Result<Option<Spans>>;
-}
-
-type Spans = (Range<usize>, Vec<Option<Range<usize>>>);
 
 pub(super) struct Match<'a> {
     /// In bytes.
@@ -51,45 +36,6 @@ enum Source<'a> {
     Pattern(&'static dyn Search),
     /// The function that gives the next match.
     Function(Item<'a>),
-}
-
-impl Pattern {
-    /// `source` is in the syntax of `fancy-regex`.
-    pub const fn new(source: &'static str) -> Self {
-        Self {
-            source,
-            engines: [const { OnceLock::new() }; BACKTRACK_LIMITS.len()],
-        }
-    }
-}
-
-impl Search for Pattern {
-    fn search(&self, run: &Evaluation<'_>, text: &str, start: usize) -> Result<Option<Spans>> {
-        for (engine, limit) in self.engines.iter().zip(BACKTRACK_LIMITS) {
-            run.spend(limit / 2)?;
-            let engine = engine.get_or_init(|| {
-                let engine = RegexBuilder::new(self.source)
-                    .backtrack_limit(limit)
-                    .build();
-                engine.map_err(|error| {
-                    Error::limit(format_args!("unusable regular expression: {error}"))
-                })
-            });
-            if let Ok(found) = engine
-                .as_ref()
-                .map_err(Error::clone)?
-                .captures_from_pos(text, start)
-            {
-                return Ok(found.and_then(|captures| {
-                    let mut spans = captures
-                        .iter()
-                        .map(|group| group.map(|group| group.range()));
-                    Some((spans.next()??, spans.collect()))
-                }));
-            }
-        }
-        Err(Error::limit("a regular expression backtracks too much"))
-    }
 }
 
 impl<'a> Evaluation<'a> {

@@ -1,5 +1,7 @@
 //! The rows of a Parquet file, fetched one row group at a time.
 
+mod row;
+
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,7 +14,7 @@ use parquet::file::FOOTER_SIZE;
 use parquet::file::metadata::{FooterTail, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
 use parquet::record::reader::{ReaderIter, TreeBuilder};
-use parquet::record::{Field, Row};
+use parquet::schema::types::Type;
 
 use super::bucket::Blob;
 use super::{MAX_ITEM_BYTES, Result, cause, unblock};
@@ -69,7 +71,9 @@ impl Parquet {
     pub async fn next(&mut self) -> Result<Option<Value>> {
         while self.batch.is_empty() {
             if let Some(rows) = self.rows.take() {
-                (self.batch, self.rows) = unblock(|| Ok(decode(rows))).await?;
+                let schema = self.file.metadata().file_metadata().schema_descr_ptr();
+                (self.batch, self.rows) =
+                    unblock(move || Ok(decode(rows, schema.root_schema()))).await?;
             } else if let Some(index) = self.groups.next() {
                 self.rows = self.open_group(index).await?;
             } else {
@@ -117,10 +121,13 @@ fn extent(group: &RowGroupMetaData) -> Result<Range<u64>> {
 }
 
 /// The next rows, and `rows` again unless it has ended or failed.
-fn decode(mut rows: ReaderIter) -> (VecDeque<Result<Value>>, Option<ReaderIter>) {
+fn decode(mut rows: ReaderIter, schema: &Type) -> (VecDeque<Result<Value>>, Option<ReaderIter>) {
     let (mut batch, mut bytes) = (VecDeque::new(), 0);
     while bytes < BATCH_BYTES {
-        let fault = match rows.next().map(|row| row.map(|row| object(&row))) {
+        let fault = match rows
+            .next()
+            .map(|row| row.map(|row| row::object(&row, schema)))
+        {
             Some(Ok(row)) if row.json_len() <= MAX_ITEM_BYTES => {
                 bytes += row.json_len();
                 batch.push_back(Ok(row));
@@ -134,20 +141,6 @@ fn decode(mut rows: ReaderIter) -> (VecDeque<Result<Value>>, Option<ReaderIter>)
         return (batch, None);
     }
     (batch, Some(rows))
-}
-
-/// Keeps the order of the columns, which `Row::to_json_value` does not.
-fn object(row: &Row) -> Value {
-    let columns = row.get_column_iter();
-    columns.map(|(name, field)| (name, value(field))).collect()
-}
-
-fn value(field: &Field) -> Value {
-    match field {
-        Field::Group(row) => object(row),
-        Field::ListInternal(list) => list.elements().iter().map(value).collect(),
-        _ => field.to_json_value().into(),
-    }
 }
 
 /// A file of which one part is in memory.
