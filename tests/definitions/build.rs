@@ -1,11 +1,12 @@
-//! Compiles each definition in the folders of `ASL_DEFINITIONS`, with `1` for every placeholder.
+//! Compiles each definition in the folders of `ASL_DEFINITIONS`, with `1` for every placeholder,
+//! and each machine of the deployment templates there, as it is.
 
 use std::error::Error;
 use std::fmt::Write;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use asl_codegen::__private::placeholders;
+use asl_codegen::__private::{Options, Source, load_all, placeholders};
 use asl_codegen::Config;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -23,18 +24,18 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     files.retain(|file| {
         file.extension().is_some_and(|extension| {
-            ["json", "yaml", "yml", "asl"]
+            ["json", "yaml", "yml", "asl", "template"]
                 .map(Into::into)
                 .contains(&extension.to_owned())
         })
     });
     files.sort();
+    let mut definitions = Vec::new();
+    for file in &files {
+        definitions.extend(configs(file)?.into_iter().map(|config| (file, config)));
+    }
     let mut modules = String::new();
-    for (index, file) in files.iter().enumerate() {
-        let mut config = Config::new();
-        for (_, key) in placeholders(&fs::read_to_string(file)?) {
-            config.substitute(key, "1");
-        }
+    for (index, (file, config)) in definitions.iter_mut().enumerate() {
         let module = format!("definition_{index}");
         let declaration = format!("pub mod {module} = {:?};", file.to_string_lossy());
         config
@@ -48,7 +49,25 @@ fn main() -> Result<(), Box<dyn Error>> {
         )?;
     }
     if !files.is_empty() {
-        println!("cargo::warning={} definitions", files.len());
+        println!("cargo::warning={} definitions", definitions.len());
     }
     Ok(fs::write(out.join("definitions.rs"), modules)?)
+}
+
+/// One for each definition in `file`.
+fn configs(file: &Path) -> Result<Vec<Config>, Box<dyn Error>> {
+    let source = Source::read(file, file.to_string_lossy())?;
+    let loaded = load_all(source, &file.with_file_name(""), &Options::default());
+    let configs = loaded.definitions.iter().map(|definition| {
+        let mut config = Config::new();
+        if let Some(name) = definition.as_ref().ok().and_then(Source::machine) {
+            config.machine(name);
+        } else if let Ok(source) = definition {
+            for (_, key) in placeholders(source.text()) {
+                config.substitute(key, "1");
+            }
+        }
+        config
+    });
+    Ok(configs.collect())
 }

@@ -7,7 +7,7 @@ use asl_codegen::Dialect;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
-use crate::Failure;
+use crate::failure::Failure;
 
 /// Checks, compiles and draws Amazon States Language definitions.
 #[derive(Parser)]
@@ -37,7 +37,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Check {
-    /// Definitions, folders of them, or `-` for standard input
+    /// Definitions or deployment templates, folders of them, or `-` for standard input
     #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub paths: Vec<PathBuf>,
     /// How to report
@@ -49,7 +49,7 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Generate {
-    /// A definition, or `-` for standard input
+    /// A definition or a deployment template, or `-` for standard input
     #[arg(value_hint = ValueHint::FilePath)]
     pub file: PathBuf,
     /// Print a skeleton `impl Tasks` to fill in, rather than the module
@@ -64,7 +64,7 @@ pub struct Generate {
 
 #[derive(Args)]
 pub struct Graph {
-    /// A definition, or `-` for standard input
+    /// A definition or a deployment template, or `-` for standard input
     #[arg(value_hint = ValueHint::FilePath)]
     pub file: PathBuf,
     /// What to print
@@ -106,6 +106,9 @@ pub struct Settings {
     #[arg(long, default_value = "spec")]
     #[arg(value_parser = PossibleValuesParser::new(["spec", "aws"]).try_map(|it| dialect_named(&it)))]
     dialect: Dialect,
+    /// Pick a state machine out of a deployment template
+    #[arg(long, value_name = "NAME")]
+    machine: Option<String>,
     /// Replace each `${KEY}` before parsing
     #[arg(long, value_name = "KEY=VALUE", value_parser = substitution)]
     substitute: Vec<(String, String)>,
@@ -128,6 +131,7 @@ impl Settings {
     pub fn options(&self) -> Result<Options, Failure> {
         let mut options = Options {
             dialect: self.dialect,
+            machine: self.machine.clone(),
             substitutions: self.substitute.clone(),
             ignore_placeholders: self.no_placeholders,
             ..Options::default()

@@ -2,27 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use asl_codegen::__private::{Diagnostic, Options, Source, check, definition_files};
+use asl_codegen::__private::{
+    Diagnostic, Options, Refusal, Source, check, definition_files, load_all,
+};
 
 use crate::args::{Check, ReportFormat};
-use crate::{Failure, input, output};
+use crate::failure::Failure;
+use crate::{input, output};
 
 pub fn run(arguments: &Check) -> Result<(), Failure> {
     let options = arguments.settings.options()?;
     let files = arguments.paths.iter().map(|path| files_at(path));
     let files = files.collect::<Result<Vec<_>, _>>()?.concat();
-    let mut invalid = 0;
+    let (mut valid, mut invalid) = (0, 0);
     for file in &files {
-        match check_file(file, &options, arguments.format) {
-            Err(Failure::Invalid) => invalid += 1,
-            result => result?,
+        for is_valid in check_file(file, &options, arguments.format)? {
+            *if is_valid { &mut valid } else { &mut invalid } += 1;
         }
     }
     if arguments.format == ReportFormat::Human {
-        output::note(&format!(
-            "{} valid, {invalid} invalid",
-            files.len() - invalid
-        ));
+        output::note(&format!("{valid} valid, {invalid} invalid"));
     }
     if invalid == 0 {
         Ok(())
@@ -43,22 +42,35 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     Ok(files)
 }
 
-fn check_file(file: &Path, options: &Options, format: ReportFormat) -> Result<(), Failure> {
-    let source = input::read(file)?;
-    let line = match format {
-        ReportFormat::Human => return input::checked(&source, options).map(drop),
-        ReportFormat::Json => json,
-        ReportFormat::Github => github,
+/// Says of each definition in the file whether it is valid.
+fn check_file(path: &Path, options: &Options, format: ReportFormat) -> Result<Vec<bool>, Failure> {
+    let file = match input::read(path) {
+        Err(Failure::Invalid) => return Ok(vec![false]),
+        file => file?,
     };
-    let checked = check(&source, options);
-    for diagnostic in &checked.diagnostics {
-        output::print(line(diagnostic, &source) + "\n")?;
+    let mut verdicts = Vec::new();
+    for definition in load_all(file, input::folder(path), options).definitions {
+        let (diagnostics, source) = match definition {
+            Ok(source) => (check(&source, options).diagnostics, source),
+            Err(Refusal::Invalid(source, diagnostics)) => (diagnostics, source),
+            Err(Refusal::NoChoice(message)) => return Err(Failure::Misuse(message)),
+        };
+        let lines = |line: fn(&Diagnostic, &Source) -> String| {
+            output::print(
+                diagnostics
+                    .iter()
+                    .map(|it| line(it, &source) + "\n")
+                    .collect::<String>(),
+            )
+        };
+        match format {
+            ReportFormat::Human => output::diagnostics(&diagnostics, &source),
+            ReportFormat::Json => lines(json)?,
+            ReportFormat::Github => lines(github)?,
+        }
+        verdicts.push(!diagnostics.iter().any(Diagnostic::is_error));
     }
-    if checked.has_errors() {
-        Err(Failure::Invalid)
-    } else {
-        Ok(())
-    }
+    Ok(verdicts)
 }
 
 fn json(diagnostic: &Diagnostic, source: &Source) -> String {

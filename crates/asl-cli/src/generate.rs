@@ -3,13 +3,14 @@
 use asl_codegen::__private::{Declared, declared_in, emit, format_rust, generate, module_name};
 
 use crate::args::Generate;
-use crate::{Failure, input, output};
+use crate::failure::Failure;
+use crate::{input, output};
 
 pub fn run(arguments: &Generate) -> Result<(), Failure> {
     let Declared {
         interface, options, ..
     } = declared(arguments)?;
-    let source = input::read(&arguments.file)?;
+    let source = input::definition(&arguments.file, &options)?;
     if arguments.handlers {
         let machine = input::checked(&source, &options)?;
         let skeleton = emit::handlers(&machine, &interface).and_then(format_rust);

@@ -3,17 +3,35 @@
 use std::io;
 use std::path::Path;
 
-use asl_codegen::__private::{Format, Machine, Options, Source, check};
+use asl_codegen::__private::{Machine, Options, Refusal, Source, check, load};
 
-use crate::{Failure, output};
+use crate::failure::Failure;
+use crate::output;
 
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// The one definition that `path` gives.
+pub fn definition(path: &Path, options: &Options) -> Result<Source, Failure> {
+    let loaded = load(read(path)?, folder(path), options);
+    loaded.definitions.map_err(|refusal| match refusal {
+        Refusal::Invalid(source, diagnostics) => {
+            output::diagnostics(&diagnostics, &source);
+            Failure::Invalid
+        }
+        Refusal::NoChoice(message) => Failure::Misuse(message),
+    })
+}
+
+/// Where the paths in the template at `path` start.
+pub fn folder(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
 pub fn read(path: &Path) -> Result<Source, Failure> {
     let source = if is_stdin(path) {
-        stdin()
+        Source::from_reader(io::stdin().lock(), "<stdin>")
     } else {
         Source::read(path, path.to_string_lossy())
     };
@@ -37,14 +55,4 @@ pub fn checked(source: &Source, options: &Options) -> Result<Machine, Failure> {
     output::diagnostics(&checked.diagnostics, source);
     let is_valid = !checked.has_errors();
     checked.machine.filter(|_| is_valid).ok_or(Failure::Invalid)
-}
-
-/// With no extension to go by, what does not open like JSON is YAML.
-fn stdin() -> io::Result<Source> {
-    let source = Source::from_reader(io::stdin().lock(), "<stdin>")?;
-    Ok(if source.text().trim_start().starts_with('{') {
-        source
-    } else {
-        Source::new(source.name(), source.text(), Format::Yaml)
-    })
 }

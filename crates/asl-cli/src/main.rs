@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod failure;
 mod generate;
 mod graph;
 mod input;
@@ -14,14 +15,7 @@ use asl_codegen::Dialect;
 use clap::{CommandFactory, Parser};
 
 use args::{Cli, Command};
-
-/// Why the command did not succeed.
-enum Failure {
-    /// A definition has errors, which have been shown.
-    Invalid,
-    /// The arguments, or the files that they name, cannot be used.
-    Misuse(String),
-}
+use failure::Failure;
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {

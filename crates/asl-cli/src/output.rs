@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use asl_codegen::__private::{Diagnostic, Source};
 
-use crate::Failure;
+use crate::failure::Failure;
 
 /// A reader that has left, as `head` does, is no failure, and does not change the exit status.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {

@@ -5,6 +5,8 @@
 //! The first folder has `real/` (accepted in both dialects), `valid/` (accepted under `spec`) and
 //! `invalid/` (refused under `aws`, for the reason in `invalid/reasons.tsv`). Each further folder
 //! has conformance cases, whose definitions are accepted unless a run expects `REJECTED`.
+//!
+//! What must be accepted must also get no warning about deploying, or about a regular expression.
 
 use std::error::Error;
 use std::fs;
@@ -166,9 +168,16 @@ impl Tally {
 
     fn judge(&mut self, source: &Source, options: &Options, expected: Verdict) {
         let checked = check(source, options);
-        let errors = || checked.diagnostics.iter().filter(|it| it.is_error());
+        let is_false = |code| {
+            matches!(
+                code,
+                Code::RefusedByAws | Code::Nonstandard | Code::InvalidRegex
+            )
+        };
+        let errors =
+            || (checked.diagnostics.iter()).filter(|it| it.is_error() || is_false(it.code));
         let holds = match expected {
-            Verdict::Accepted => !checked.has_errors() && checked.machine.is_some(),
+            Verdict::Accepted => errors().next().is_none() && checked.machine.is_some(),
             Verdict::Refused => checked.has_errors(),
             Verdict::RefusedFor(code) => errors().any(|it| it.code == code),
         };

@@ -30,7 +30,8 @@ pub fn generate(source: &Source, options: &Options, interface: &Interface) -> Ge
         Ok(rust) => (rust, Vec::new()),
         Err(errors) => (None, errors.into_iter().map(|it| it.to_string()).collect()),
     };
-    let name = serde_json::Value::from(source.name());
+    let name = source.embedded().map_or(source.name(), |it| &it.template);
+    let name = serde_json::Value::from(name);
     Generated {
         rust: rust.map(|rust| format!("{HEADER}{name}\n\n{rust}")),
         diagnostics: checked.diagnostics,

@@ -20,6 +20,8 @@ mod check;
 #[doc(hidden)]
 mod declare;
 #[doc(hidden)]
+mod deployment;
+#[doc(hidden)]
 mod diagnostic;
 mod dialect;
 mod emit;
@@ -51,6 +53,7 @@ pub mod __private {
     pub use crate::build::{declared_in, definition_files, module_name};
     pub use crate::check::{Checked, check};
     pub use crate::declare::*;
+    pub use crate::deployment::{Loaded, Refusal, load, load_all};
     pub use crate::diagnostic::{Code, Diagnostic, Level, Severity};
     pub use crate::generate::{Generated, format_rust, generate};
     pub use crate::interface::*;

@@ -6,6 +6,8 @@ use crate::dialect::Dialect;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub dialect: Dialect,
+    /// Which of a deployment template's state machines to read.
+    pub machine: Option<String>,
     /// The text for each `${Key}`. The last for a key wins.
     pub substitutions: Vec<(String, String)>,
     /// Whether `${Key}` is plain text rather than a placeholder.

@@ -1,14 +1,15 @@
 //! Finds the text of the definition that the `mod` line gives.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use asl_codegen::__private::{Declared, Definition, Format, Source};
-use proc_macro2::{Span, TokenStream};
+use asl_codegen::__private::{Declared, Definition, Format, Refusal, Source};
+use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Error, LitStr};
 
-use crate::inline::{self, Places};
+use crate::inline;
+use crate::present::{self, Origin};
 
 pub struct Loaded {
     pub source: Source,
@@ -17,33 +18,80 @@ pub struct Loaded {
     pub items: TokenStream,
 }
 
-/// What a diagnostic can point at.
-pub enum Origin {
-    /// Only the string that holds the path or the text.
-    String(Span),
-    Tokens(Places),
+/// Gives the errors as tokens, along with what makes rustc try again when a file changes.
+pub fn load(declared: &Declared) -> Result<Loaded, TokenStream> {
+    let (file, folder) = read(declared).map_err(Error::into_compile_error)?;
+    let Loaded {
+        source,
+        origin,
+        mut items,
+    } = file;
+    let name = source.name().to_owned();
+    let loaded = asl_codegen::__private::load(source, &folder, &declared.options);
+    items.extend(
+        loaded
+            .files
+            .iter()
+            .filter(|it| it.is_file())
+            .map(|it| dependency(it)),
+    );
+    // No token stands for a place in another file.
+    let span = origin.span();
+    let origin_in = |source: &Source| {
+        if source.name() == name {
+            origin
+        } else {
+            Origin::String(span)
+        }
+    };
+    match loaded.definitions {
+        Ok(source) => {
+            let origin = origin_in(&source);
+            return Ok(Loaded {
+                source,
+                origin,
+                items,
+            });
+        }
+        Err(Refusal::Invalid(source, diagnostics)) => {
+            let origin = origin_in(&source);
+            items.extend(
+                diagnostics
+                    .iter()
+                    .map(|it| present::diagnostic(it, &source, &origin)),
+            );
+        }
+        Err(Refusal::NoChoice(message)) => {
+            items.extend(Error::new(span, message).into_compile_error())
+        }
+    }
+    Err(items)
 }
 
-pub fn load(declared: &Declared) -> syn::Result<Loaded> {
+/// What the `mod` line gives, and the folder from which the paths in that start.
+fn read(declared: &Declared) -> syn::Result<(Loaded, PathBuf)> {
+    let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
     match &declared.definition {
         Some(Definition::Tokens(group)) => {
             let json = inline::to_json(group);
-            Ok(Loaded {
+            let loaded = Loaded {
                 source: Source::new(group.span().unwrap().file(), json.text, Format::Json)
                     .anchored(json.places.anchors()),
                 origin: Origin::Tokens(json.places),
                 items: json.errors,
-            })
+            };
+            Ok((loaded, package))
         }
         Some(Definition::String(literal)) => {
             let text = literal.value();
             // Not told by the kind of string, since a Windows path is also written raw.
             if text.trim_start().starts_with('{') {
-                Ok(embedded(literal, &text, Format::Json))
+                Ok((in_string(literal, &text, Format::Json), package))
             } else if text.contains('\n') {
-                Ok(embedded(literal, &text, Format::Yaml))
+                Ok((in_string(literal, &text, Format::Yaml), package))
             } else {
-                file(literal, &text)
+                let path = package.join(&text);
+                Ok((file(literal, &path, &text)?, path.with_file_name("")))
             }
         }
         None => Err(Error::new(
@@ -53,26 +101,29 @@ pub fn load(declared: &Declared) -> syn::Result<Loaded> {
     }
 }
 
-fn file(literal: &LitStr, name: &str) -> syn::Result<Loaded> {
-    let path = Path::new(&env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join(name);
-    let source = Source::read(&path, name).map_err(|error| {
+fn file(literal: &LitStr, path: &Path, name: &str) -> syn::Result<Loaded> {
+    let source = Source::read(path, name).map_err(|error| {
         let hint = "paths are relative to the folder of the crate's Cargo.toml";
         let message = format!("cannot read `{}`: {error}\n= help: {hint}", path.display());
         Error::new(literal.span(), message)
     })?;
-    // Makes the file a dependency, so that an edit compiles the crate again.
-    let path = path.to_string_lossy();
     Ok(Loaded {
         source,
         origin: Origin::String(literal.span()),
-        items: quote!(
-            const _: &[::core::primitive::u8] = ::core::include_bytes!(#path);
-        ),
+        items: dependency(path),
     })
 }
 
+/// Makes the crate compile again when the file at `path` changes.
+fn dependency(path: &Path) -> TokenStream {
+    let path = path.to_string_lossy();
+    quote!(
+        const _: &[::core::primitive::u8] = ::core::include_bytes!(#path);
+    )
+}
+
 /// The text is padded to its place in the Rust file, so that diagnostics give true positions.
-fn embedded(literal: &LitStr, text: &str, format: Format) -> Loaded {
+fn in_string(literal: &LitStr, text: &str, format: Format) -> Loaded {
     let span = literal.span().unwrap();
     let opening = literal.token().to_string().find('"').unwrap_or(0);
     // Spaces before the first line would change what YAML means.

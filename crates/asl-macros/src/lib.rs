@@ -11,7 +11,8 @@ use asl_codegen::__private::{Declared, Options, check, emit, parse_declared};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use definition::{Loaded, Origin};
+use definition::Loaded;
+use present::Origin;
 
 /// Compiles an Amazon States Language definition into a module, with its `Workflow`, a `State` enum
 /// and a `Tasks` trait that has one method for each target of its Tasks.
@@ -32,7 +33,8 @@ use definition::{Loaded, Origin};
 ///
 /// After `=` comes one of:
 ///
-/// - the path of a JSON or YAML file, relative to the crate's `Cargo.toml`;
+/// - the path of a JSON or YAML file, relative to the crate's `Cargo.toml`, which may be a SAM,
+///   CloudFormation or serverless template that holds the definition;
 /// - JSON in braces, as in `{ "StartAt": ... }`;
 /// - JSON or YAML in a raw string.
 ///
@@ -59,6 +61,7 @@ use definition::{Loaded, Origin};
 /// | Setting | Effect |
 /// |---|---|
 /// | `dialect = "aws"` | follows the AWS service where it differs from the specification (`"spec"`) |
+/// | `machine = "Name"` | picks a state machine out of a deployment template that holds several |
 /// | `substitute("Key" = "text", ...)` | replaces each `${Key}` before parsing |
 /// | `placeholders = false` | treats `${Key}` as plain text |
 /// | `allow(...)`, `warn(...)`, `deny(...)` | sets the level of lints, such as `unreachable_state`, or of all `warnings` |
@@ -96,10 +99,9 @@ fn expand(mut declared: Declared) -> TokenStream {
         declared.interface.token_spans = places.spans();
     }
     let (interface, options) = (&declared.interface, &declared.options);
-    let outline_with = |error: syn::Error, machine| {
-        let mut tokens = error.into_compile_error();
-        tokens.extend(emit::outline(machine, interface));
-        tokens
+    let outline_with = |errors: TokenStream, machine| {
+        let outline = emit::outline(machine, interface);
+        quote!(#errors #outline)
     };
     let Loaded {
         source,
@@ -107,13 +109,13 @@ fn expand(mut declared: Declared) -> TokenStream {
         items,
     } = match loaded {
         Ok(loaded) => loaded,
-        Err(error) => return outline_with(error, None),
+        Err(errors) => return outline_with(errors, None),
     };
     let checked = check(&source, options);
     let module = match &checked.machine {
         Some(machine) if !checked.has_errors() => {
             emit::module(machine, &source, options, interface)
-                .unwrap_or_else(|error| outline_with(error, Some(machine)))
+                .unwrap_or_else(|error| outline_with(error.into_compile_error(), Some(machine)))
         }
         sketch => emit::outline(sketch.as_ref(), interface),
     };

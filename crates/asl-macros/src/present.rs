@@ -6,11 +6,27 @@ use asl_codegen::__private::{Diagnostic, Source};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
-use crate::definition::Origin;
 use crate::inline::Places;
 
 /// How much of a string is quoted to show where in it a mistake is.
 const QUOTED_CHARACTERS: usize = 30;
+
+/// What a diagnostic can point at.
+pub enum Origin {
+    /// Only the string that holds the path or the text.
+    String(Span),
+    Tokens(Places),
+}
+
+impl Origin {
+    /// Where the definition starts.
+    pub fn span(&self) -> Span {
+        match self {
+            Self::String(span) => *span,
+            Self::Tokens(places) => places.at(0).1,
+        }
+    }
+}
 
 pub fn diagnostic(diagnostic: &Diagnostic, source: &Source, origin: &Origin) -> TokenStream {
     let (message, first, last) = match origin {

@@ -7,7 +7,8 @@ use std::path::Path;
 use asl_codegen::__private::{Machine, StateId};
 use serde_json::Value;
 
-use crate::{Failure, input};
+use crate::failure::Failure;
+use crate::input;
 
 pub struct History {
     /// By state.

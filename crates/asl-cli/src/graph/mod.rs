@@ -10,12 +10,14 @@ mod style;
 mod svg;
 
 use crate::args::{Graph, GraphFormat};
-use crate::{Failure, input, output};
+use crate::failure::Failure;
+use crate::{input, output};
 use history::History;
 
 pub fn run(arguments: &Graph) -> Result<(), Failure> {
-    let source = input::read(&arguments.file)?;
-    let machine = input::checked(&source, &arguments.settings.options()?)?;
+    let options = arguments.settings.options()?;
+    let source = input::definition(&arguments.file, &options)?;
+    let machine = input::checked(&source, &options)?;
     let history = arguments.history.as_deref();
     let history = history
         .map(|path| History::read(path, &machine))

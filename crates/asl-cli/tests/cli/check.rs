@@ -99,3 +99,25 @@ fn a_name_cannot_start_a_github_command() {
     assert!(run.stdout.contains("9%25"), "{}", run.stdout);
     assert!(run.stdout.lines().all(|line| line.starts_with("::error ")));
 }
+
+#[test]
+fn every_machine_of_a_template_is_checked_and_one_is_picked_elsewhere() {
+    let machine = |definition: &str| json!({"Type": "AWS::StepFunctions::StateMachine", "Properties": {"DefinitionString": definition}});
+    let template = json!({"Resources": {"Good": machine(PASS), "Bad": machine(TYPO)}}).to_string();
+    let run = asl(&["check", "-"], &template);
+    assert!(
+        run.status == 1 && run.stderr.ends_with("1 valid, 1 invalid\n"),
+        "{}",
+        run.stderr
+    );
+    for command in ["check", "generate", "graph"] {
+        let status = |name| asl(&[command, "--machine", name, "-"], &template).status;
+        assert_eq!(["Good", "Bad", "Ugly"].map(status), [0, 1, 2], "{command}");
+    }
+    let run = asl(&["graph", "-"], &template);
+    assert!(
+        run.status == 2 && run.stderr.contains("`Bad`, `Good`"),
+        "{}",
+        run.stderr
+    );
+}

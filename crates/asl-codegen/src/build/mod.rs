@@ -13,6 +13,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use crate::declare::set_level;
+use crate::deployment::{Refusal, load};
 use crate::diagnostic::Level;
 use crate::dialect::Dialect;
 use crate::generate::generate;
@@ -64,6 +65,13 @@ impl Config {
     /// Chooses whose rules apply where the specification and AWS disagree.
     pub fn dialect(&mut self, dialect: Dialect) -> &mut Self {
         self.options.dialect = dialect;
+        self
+    }
+
+    /// Picks a state machine out of a deployment template that holds several, by its logical id or
+    /// its key in `serverless.yml`.
+    pub fn machine(&mut self, name: impl Into<String>) -> &mut Self {
+        self.options.machine = Some(name.into());
         self
     }
 
@@ -119,7 +127,8 @@ impl Config {
     }
 
     /// Compiles the definition at `path` or, for a folder, each `.json`, `.yaml`, `.yml` and `.asl`
-    /// file directly in it. Cargo runs the script again when one changes, appears or goes.
+    /// file directly in it. Cargo runs the script again when one changes, appears or goes. A file
+    /// may be a SAM, CloudFormation or serverless template that holds the definition.
     ///
     /// A module is named after its file, in snake case and without `.asl` or the extension:
     /// `OrderFlow.asl.json` gives `order_flow`.
@@ -169,8 +178,22 @@ impl Config {
 fn compile_module(module: &Module, out_dir: &Path) -> Result<(), String> {
     let path = &module.file;
     rerun_if_changed(path);
-    let source = Source::read(path, files::display_name(path))
+    let file = Source::read(path, files::display_name(path))
         .map_err(|error| error::io("read", path, &error))?;
+    let loaded = load(file, path.parent().unwrap_or(path), &module.options);
+    for included in &loaded.files {
+        rerun_if_changed(included);
+    }
+    let source = loaded.definitions.map_err(|refusal| match refusal {
+        Refusal::Invalid(file, diagnostics) => {
+            let rendered: Vec<_> = diagnostics
+                .iter()
+                .map(|it| it.render(&file, false))
+                .collect();
+            rendered.join("\n\n")
+        }
+        Refusal::NoChoice(message) => error::line(message),
+    })?;
     let generated = generate(&source, &module.options, &module.interface);
     let rendered = generated
         .diagnostics

@@ -11,14 +11,17 @@ use super::files::same_file;
 use super::plan::Module;
 use crate::generate::generated_from;
 
+/// A file, and the machine that was picked out of it.
+type Definition = (PathBuf, Option<String>);
+
 /// Writes the module's file, unless it already holds `rust`.
 pub(super) fn write(out_dir: &Path, module: &Module, rust: &str) -> Result<(), String> {
     let name = module.name();
     let output = out_dir.join(format!("{name}.rs"));
     let mut written = written();
-    if let Some(other) = written.get(&output)
+    if let Some((other, machine)) = written.get(&output)
         && other.exists()
-        && !same_file(other, &module.file)
+        && (!same_file(other, &module.file) || *machine != module.options.machine)
     {
         return Err(error::line(format!(
             "`{}` and `{}` both give `mod {name}`; rename one, or declare `pub mod other = {:?};`",
@@ -27,7 +30,10 @@ pub(super) fn write(out_dir: &Path, module: &Module, rust: &str) -> Result<(), S
             module.file.to_string_lossy()
         )));
     }
-    written.insert(output.clone(), module.file.clone());
+    written.insert(
+        output.clone(),
+        (module.file.clone(), module.options.machine.clone()),
+    );
 
     match fs::read(&output) {
         Ok(bytes) if bytes == rust.as_bytes() => Ok(()),
@@ -61,8 +67,8 @@ pub(super) fn remove_stale(out_dir: &Path, modules: &[Module]) -> Result<(), Str
 
 /// The definition of each file that this process has generated. A script may call `compile` several
 /// times, and one call must not replace or remove the modules of another.
-fn written() -> MutexGuard<'static, BTreeMap<PathBuf, PathBuf>> {
-    static WRITTEN: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
+fn written() -> MutexGuard<'static, BTreeMap<PathBuf, Definition>> {
+    static WRITTEN: Mutex<BTreeMap<PathBuf, Definition>> = Mutex::new(BTreeMap::new());
     WRITTEN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

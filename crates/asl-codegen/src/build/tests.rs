@@ -185,6 +185,31 @@ fn declarations_reach_the_module() {
 }
 
 #[test]
+fn a_template_gives_a_module_for_each_machine_that_is_picked() {
+    let machine = "{Type: AWS::Serverless::StateMachine, Properties: {DefinitionUri: task.txt}}";
+    let template = format!("Resources:\n  One: {machine}\n  Two: {machine}");
+    let project = Project::with(&[("app.yaml", &template), ("task.txt", TASK)]);
+    assert_has(
+        &project.error(&mut Config::new()),
+        &["several state machines: `One`, `Two`"],
+    );
+    let path = project.path("app.yaml").display().to_string();
+    let mut config = Config::new();
+    config
+        .declare(format!(r#"#[asl(machine = "One")] mod one = {path:?};"#))
+        .declare(format!(r#"#[asl(machine = "Two")] mod two = {path:?};"#));
+    project.compile(&mut config).unwrap();
+    assert_eq!(project.outputs(), ["one.rs", "two.rs"]);
+    assert_has(&project.rust("two"), &["app.yaml", "fn charge"]);
+
+    project.compile(Config::new().machine("One")).unwrap();
+    assert_has(
+        &project.error(Config::new().machine("Two")),
+        &["both give `mod app`"],
+    );
+}
+
+#[test]
 fn every_mistake_is_in_the_error() {
     let project = Project::with(&[("one.json", TYPO), ("two.json", TASK)]);
     let mut config = Config::new();

@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::Checker;
 use super::variables::Reader;
 use crate::diagnostic::{Code, suggest};
-use crate::ir::{ExprKind, Jsonata, Span, placeholders};
+use crate::ir::{ExprKind, Jsonata, Span};
 use crate::jsonata::{self, FreeVariable, Uses};
-use crate::tree::{Text, unfilled};
+use crate::tree::Text;
 
 /// What `$states` offers in a field, besides `input` and `context`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,14 +30,13 @@ impl Checker<'_, '_> {
         let offsets = &offsets["{%".len()..][..=source.len()];
         let offset = |index: usize| offsets[index.min(source.len())];
         let locate = |range: &Range<usize>| input.span(offset(range.start)..offset(range.end));
-        let has_placeholders = self.machine.has_placeholders;
-        let mut left = placeholders(source).filter(|_| has_placeholders);
+        let mut left = self.machine.placeholders(source).into_iter();
 
         let expression = match jsonata::parse(source) {
             Ok(expression) => expression,
             Err(error) => {
                 if let Some((range, key)) = left.find(|(it, _)| it.contains(&error.range.start)) {
-                    unfilled(key, locate(&range), input.options, self.report);
+                    input.unfilled(key, locate(&range), self.report);
                 } else {
                     let message = format!("invalid JSONata: {} ({})", error.message, error.code);
                     self.report
@@ -48,8 +47,8 @@ impl Checker<'_, '_> {
         };
         let mut uses = expression.uses();
         uses.string_literals.sort_by_key(|literal| literal.start);
-        for (range, key) in left.filter(|(range, key)| is_stranded(range, key, &uses)) {
-            unfilled(key, locate(&range), input.options, self.report);
+        for (range, key) in left.filter(|(range, key)| is_outside_strings(range, key, &uses)) {
+            input.unfilled(key, locate(&range), self.report);
         }
         for range in &uses.document {
             self.reads_document(source.get(range.clone()).unwrap_or_default(), locate(range));
@@ -135,7 +134,7 @@ impl Checker<'_, '_> {
 /// Whether a placeholder in an expression that parses is where it cannot be a setting.
 ///
 /// `${key: value}` is no placeholder but JSONata's grouping.
-fn is_stranded(placeholder: &Range<usize>, key: &str, uses: &Uses) -> bool {
+fn is_outside_strings(placeholder: &Range<usize>, key: &str, uses: &Uses) -> bool {
     let earlier = uses
         .string_literals
         .partition_point(|it| it.start <= placeholder.start);

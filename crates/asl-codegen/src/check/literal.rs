@@ -10,7 +10,7 @@ use super::syntax::Demand;
 use super::{Checker, dialect};
 use crate::diagnostic::{Code, suggest};
 use crate::ir::{Expr, ExprKind, Language, placeholders};
-use crate::tree::{Member, Node, Text, Value, unfilled};
+use crate::tree::{Member, Node, Text, Value};
 
 /// The bound on most of the language's seconds and counts.
 pub(super) const MAX_SECONDS: u32 = 99_999_999;
@@ -197,13 +197,14 @@ impl Checker<'_, '_> {
 
     /// Reports each placeholder in `text`, and says whether there was one.
     pub(super) fn is_unfilled(&mut self, text: &Text) -> bool {
-        if !self.machine.has_placeholders || placeholders(&text.value).next().is_none() {
+        let placeholders = self.machine.placeholders(&text.value);
+        if placeholders.is_empty() {
             return false;
         }
         let offsets = self.input.offsets(text);
-        for (range, key) in placeholders(&text.value) {
+        for (range, key) in placeholders {
             let span = self.input.span(offsets[range.start]..offsets[range.end]);
-            unfilled(key, span, self.input.options, self.report);
+            self.input.unfilled(key, span, self.report);
         }
         true
     }
@@ -239,7 +240,9 @@ impl Checker<'_, '_> {
                 .into_iter()
                 .any(is_function) =>
             {
-                Some("write a `${Key}` placeholder in place of the CloudFormation function")
+                Some(
+                    "read the template that includes this file, or write a `${Key}` in place of the function",
+                )
             }
             _ => None,
         };
@@ -252,9 +255,10 @@ impl Checker<'_, '_> {
         None
     }
 
-    /// Whether `text` was written as one placeholder and nothing else.
+    /// Whether `text` is the value of one placeholder and nothing else.
     fn was_placeholder(&self, text: &Text) -> bool {
-        self.machine.has_placeholders && is_placeholder(&self.input.as_written(text))
+        let written = self.input.as_written(text);
+        written != text.value && is_placeholder(&written)
     }
 }
 

@@ -5,7 +5,7 @@ use super::graph::Graph;
 use super::{Checker, resource};
 use crate::diagnostic::Code;
 use crate::ir::{Exit, Kind, Language, Machine, PathField, Scope, ScopeId, Span, State, StateId};
-use crate::tree::{Node, Text, Value, canonical};
+use crate::tree::{Node, Text, canonical};
 
 /// The fields of the machine, of a branch and of a Map body.
 pub(super) const BODY: &[&str] = &["StartAt", "States", "Comment"];
@@ -21,10 +21,6 @@ impl Checker<'_, '_> {
             start: root.span.start,
             end: root.span.start,
         };
-        if let Some((message, help)) = wrapper(root) {
-            (self.report).add_with(Code::NotADefinition, key, message, |it| it.help(help));
-            return None;
-        }
         let field = Field {
             name: "",
             key,
@@ -164,39 +160,5 @@ impl Checker<'_, '_> {
         };
         let message = format!("the state's name has {length} characters, and {limit}");
         self.report.add(code, name.span, message);
-    }
-}
-
-/// What the file is, and how to get a definition out of it, if it is a known wrapper of one.
-fn wrapper(root: &Node) -> Option<(&'static str, &'static str)> {
-    let has = |key| root.get(key).is_some();
-    if has("States") || has("StartAt") {
-        None
-    } else if has("Resources") || has("AWSTemplateFormatVersion") {
-        Some((
-            "this is a CloudFormation template, not a state machine definition",
-            "save the machine's `Definition` or `DefinitionString` in a file of its own",
-        ))
-    } else if root
-        .get("definition")
-        .is_some_and(|it| it.as_text().is_some())
-    {
-        Some((
-            "this is a `describe-state-machine` reply, not a state machine definition",
-            "add `--query definition --output text` to that command",
-        ))
-    } else if has("definition") || has("Definition") || has("DefinitionString") {
-        Some((
-            "this object holds a state machine definition, but is not one",
-            "save the object with `StartAt` and `States` in a file of its own",
-        ))
-    } else if matches!(&root.value, Value::String(text) if text.value.trim_start().starts_with('{'))
-    {
-        Some((
-            "this is a definition encoded as a JSON string",
-            "if it came from `describe-state-machine`, add `--output text` to that command",
-        ))
-    } else {
-        None
     }
 }

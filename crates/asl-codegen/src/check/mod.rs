@@ -46,18 +46,33 @@ impl Checked {
 
 /// Reads a definition and reports every mistake in it.
 pub fn check(source: &Source, options: &Options) -> Checked {
-    let mut report = options.report();
-    let machine = read(source, options, &mut report);
-    if let Some(machine) = machine.as_ref().filter(|_| !report.has_errors()) {
-        crate::flow::lint(machine, &mut report);
-    }
-    Checked {
-        machine,
-        diagnostics: report.finish(),
+    let mut options = options.clone();
+    loop {
+        let mut report = options.report();
+        let input = substitute(source, &options, &mut report);
+        let machine = input.as_ref().and_then(|input| read(input, &mut report));
+        // A template's default is used only where a placeholder cannot stay, which takes a check to
+        // find out.
+        let defaults = input.map(|it| it.missing_defaults()).unwrap_or_default();
+        if defaults.is_empty() {
+            if let Some(machine) = machine.as_ref().filter(|_| !report.has_errors()) {
+                crate::flow::lint(machine, &mut report);
+            }
+            let diagnostics = report.finish();
+            return Checked {
+                machine,
+                diagnostics,
+            };
+        }
+        options.substitutions.extend(defaults);
     }
 }
 
-fn read<'a>(source: &Source, options: &'a Options, report: &mut Report<'a>) -> Option<Machine> {
+fn substitute<'a>(
+    source: &'a Source,
+    options: &'a Options,
+    report: &mut Report,
+) -> Option<Substituted<'a>> {
     if let Some(start) = source.undecodable() {
         let span = Span { start, end: start };
         report.add_with(Code::Syntax, span, "the file is not valid UTF-8", |it| {
@@ -65,10 +80,15 @@ fn read<'a>(source: &Source, options: &'a Options, report: &mut Report<'a>) -> O
         });
         return None;
     }
-    let input = Substituted::new(source, options, report)?;
-    let root = tree::parse(&input, report)?;
+    Substituted::new(source, options, report)
+}
+
+fn read(input: &Substituted, report: &mut Report) -> Option<Machine> {
+    let root = tree::parse(input, report)?;
+    let options = input.options;
+    let escaped = input.source.embedded().map(|it| it.escaped.clone());
     let checker = Checker {
-        input: &input,
+        input,
         report,
         machine: Machine {
             dialect: options.dialect,
@@ -76,6 +96,7 @@ fn read<'a>(source: &Source, options: &'a Options, report: &mut Report<'a>) -> O
             states: Vec::new(),
             scopes: Vec::new(),
             has_placeholders: !options.ignore_placeholders,
+            escaped: escaped.unwrap_or_default(),
             canonical: String::new(),
         },
         default_language: Language::JsonPath,

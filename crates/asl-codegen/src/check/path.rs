@@ -7,8 +7,8 @@ use super::fields::{Field, Fields};
 use super::syntax::{Demand, Mistake, Parsed, Parser};
 use super::variables::Reader;
 use crate::diagnostic::Code;
-use crate::ir::{Expr, ExprKind, Path, PathField, Root, Span, placeholders};
-use crate::tree::{Value, unfilled};
+use crate::ir::{Expr, ExprKind, Path, PathField, Root, Span};
+use crate::tree::Value;
 
 impl Checker<'_, '_> {
     pub(super) fn path(&mut self, field: Field, demand: Demand) -> Option<Path> {
@@ -64,10 +64,8 @@ impl Checker<'_, '_> {
         let locate = |range: Range<usize>| input.span(offsets[range.start]..offsets[range.end]);
         let escapes = self.honours_escapes(field.name);
         let mut parser = Parser::new(&text.value, &locate, escapes);
-        if self.machine.has_placeholders {
-            let found =
-                placeholders(&text.value).map(|(range, key)| (range.start, (range.end, key)));
-            parser.placeholders.extend(found);
+        for (range, key) in self.machine.placeholders(&text.value) {
+            parser.placeholders.insert(range.start, (range.end, key));
         }
         let parsed = rule(&mut parser);
 
@@ -76,7 +74,7 @@ impl Checker<'_, '_> {
         let mut met = parser.placeholders.range(..=reached).peekable();
         if met.peek().is_some() {
             for (&start, &(end, key)) in met {
-                unfilled(key, locate(start..end), input.options, self.report);
+                input.unfilled(key, locate(start..end), self.report);
             }
             return None;
         }

@@ -77,6 +77,23 @@ pub(super) fn drop_needless_locations(machine: &mut Machine) {
     }
 }
 
+/// Names a callee after the resource of a deployment template, however the Task refers to that:
+/// `Ref: Charge` and `Fn::GetAtt: Charge.Arn` are one function.
+pub(super) fn drop_attribute(callee: &mut Callee) {
+    const ATTRIBUTES: [&str; 5] = [
+        ".Arn}",
+        ".Alias}",
+        ".AliasArn}",
+        ".FunctionArn}",
+        ".Version}",
+    ];
+    if let Some(Name { name, .. }) = name_of(callee).filter(|it| is_placeholder(&it.name))
+        && let Some(resource) = ATTRIBUTES.iter().find_map(|it| name.strip_suffix(it))
+    {
+        *name = format!("{resource}}}");
+    }
+}
+
 fn name_of(callee: &mut Callee) -> Option<&mut Name> {
     match callee {
         Callee::Function(name) | Callee::Activity(name) | Callee::Machine(name) => Some(name),

@@ -218,8 +218,10 @@ impl Checker<'_, '_> {
     fn fail_text(&mut self, field: Field) -> Option<Expr> {
         if !field.name.ends_with("Path") {
             let kind = match self.language {
-                Language::JsonPath => ExprKind::String(self.string(field)?.value.clone()),
-                Language::Jsonata => self.string_template(field)?,
+                Language::JsonPath if field.name == "Error" => {
+                    ExprKind::String(self.string(field)?.value.clone())
+                }
+                _ => self.string_template(field)?,
             };
             let span = field.node.span;
             return Some(Expr { span, kind });

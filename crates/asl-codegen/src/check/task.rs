@@ -35,8 +35,11 @@ impl Checker<'_, '_> {
         let text = self.resource(field)?;
         let resource = resource::parse(text.value.clone(), self.input.as_written(text), text.span);
         self.resource_deploys(&resource, fields);
-        let (callee, envelope) =
+        let (mut callee, envelope) =
             resource::callee(&resource, |name| self.written_parameter(fields, name));
+        if self.input.source.embedded().is_some() {
+            resource::drop_attribute(&mut callee);
+        }
         if envelope == Envelope::Lambda {
             self.keep_function_name_as_text(id, fields);
         }

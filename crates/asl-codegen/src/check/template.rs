@@ -7,7 +7,7 @@ use super::fields::Field;
 use super::jsonata::{Extra, is_delimited};
 use super::syntax::{Demand, Parser, function_name};
 use crate::diagnostic::Code;
-use crate::ir::{Expr, ExprKind, Language, Piece, Span};
+use crate::ir::{Expr, ExprKind, Language, Span};
 use crate::tree::{Member, Text, Value};
 
 /// How deep arrays and objects may nest in one field.
@@ -44,7 +44,10 @@ impl Checker<'_, '_> {
     /// A string with settings, or an expression.
     pub(super) fn string_template(&mut self, field: Field) -> Option<ExprKind> {
         let text = self.text(field)?;
-        self.leaf(text, Mode::Expressions(Extra::None))
+        match self.language {
+            Language::JsonPath => self.leaf(text, Mode::Nothing),
+            Language::Jsonata => self.leaf(text, Mode::Expressions(Extra::None)),
+        }
     }
 
     /// JSON that is taken as it is, but for its settings.
@@ -113,12 +116,9 @@ impl Checker<'_, '_> {
         {
             return self.jsonata(text, extra);
         }
-        let pieces = Piece::split(&text.value);
-        let has_settings = pieces.iter().any(|it| matches!(it, Piece::Setting(_)));
-        Some(if has_settings && self.machine.has_placeholders {
-            ExprKind::Text(pieces)
-        } else {
-            ExprKind::String(text.value.clone())
+        Some(match self.machine.settings_in(&text.value) {
+            Some(pieces) => ExprKind::Text(pieces),
+            None => ExprKind::String(text.value.clone()),
         })
     }
 

@@ -7,7 +7,7 @@ use super::fields::Fields;
 use super::jsonata::Extra;
 use super::syntax::is_variable_name;
 use crate::diagnostic::{Code, Diagnostic, suggest};
-use crate::ir::{Assignment, ExprKind, Language, ScopeId, Span, StateId, placeholders};
+use crate::ir::{Assignment, ExprKind, Language, ScopeId, Span, StateId};
 use crate::jsonata::function_names;
 
 const MAX_NAME_CHARACTERS: usize = 80;
@@ -139,9 +139,7 @@ impl Checker<'_, '_> {
             "it is reserved".to_owned()
         } else if name.chars().count() > MAX_NAME_CHARACTERS {
             format!("it has more than {MAX_NAME_CHARACTERS} characters")
-        } else if is_variable_name(name)
-            || self.machine.has_placeholders && placeholders(name).next().is_some()
-        {
+        } else if is_variable_name(name) || !self.machine.placeholders(name).is_empty() {
             return;
         } else if name.starts_with('$') {
             "the `$` is written only where it is read".to_owned()

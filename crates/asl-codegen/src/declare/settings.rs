@@ -58,6 +58,7 @@ fn apply_one(setting: &Meta, declared: &mut Declared) -> syn::Result<()> {
             options.dialect =
                 dialect_named(&name.value()).map_err(|message| Error::new(name.span(), message))?;
         }
+        "machine" => options.machine = Some(syn::parse2::<LitStr>(value(setting)?)?.value()),
         "substitute" => {
             let parser = |input: ParseStream| input.parse_terminated(substitution, Token![,]);
             let pairs = setting.require_list()?.parse_args_with(parser)?;
@@ -71,8 +72,7 @@ fn apply_one(setting: &Meta, declared: &mut Declared) -> syn::Result<()> {
         "deny" => set_levels(setting, options, Level::Deny)?,
         "__unoptimized" => declared.interface.unoptimized = true,
         _ => {
-            let message =
-                "expected `dialect`, `substitute`, `placeholders`, `allow`, `warn` or `deny`";
+            let message = "expected `dialect`, `machine`, `substitute`, `placeholders`, `allow`, `warn` or `deny`";
             return Err(Error::new_spanned(setting.path(), message));
         }
     }

@@ -35,10 +35,10 @@ macro_rules! codes {
 
 codes! {
     Syntax "syntax" Error
-    "The file is not JSON or YAML 1.2 in UTF-8 (or in UTF-16 with a byte-order mark). JSON is read strictly, as AWS reads it: no comments, trailing commas or single quotes. Files named `.yaml` or `.yml` are YAML, and all others JSON."
+    "The file is not JSON or YAML 1.2 in UTF-8 (or in UTF-16 with a byte-order mark). JSON is read strictly, as AWS reads it: no comments, trailing commas or single quotes. A file that opens with `{` is JSON, unless it is named `.yaml` or `.yml`."
 
     NotADefinition "not-a-definition" Error
-    "The file holds something that contains a definition, such as a CloudFormation template or the reply of `describe-state-machine`. Save the definition itself, the object with `StartAt` and `States`, in a file of its own."
+    "No definition can be taken from the file. It is a deployment template without a state machine, or one whose definition is in S3 or in a file that cannot be read; or it is for another tool to render first, as Jinja and Terraform templates are."
 
     LimitExceeded "limit-exceeded" Error
     "The definition is larger, or nests deeper, than the compiler accepts. The message gives the limit."
@@ -47,7 +47,7 @@ codes! {
     "An object has the same key twice. In a payload template, `x` and `x.$` are the same key."
 
     UnfilledPlaceholder "unfilled-placeholder" Error
-    "A `${Key}` stands where its value is needed at compile time. Give it one with `substitute`. A placeholder may stay unfilled only in a `Resource`, a `FunctionName` or a string literal."
+    "A `${Key}` stands where its value is needed at compile time. Give it one with `substitute`. A placeholder may stay unfilled only in a `Resource`, a `FunctionName`, a `Cause` or a string literal."
 
     UnknownField "unknown-field" Error
     "The object does not take this field. Names are case-sensitive, and each type of state has its own fields."

@@ -92,6 +92,15 @@ impl<'a> Report<'a> {
         self.errors > 0
     }
 
+    pub fn error_spans(&self) -> impl Iterator<Item = Span> {
+        (self.diagnostics.iter().filter(|it| it.is_error())).map(|it| it.span)
+    }
+
+    /// Puts one error in place of all that has been reported, which it explains.
+    pub fn replace_with(&mut self, error: Diagnostic) {
+        (self.diagnostics, self.errors, self.warnings) = (vec![error], 1, 0);
+    }
+
     /// Whether further errors will only be counted.
     pub fn is_full(&self) -> bool {
         self.errors >= MAX_DIAGNOSTICS

@@ -205,11 +205,8 @@ impl Bindings for Scope<'_, '_> {
     }
 
     fn text(&mut self, literal: &str) -> Option<TokenStream> {
-        let pieces = Piece::split(literal);
-        let has_setting = pieces
-            .iter()
-            .any(|piece| matches!(piece, Piece::Setting(_)));
-        (self.unit.machine.has_placeholders && has_setting).then(|| self.pieces(&pieces))
+        let pieces = self.unit.machine.settings_in(literal)?;
+        Some(self.pieces(&pieces))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Anything that gives a value: literals, templates, paths, intrinsic calls and JSONata.
 
+use std::ops::Range;
+
 use super::{Path, Span};
 use crate::jsonata::Expression;
 
@@ -90,9 +92,16 @@ impl Expr {
 impl Piece {
     /// Cuts `text` at its placeholders. Keys are trimmed, and `${}` is plain text.
     pub fn split(text: &str) -> Vec<Self> {
+        Self::split_at(text, placeholders(text))
+    }
+
+    pub(super) fn split_at<'t>(
+        text: &str,
+        placeholders: impl IntoIterator<Item = (Range<usize>, &'t str)>,
+    ) -> Vec<Self> {
         let mut pieces = Vec::new();
         let mut done = 0;
-        for (range, key) in placeholders(text) {
+        for (range, key) in placeholders {
             if done < range.start {
                 pieces.push(Self::Literal(text[done..range.start].to_owned()));
             }
@@ -117,7 +126,7 @@ impl std::fmt::Display for Piece {
 }
 
 /// The place and key of each `${Key}` in `text`.
-pub fn placeholders(text: &str) -> impl Iterator<Item = (std::ops::Range<usize>, &str)> {
+pub fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     text.match_indices("${").filter_map(|(start, _)| {
         let rest = &text[start + 2..];
         let length = rest.find(['{', '}', '"', '\'', '\n'])?;

@@ -15,7 +15,8 @@ pub use path::*;
 pub use resource::*;
 pub use state::*;
 
-use std::ops::Index;
+use std::collections::BTreeSet;
+use std::ops::{Index, Range};
 
 use crate::dialect::Dialect;
 
@@ -44,8 +45,10 @@ pub struct Machine {
     pub states: Vec<State>,
     /// Each scope comes after the one that encloses it.
     pub scopes: Vec<Scope>,
-    /// Whether a `${Key}` left in a JSONata string literal is a setting.
+    /// Whether a `${Key}` is a placeholder, rather than plain text.
     pub has_placeholders: bool,
+    /// The exceptions to that: each `${Key}` that a deployment template escaped.
+    pub escaped: BTreeSet<String>,
     /// The definition after substitution, as compact JSON with sorted keys and without the
     /// `Comment` fields of the language. [`Self::fingerprint`] hashes it.
     pub canonical: String,
@@ -81,6 +84,22 @@ impl Index<ScopeId> for Machine {
 }
 
 impl Machine {
+    /// The place and key of each placeholder in `text`, one of this machine's strings.
+    pub fn placeholders<'t>(&self, text: &'t str) -> Vec<(Range<usize>, &'t str)> {
+        let is_text = |range: &Range<usize>| {
+            !self.has_placeholders || self.escaped.contains(&text[range.clone()])
+        };
+        placeholders(text)
+            .filter(|(range, _)| !is_text(range))
+            .collect()
+    }
+
+    /// The pieces of the string literal `text`, if there is a setting among them.
+    pub fn settings_in(&self, text: &str) -> Option<Vec<Piece>> {
+        let settings = self.placeholders(text);
+        (!settings.is_empty()).then(|| Piece::split_at(text, settings))
+    }
+
     /// Whether a scope that `scope` can see assigns the variable `name`.
     pub fn can_read(&self, scope: ScopeId, name: &str) -> bool {
         self.visible_scopes(scope).any(|scope| {

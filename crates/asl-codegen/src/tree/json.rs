@@ -7,7 +7,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions};
 
-use super::{MAX_DEPTH, Member, Node, Quoting, Substituted, Text, Value, unfilled};
+use super::{MAX_DEPTH, Member, Node, Quoting, Substituted, Text, Value};
 use crate::diagnostic::{Code, Report};
 use crate::ir::placeholders;
 
@@ -80,7 +80,7 @@ fn string(literal: ast::StringLit, input: &Substituted, report: &mut Report) -> 
         let at = raw.start + index;
         let message = "a JSON string cannot hold a raw line break, tab or control character";
         report.add_with(Code::Syntax, input.span(at..at + 1), message, |it| {
-            input.blame(at, it.help("escape it, as in `\\n`, or close the string"))
+            input.note_substitution(at, it.help("escape it, as in `\\n`, or close the string"))
         });
     }
     input.string(literal.value.into_owned(), raw, Quoting::Double)
@@ -95,11 +95,10 @@ fn explain(error: &ParseError, input: &Substituted, report: &mut Report) {
         .is_some_and(|(first, _)| first.start <= place.end)
     {
         for (range, key) in bare {
-            unfilled(key, input.span(range), input.options, report);
+            input.unfilled(key, input.span(range), report);
         }
         return;
     }
-    let looks_like_yaml = !input.text.trim_start().starts_with(['{', '[', '"', '/']);
     let (message, help) = match error.kind() {
         ParseErrorKind::NestingDepthExceeded => return super::too_deep(span, report),
         _ if input
@@ -112,10 +111,6 @@ fn explain(error: &ParseError, input: &Substituted, report: &mut Report) {
                 Some("save it as UTF-8"),
             )
         }
-        _ if looks_like_yaml => (
-            "the definition is not JSON".to_owned(),
-            Some("to be read as YAML, a file's name must end in `.yaml` or `.yml`"),
-        ),
         ParseErrorKind::CommentsNotAllowed | ParseErrorKind::UnterminatedCommentBlock => (
             "JSON does not allow comments".to_owned(),
             Some("use a `Comment` field, or write the definition in YAML"),
@@ -146,7 +141,7 @@ fn explain(error: &ParseError, input: &Substituted, report: &mut Report) {
     };
     report.add_with(Code::Syntax, span, message, |it| {
         it.help = help.map(str::to_owned);
-        input.blame(place.start, it)
+        input.note_substitution(place.start, it)
     });
 }
 

@@ -1,6 +1,7 @@
 //! A definition as a tree of JSON values that remember where they were written.
 
 mod canonical;
+mod foreign;
 mod json;
 mod offsets;
 mod substitute;
@@ -10,11 +11,13 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 pub(crate) use canonical::canonical;
-pub(crate) use substitute::{Substituted, unfilled};
+pub(crate) use offsets::align;
+pub(crate) use substitute::Substituted;
 
-use crate::diagnostic::{Code, Report};
+use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::ir::Span;
-use crate::source::Format;
+use crate::options::Options;
+use crate::source::{Format, Source};
 
 /// How deep arrays and objects may nest in a whole definition. Every later phase recurses.
 const MAX_DEPTH: usize = 200;
@@ -64,10 +67,39 @@ enum Quoting {
 
 /// Gives no tree if a mistake leaves the shape of the definition in doubt.
 pub(crate) fn parse(input: &Substituted, report: &mut Report) -> Option<Node> {
-    match input.source.format() {
+    let root = match input.format {
         Format::Json => json::parse(input, report),
-        Format::Yaml => yaml::parse(input, report),
+        Format::Yaml => yaml::parse(input, yaml::Extensions::Refused, report),
+    };
+    // Much that is no YAML at all reads as one long string.
+    let failures: Vec<_> = match &root {
+        None => report.error_spans().collect(),
+        Some(root) => root.as_text().map(|it| it.span).into_iter().collect(),
+    };
+    match foreign::recognise(input.source, &failures) {
+        Some(explanation) => {
+            report.replace_with(explanation);
+            None
+        }
+        None => root,
     }
+}
+
+/// Reads a file as it is written, with the tags and merge keys of a deployment template.
+pub(crate) fn parse_template(source: &Source) -> (Option<Node>, Vec<Diagnostic>) {
+    let options = Options::default();
+    let mut report = options.report();
+    let root =
+        Substituted::new(source, &options, &mut report).and_then(|input| match input.format {
+            Format::Json => json::parse(&input, &mut report),
+            Format::Yaml => yaml::parse(&input, yaml::Extensions::Allowed, &mut report),
+        });
+    (root, report.finish())
+}
+
+/// About how many bytes a copy of `node` takes.
+pub(crate) fn size(node: &Node) -> usize {
+    yaml::measure(node).0
 }
 
 impl Node {
@@ -81,11 +113,24 @@ impl Node {
 
     /// The member under `key`, if this is an object that has one.
     pub fn get(&self, key: &str) -> Option<&Node> {
-        let Value::Object(members) = &self.value else {
-            return None;
-        };
-        let member = members.iter().find(|member| member.key.value == key)?;
+        let member = self.members().iter().find(|it| it.key.value == key)?;
         Some(&member.node)
+    }
+
+    /// Its members, of which only an object has any.
+    pub fn members(&self) -> &[Member] {
+        match &self.value {
+            Value::Object(members) => members,
+            _ => &[],
+        }
+    }
+
+    /// Its items, of which only an array has any.
+    pub fn items(&self) -> &[Node] {
+        match &self.value {
+            Value::Array(items) => items,
+            _ => &[],
+        }
     }
 
     pub fn as_text(&self) -> Option<&Text> {

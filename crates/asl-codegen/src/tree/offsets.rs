@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::{Quoting, Text};
 
 /// The offset in `document` of each byte of `text`, and of its end. They never decrease.
-pub(super) fn align(text: &Text, document: &str) -> Vec<usize> {
+pub(crate) fn align(text: &Text, document: &str) -> Vec<usize> {
     let quote = usize::from(text.quoting != Quoting::None);
     let mut end = text.raw.start + quote;
     let spelling = document.get(end..text.raw.end - quote).unwrap_or_default();

@@ -1,12 +1,12 @@
 //! YAML 1.2, with its core schema, as far as it maps to JSON.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 
-use super::{MAX_DEPTH, Member, Node, Quoting, Substituted, Value};
-use crate::diagnostic::{Code, Report};
+use super::{MAX_DEPTH, Member, Node, Quoting, Substituted, Text, Value};
+use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::ir::Span;
 use crate::source::{MAX_DEFINITION_BYTES, too_large};
 
@@ -14,19 +14,40 @@ use crate::source::{MAX_DEFINITION_BYTES, too_large};
 /// punctuation, so that a flood of tiny nodes is stopped before it fills memory.
 const BYTES_PER_COPIED_NODE: usize = 16;
 
-pub(super) fn parse(input: &Substituted, report: &mut Report) -> Option<Node> {
+/// What becomes of CloudFormation's tags and of merge keys, which only deployment templates have.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extensions {
+    Allowed,
+    Refused,
+}
+
+pub(super) fn parse(
+    input: &Substituted,
+    extensions: Extensions,
+    report: &mut Report,
+) -> Option<Node> {
     let mut reader = Reader {
         events: Parser::new_from_str(&input.text),
         input,
         report,
         anchors: HashMap::new(),
         copied_bytes: 0,
+        first_extension: None,
     };
     let Some(first) = reader.next()? else {
         super::empty(reader.report);
         return None;
     };
     let root = reader.node(first, 0)?;
+    // This comes last, so that a template with a syntax error is told of that error.
+    if let Some(refusal) = reader
+        .first_extension
+        .take()
+        .filter(|_| extensions == Extensions::Refused)
+    {
+        reader.report.replace_with(refusal);
+        return None;
+    }
     match reader.next()? {
         // A closing `---` starts a document with nothing in it.
         Some((Event::Scalar { value, .. }, _)) if matches!(&*value, "" | "~") => Some(root),
@@ -44,6 +65,8 @@ struct Reader<'a, 'r> {
     anchors: HashMap<usize, Node>,
     /// The size of everything that anchors and aliases have copied.
     copied_bytes: usize,
+    /// Why the first tag or merge key cannot stand in a plain definition.
+    first_extension: Option<Diagnostic>,
 }
 
 impl<'a> Reader<'a, '_> {
@@ -80,9 +103,8 @@ impl<'a> Reader<'a, '_> {
             self.count_copy(&copy, self.input.span(raw), depth)?;
             return Some(copy);
         }
-        if let Some(tag) = event.tag().filter(|tag| tag.is_custom()) {
-            return self.refuse_tag(tag, raw);
-        }
+        let tag = event.tag().filter(|tag| tag.is_custom());
+        let function = tag.map(|tag| self.function(tag, raw.clone()));
         let anchor = event.anchor_id();
         let mut spelling = None;
         let value = match event {
@@ -90,6 +112,7 @@ impl<'a> Reader<'a, '_> {
                 value, style, tag, ..
             } => {
                 let is_string = !matches!(style, ScalarStyle::Plain { .. })
+                    || function.is_some()
                     || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
                 let text = self.input.string(value.into(), raw.clone(), quoting(style));
                 match (!is_string).then(|| plain(&text.value, text.span, self.report)) {
@@ -109,11 +132,14 @@ impl<'a> Reader<'a, '_> {
             _ => self.mapping(&mut raw, depth + 1)?,
         };
         let span = self.input.span(raw);
-        let node = Node {
+        let mut node = Node {
             span,
             value,
             spelling,
         };
+        if let Some(key) = function {
+            node = Node::new(span, Value::Object(vec![Member { key, node }]));
+        }
         if let Some(id) = anchor {
             self.count_copy(&node, span, depth)?;
             self.anchors.insert(id, node.clone());
@@ -130,7 +156,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn mapping(&mut self, raw: &mut Range<usize>, depth: usize) -> Option<Value> {
-        let mut members = Vec::new();
+        let (mut members, mut merged) = (Vec::new(), Vec::new());
         while let Some((event, place)) = self.next_inside(raw)? {
             let anchor = event.anchor_id();
             let key = match event {
@@ -139,8 +165,8 @@ impl<'a> Reader<'a, '_> {
                     style: ScalarStyle::Plain { .. },
                     ..
                 } if value == "<<" => {
-                    let message = "YAML 1.2 has no merge key: write the fields out, or quote `<<`";
-                    return self.refuse(place, message);
+                    merged.extend(self.merge(place, depth)?);
+                    continue;
                 }
                 // A key is always a string in JSON, so `1:` and `null:` keep their spelling.
                 Event::Scalar { value, style, .. } => {
@@ -163,7 +189,56 @@ impl<'a> Reader<'a, '_> {
             let node = self.node(value, depth)?;
             members.push(Member { key, node });
         }
+        if !merged.is_empty() {
+            // The mapping's own keys win, and then those that were merged first.
+            let mut keys: HashSet<_> = members.iter().map(|it| it.key.value.clone()).collect();
+            members.extend(
+                merged
+                    .into_iter()
+                    .filter(|it| keys.insert(it.key.value.clone())),
+            );
+        }
         Some(super::object(members, self.input, self.report))
+    }
+
+    /// The members that the merge key at `raw` brings in, from one mapping or a list of them.
+    fn merge(&mut self, raw: Range<usize>, depth: usize) -> Option<Vec<Member>> {
+        let message = "YAML 1.2 has no merge key: write the fields out, or quote `<<`";
+        let span = self.input.span(raw.clone());
+        (self.first_extension).get_or_insert_with(|| Diagnostic::new(Code::Syntax, span, message));
+        let value = self.next()??;
+        let node = self.node(value, depth)?;
+        let mappings = match node.value {
+            Value::Array(items) => items,
+            _ => vec![node],
+        };
+        let mut merged = Vec::new();
+        for mapping in mappings {
+            let Value::Object(members) = mapping.value else {
+                return self.refuse(raw, "a merge key takes a mapping, or a list of them");
+            };
+            merged.extend(members);
+        }
+        Some(merged)
+    }
+
+    /// The long name of the CloudFormation function that `tag` is short for.
+    fn function(&mut self, tag: &Tag, raw: Range<usize>) -> Text {
+        let span = self.input.span(raw.clone());
+        self.first_extension.get_or_insert_with(|| {
+            let message = format!(
+                "the YAML tag `{}` has no meaning in a definition",
+                tag.original()
+            );
+            let mut refusal = Diagnostic::new(Code::NotADefinition, span, message);
+            refusal.help("if a deployment template includes this file, read that template instead");
+            refusal
+        });
+        let name = match tag.suffix() {
+            name @ ("Ref" | "Condition") => name.to_owned(),
+            name => format!("Fn::{name}"),
+        };
+        self.input.string(name, raw.start..raw.start, Quoting::None)
     }
 
     /// As `next`, but stops at the end of the collection at `raw`, which it extends that far.
@@ -209,25 +284,10 @@ impl<'a> Reader<'a, '_> {
         self.refuse(at..at, &format!("invalid YAML: {}", error.info()))
     }
 
-    fn refuse_tag<T>(&mut self, tag: &Tag, raw: Range<usize>) -> Option<T> {
-        let message = format!(
-            "the YAML tag `{}` has no meaning in a definition",
-            tag.original()
-        );
-        self.report
-            .add_with(Code::NotADefinition, self.input.span(raw), message, |it| {
-                it.help(
-                "if this is a CloudFormation template, save the definition in a file of its own, \
-                 with a `${Key}` in place of each function",
-            )
-            });
-        None
-    }
-
     fn refuse<T>(&mut self, raw: Range<usize>, message: &str) -> Option<T> {
         let (input, at) = (self.input, raw.start);
         (self.report).add_with(Code::Syntax, input.span(raw), message, |it| {
-            input.blame(at, it)
+            input.note_substitution(at, it)
         });
         None
     }
@@ -265,7 +325,7 @@ fn quoting(style: ScalarStyle) -> Quoting {
 }
 
 /// A node's size in bytes, and how many levels it nests.
-fn measure(node: &Node) -> (usize, usize) {
+pub(super) fn measure(node: &Node) -> (usize, usize) {
     let add = |(bytes, height): (usize, usize), child| {
         let (child_bytes, child_height) = measure(child);
         (bytes + child_bytes, height.max(child_height + 1))

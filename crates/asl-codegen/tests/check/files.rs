@@ -10,7 +10,12 @@ const YAML: &str =
 #[test]
 fn encodings_and_line_endings_make_no_difference() {
     let clean = machine(JSON, &Options::default()).canonical;
-    for (name, text) in [("a.json", JSON), ("a b/c.YML", YAML)] {
+    for (name, text) in [
+        ("a.json", JSON),
+        ("a b/c.YML", YAML),
+        ("a.template", JSON),
+        ("a.template", YAML),
+    ] {
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         let utf16 =
             |bytes: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
@@ -45,11 +50,7 @@ fn what_is_not_json_is_named() {
         syntax «“» JSON does not allow typographic quotes | use `"`
         syntax «» invalid JSON: expected comma
         syntax «» invalid JSON: expected value after colon in object property
-        syntax «StartAt» the definition is not JSON | to be read as YAML, a file's name must end in `.yaml` or `.yml`
         wrong-type «[]» a state machine must be an object, not an array
-        not-a-definition «» this is a CloudFormation template, not a state machine definition | save the machine's `Definition` or `DefinitionString` in a file of its own
-        not-a-definition «» this is a `describe-state-machine` reply, not a state machine definition | add `--query definition --output text` to that command
-        not-a-definition «» this is a definition encoded as a JSON string | if it came from `describe-state-machine`, add `--output text` to that command
         duplicate-key «"StartAt"» the key `StartAt` appears twice
         syntax «1e999» `1e999` is not a number that JSON can hold
         syntax «» a JSON string cannot hold a raw line break, tab or control character | escape it, as in `\n`, or close the string
@@ -66,11 +67,7 @@ fn what_is_not_json_is_named() {
             "{“a”: 1}".as_bytes(),
             b"{\"a\": 1 \"b\": 2}",
             b"{\"States\": ",
-            b"StartAt: A",
             b"[]",
-            br#"{"AWSTemplateFormatVersion": "2010-09-09", "Resources": {}}"#,
-            br#"{"stateMachineArn": "arn", "definition": "{}"}"#,
-            br#""{\"StartAt\": \"A\"}""#,
             b"{\"StartAt\": \"A\", \"StartAt\": \"A\", \"States\": {\"A\": {\"Type\": \"Pass\", \"End\": true, \"Result\": [1e999, \"\n\"]}}}",
         ],
     ));
@@ -82,7 +79,7 @@ fn what_is_not_plain_yaml_is_named() {
         syntax «» the definition is empty
         syntax «» invalid YAML: unclosed bracket '['
         syntax «» the file holds more than one YAML document
-        not-a-definition «F.Arn» the YAML tag `!GetAtt` has no meaning in a definition | if this is a CloudFormation template, save the definition in a file of its own, with a `${Key}` in place of each function
+        not-a-definition «F.Arn» the YAML tag `!GetAtt` has no meaning in a definition | if a deployment template includes this file, read that template instead
         syntax «{%» in YAML, a JSONata expression needs quotes
         syntax «<<» YAML 1.2 has no merge key: write the fields out, or quote `<<`
         syntax «*a» an alias cannot stand inside its own anchor
@@ -114,4 +111,43 @@ States:
 ---
 ";
     expect![[r#"{"StartAt":"Yes","States":{"Yes":{"End":true,"Result":["No",null,true,16,8,10,1,1000.0,0.5,"1_000","1.2.3","1","1","2030-01-01",{"1":null}],"Type":"Pass"}}}"#]].assert_eq(&machine(yaml, &Options::default()).canonical);
+}
+
+#[test]
+fn another_tools_template_is_named() {
+    let files: [(&str, &str); 9] = [
+        (
+            "a.j2",
+            r#"{"StartAt": "A", "TimeoutSeconds": {{ timeout }}}"#,
+        ),
+        ("a.json", "{\n{%- if retry %}\n}"),
+        ("a.json", "{# A note #}\n{}"),
+        ("a.yaml", "States:\n  A:\n    Resource: {{ arn }}\n"),
+        (
+            "a.tftpl",
+            r#"{"Retry": [%{ for it in errors }"${it}"%{ endfor }]}"#,
+        ),
+        ("a.tpl", r#"{"Result": ${jsonencode(names)}}"#),
+        (
+            "main.txt",
+            "resource \"aws_sfn_state_machine\" \"a\" {\n  definition = <<EOF\n{}\nEOF\n}",
+        ),
+        ("a.json", r#"{"Comment": "Dear {{ name }}",}"#),
+        ("a.json", r#"{{"StartAt": "A"}}"#),
+    ];
+    let summaries: String = files
+        .iter()
+        .map(|(name, text)| summaries(name, &[text.as_bytes()]))
+        .collect();
+    expect![[r#"
+        not-a-definition «{{» this is a Jinja template, which is not a definition until it is rendered | render it and use the result, or write a `${Key}` placeholder for each value
+        not-a-definition «{%» this is a Jinja template, which is not a definition until it is rendered | render it and use the result, or write a `${Key}` placeholder for each value
+        not-a-definition «{#» this is a Jinja template, which is not a definition until it is rendered | render it and use the result, or write a `${Key}` placeholder for each value
+        not-a-definition «{{» this is a Jinja template, which is not a definition until it is rendered | render it and use the result, or write a `${Key}` placeholder for each value
+        not-a-definition «%{» this is a Terraform template, whose directives and functions only Terraform evaluates | save what `templatefile` gives in `terraform console`, or keep to plain `${name}` placeholders
+        not-a-definition «${jsonencode(» this is a Terraform template, whose directives and functions only Terraform evaluates | save what `templatefile` gives in `terraform console`, or keep to plain `${name}` placeholders
+        not-a-definition «resource "aws_sfn_state_» this is a Terraform configuration, not a state machine definition | move the definition to a file with `${name}` placeholders, which both `templatefile` and this compiler read
+        syntax «,» JSON does not allow a trailing comma | remove it
+        syntax «{» invalid JSON: unexpected token in object
+    "#]].assert_eq(&summaries);
 }

@@ -5,6 +5,7 @@
     reason = "`expect!` writes its own strings"
 )]
 
+mod deployments;
 mod deploys;
 mod expressions;
 mod files;

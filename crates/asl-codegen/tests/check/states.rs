@@ -74,7 +74,7 @@ fn values_have_types_and_ranges() {
             wrong-type «"$.delay"» `Seconds` must be a number, not a string | only a field whose name ends in `Path` takes a path
             invalid-value «"2030-02-30T00:00:00Z"» `Timestamp` must be an RFC 3339 timestamp, such as `2030-01-31T09:00:00Z`
             invalid-value «""» `Resource` cannot be empty
-            wrong-type «{"Ref": "F"}» `Resource` must be a string, not an object | write a `${Key}` placeholder in place of the CloudFormation function
+            wrong-type «{"Ref": "F"}» `Resource` must be a string, not an object | read the template that includes this file, or write a `${Key}` in place of the function
             invalid-value «5» `HeartbeatSeconds` must be less than `TimeoutSeconds`
             ok
         "#]],

@@ -8,6 +8,7 @@ mod jsonata;
 mod limits;
 mod scheduling;
 mod shapes;
+mod templates;
 mod value;
 
 use asl_runtime::{ExecutionError, Value};

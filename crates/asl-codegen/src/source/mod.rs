@@ -1,21 +1,29 @@
 //! The text of a definition, and places in it.
 
+mod embedded;
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
+
+pub(crate) use embedded::{Embedded, Mapped};
 
 /// The most bytes that a definition may have, as UTF-8 and after substitution. AWS allows 1 MB.
 pub const MAX_DEFINITION_BYTES: usize = 4 << 20;
 
+/// A file as it was written. Every span points into its text.
 #[derive(Clone, Debug)]
 pub struct Source {
     name: String,
-    text: String,
+    text: Arc<str>,
     format: Format,
     /// Where decoding first met bytes that are not text.
     undecodable: Option<usize>,
     /// For a text made of tokens: the offset of each, and its line and column in its file.
     anchors: Vec<(usize, usize, usize)>,
+    /// The definition, if it came by way of a deployment template. Otherwise `text` is the definition.
+    embedded: Option<Arc<Embedded>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,10 +36,11 @@ impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>, format: Format) -> Self {
         Self {
             name: name.into(),
-            text: text.into(),
+            text: text.into().into(),
             format,
             undecodable: None,
             anchors: Vec::new(),
+            embedded: None,
         }
     }
 
@@ -41,16 +50,17 @@ impl Source {
         Self { anchors, ..self }
     }
 
-    /// Decodes UTF-8, or what a byte-order mark names. The format follows from `name`.
+    /// Decodes UTF-8, or what a byte-order mark names.
     pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Self {
         let name = name.into();
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         Self {
-            format: Format::of(&name),
+            format: Format::of_file(&name, &text),
             undecodable: malformed.then(|| text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0)),
             name,
-            text: text.into_owned(),
+            text: text.into(),
             anchors: Vec::new(),
+            embedded: None,
         }
     }
 
@@ -111,18 +121,42 @@ impl Source {
         })
     }
 
+    /// The name that picks this definition out of its deployment template, if it has one.
+    pub fn machine(&self) -> Option<&str> {
+        self.embedded().map(|it| &*it.machine)
+    }
+
+    pub(crate) fn with_embedded(self, embedded: Embedded) -> Self {
+        let embedded = Some(Arc::new(embedded));
+        Self { embedded, ..self }
+    }
+
+    pub(crate) fn embedded(&self) -> Option<&Embedded> {
+        self.embedded.as_deref()
+    }
+
     pub(crate) fn undecodable(&self) -> Option<usize> {
         self.undecodable
     }
 }
 
 impl Format {
-    fn of(name: &str) -> Self {
+    /// YAML may open with a brace too, so a name that says YAML is believed.
+    fn of_file(name: &str, text: &str) -> Self {
         let extension = Path::new(name).extension().unwrap_or_default();
         if extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml") {
             Self::Yaml
         } else {
+            Self::of_text(text)
+        }
+    }
+
+    /// JSON if `text` opens as JSON does, or as JSON with a comment or in UTF-16 does.
+    pub(crate) fn of_text(text: &str) -> Self {
+        if text.trim_start().starts_with(['{', '[', '/', '\0']) {
             Self::Json
+        } else {
+            Self::Yaml
         }
     }
 }
