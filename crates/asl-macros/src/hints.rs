@@ -24,8 +24,8 @@ impl Hints {
         let package = ["CARGO_CRATE_NAME", "CARGO_PKG_VERSION"].map(env::var_os);
         let expansion = format!("{:?}", Span::call_site());
         (package, &input.ident, expansion).hash(&mut hasher);
-        // The runtime keeps the low keys for itself.
-        let first_key = (hasher.finish() >> 2) + (1 << 32);
+        // The key 0 means no hint, and the keys of this type count up from here.
+        let first_key = (hasher.finish() >> 1) + 1;
         Self {
             first_key,
             texts: Vec::new(),
@@ -79,7 +79,7 @@ impl Hints {
                     pub asl_help: (),
                 }
 
-                impl __shape::HasHint<#name> for __shape::Key<#key> {}
+                impl __shape::Selects<#name> for __shape::Key<#key> {}
             }
         });
         items.collect()

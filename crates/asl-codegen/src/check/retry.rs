@@ -130,9 +130,11 @@ impl Checker<'_, '_> {
         let jitter = fields
             .get("JitterStrategy")
             .and_then(|it| self.keyword(it, &["FULL", "NONE"]));
+        let (errors, error_spans) = self.error_equals(&fields, is_last).unwrap_or_default();
         Some(Retrier {
             span: field.node.span,
-            errors: self.error_equals(&fields, is_last).unwrap_or_default(),
+            errors,
+            error_spans,
             interval_seconds,
             max_attempts,
             backoff_rate: backoff_rate.unwrap_or(2.0),
@@ -145,15 +147,17 @@ impl Checker<'_, '_> {
         let fields = self.fields(field, "a catcher", &[CATCHER])?;
         let next = self.required(&fields, "Next");
         let next = self.transition(next);
+        let (errors, error_spans) = self.error_equals(&fields, is_last).unwrap_or_default();
         Some(Catcher {
             span: field.node.span,
             comment: self.comment(&fields),
-            errors: self.error_equals(&fields, is_last).unwrap_or_default(),
+            errors,
+            error_spans,
             exit: self.exit(&fields, Extra::ErrorOutput, next),
         })
     }
 
-    fn error_equals(&mut self, fields: &Fields, is_last: bool) -> Option<Vec<String>> {
+    fn error_equals(&mut self, fields: &Fields, is_last: bool) -> Option<(Vec<String>, Vec<Span>)> {
         let field = self.required(fields, "ErrorEquals")?;
         let items = self.non_empty_array(field)?;
         let names = items.iter().filter_map(|item| {
@@ -168,7 +172,7 @@ impl Checker<'_, '_> {
                 let message = format!("`States.ALL` matches every error, so it must {rule}");
                 self.report.add(Code::MisplacedWildcard, item.span, message);
             }
-            Some(name.clone())
+            Some((name.clone(), item.span))
         });
         Some(names.collect())
     }

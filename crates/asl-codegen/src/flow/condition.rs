@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::comparisons::Operand;
 use super::reader::{Need, Reader};
 use super::sites::Wanted;
 use super::{Kinds, Shape};
@@ -12,22 +13,56 @@ pub type Truth = Option<bool>;
 
 /// A Choice with more tests than this is not searched for other tests of the same path.
 const MAX_SEARCHED_TESTS: usize = 256;
+const MAX_MATCHED_PATHS: usize = 16;
 
 impl<'m> Reader<'_, '_, 'm> {
+    /// The outcome of a Choice rule.
+    ///
+    /// It may be unknown although the route has settled all that the rule reads: by a literal, by a
+    /// catcher's names, or by a rule of an earlier Choice. Then only one outcome may be possible, and
+    /// so neither can be relied on.
     pub fn test(&mut self, condition: &'m Condition) -> Truth {
+        self.condition_reads = Some(Vec::new());
+        let truth = self.truth_of(condition);
+        let reads = self.condition_reads.take().unwrap_or_default();
+        let was_matched =
+            |path| (self.world.matched.iter()).any(|&(state, it)| it == path && state != self.id);
+        let is_settled = reads
+            .iter()
+            .all(|&(path, is_fixed)| is_fixed || was_matched(path));
+        if truth.is_none() && is_settled && !reads.is_empty() {
+            let routes = &mut self.solver.findings.routes;
+            self.world.route = routes.mark_unreliable(self.world.route, self.id);
+        }
+        self.rule_reads = reads.into_iter().map(|(path, _)| path).collect();
+        truth
+    }
+
+    /// Notes that the rule that was last tested has matched.
+    pub fn note_match(&mut self) {
+        let matched = std::rc::Rc::make_mut(&mut self.world.matched);
+        matched.extend(self.rule_reads.iter().map(|&path| (self.id, path)));
+        matched.drain(..matched.len().saturating_sub(MAX_MATCHED_PATHS));
+    }
+
+    fn truth_of(&mut self, condition: &'m Condition) -> Truth {
         match condition {
-            Condition::And(parts) => self.until(false, parts, Self::test),
-            Condition::Or(parts) => self.until(true, parts, Self::test),
-            Condition::Not(inner) => self.test(inner).map(|truth| !truth),
+            Condition::And(parts) => self.until(false, parts, Self::truth_of),
+            Condition::Or(parts) => self.until(true, parts, Self::truth_of),
+            Condition::Not(inner) => self.truth_of(inner).map(|truth| !truth),
             Condition::Compare {
                 variable,
                 kind,
                 order,
                 operand,
             } => self.compare(variable, *kind, *order, operand),
-            Condition::Matches { variable, .. } => {
-                let value = self.compared(variable, Kinds::STRING);
-                (!value.kinds().overlaps(Kinds::STRING)).then_some(false)
+            Condition::Matches { variable, pattern } => {
+                let value = Operand::of_path(variable, self.compared(variable, Kinds::STRING));
+                if !pattern.contains(['\\', '$']) {
+                    let pattern = Operand::of_path(variable, Shape::String(pattern));
+                    self.note_comparison(&value, &pattern, true);
+                }
+                (!value.shape.kinds().overlaps(Kinds::STRING)).then_some(false)
             }
             Condition::Is {
                 variable,
@@ -75,7 +110,13 @@ impl<'m> Reader<'_, '_, 'm> {
             }
             test => tested_kinds(test),
         };
-        match self.path(variable).kinds() {
+        let value = self.path(variable);
+        self.probes.extend(
+            value
+                .typed_place()
+                .map(|place| (variable.span.start, place.clone())),
+        );
+        match value.kinds() {
             kinds if !kinds.overlaps(wanted) => Some(false),
             kinds => (kinds == wanted && test != TypeTest::Timestamp).then_some(true),
         }
@@ -94,6 +135,14 @@ impl<'m> Reader<'_, '_, 'm> {
             ExprKind::Path(path) => self.compared(path, kinds),
             _ => self.value(operand),
         };
+        if (comparable, order) == (Comparable::String, Order::Equal) {
+            let other = Operand {
+                span: operand.span,
+                text: operand.source(),
+                shape: right.clone(),
+            };
+            self.note_equality(&Operand::of_path(variable, left.clone()), &other);
+        }
         if !left.kinds().overlaps(kinds) || !right.kinds().overlaps(kinds) {
             return Some(false);
         }
@@ -164,8 +213,8 @@ impl<'m> Reader<'_, '_, 'm> {
 pub fn are_equal(left: &Shape<'_>, right: &Shape<'_>) -> Truth {
     match (left, right) {
         (Shape::Bool(left), Shape::Bool(right)) => Some(left == right),
-        (Shape::String(left), Shape::String(right)) => Some(left == right),
-        _ => numeric_order(left, right).map(Ordering::is_eq),
+        (Shape::Number(_), _) => numeric_order(left, right).map(Ordering::is_eq),
+        _ => Some(left.text()? == right.text()?),
     }
 }
 

@@ -3,10 +3,12 @@
 
 use std::collections::HashSet;
 
+use super::comparisons::Operand;
 use super::condition::{Truth, are_equal};
 use super::reader::{Need, Read, Reader};
 use super::select::Found;
 use super::shape::Member;
+use super::tested::Test;
 use super::{Kinds, Shape, Step};
 use crate::ir::{Jsonata, Span};
 use crate::jsonata::ast::{self, Kind, Node, Operator, Pair, Stage};
@@ -21,6 +23,24 @@ struct Scope<'m> {
     source: &'m Jsonata,
     /// Every name that the expression binds anywhere, and that may so hide a variable or a function.
     locals: HashSet<&'m str>,
+}
+
+impl<'m> Scope<'m> {
+    /// Where a node is in the definition, and its text.
+    fn locate(&self, node: &Node) -> (Span, &'m str) {
+        let Jsonata { text, offsets, .. } = self.source;
+        let [start, end] = [node.range.start, node.range.end].map(|it| offsets[it.min(text.len())]);
+        (
+            Span { start, end },
+            text.get(node.range.clone()).unwrap_or(text),
+        )
+    }
+
+    fn operand(&self, node: &Node, value: Option<&Found<'m>>) -> Operand<'m> {
+        let (span, text) = self.locate(node);
+        let shape = value.map_or(Shape::Unknown, |it| it.shape.clone());
+        Operand { span, text, shape }
+    }
 }
 
 /// Where a node stands.
@@ -135,14 +155,10 @@ impl<'m> Reader<'_, '_, 'm> {
             Kind::Filter(start, predicates) => (&**start, &predicates[..]),
             _ => (head, &[][..]),
         };
-        let Jsonata { text, offsets, .. } = at.scope.source;
-        let offset = |index: usize| offsets[index.min(text.len())];
+        let (span, text) = at.scope.locate(whole);
         let mut read = Read {
-            span: Span {
-                start: offset(whole.range.start),
-                end: offset(whole.range.end),
-            },
-            text: text.get(whole.range.clone()).unwrap_or(text),
+            span,
+            text,
             root: Shape::Unknown,
             steps: Vec::new(),
             is_of_input: false,
@@ -185,6 +201,9 @@ impl<'m> Reader<'_, '_, 'm> {
             );
         }
         let found = self.follow(&read, at.need);
+        if let (Ok(found), Need::Tested) = (&found, at.need) {
+            self.note_test(&found.shape, Test::NotNull);
+        }
         if found.is_err() && at.need == Need::Tested {
             self.guard(&read.steps[found.as_ref().err()?.position..]);
         }
@@ -268,6 +287,7 @@ impl<'m> Reader<'_, '_, 'm> {
                     name,
                     shape: found.shape,
                     is_certain: found.is_certain,
+                    span: Some(at.scope.locate(value).0),
                 }),
                 None => is_plain = false,
             }
@@ -298,14 +318,22 @@ impl<'m> Reader<'_, '_, 'm> {
                 } else {
                     at.operand()
                 };
+                let values = operands.map(|it| self.node(it, at));
+                let [left, right] =
+                    [0, 1].map(|it| at.scope.operand(operands[it], values[it].as_ref()));
+                self.note_equality(&left, &right);
+                if let Some(found) = values[0].as_ref().filter(|_| asks_for_null) {
+                    self.probe(operands[0].range.start, found);
+                }
                 // Both operators are false for what is undefined.
-                return boolean(match operands.map(|it| self.node(it, at)) {
+                return boolean(match values {
                     [Some(left), Some(right)] => are_equal(&left.shape, &right.shape)
                         .map(|are_equal| are_equal == (operator == Operator::Equal))
                         .filter(|&truth| !truth || (left.is_certain && right.is_certain)),
                     _ => None,
                 });
             }
+            Operator::In => return boolean(self.membership(operands, at.operand())),
             Operator::Add
             | Operator::Subtract
             | Operator::Multiply
@@ -318,10 +346,35 @@ impl<'m> Reader<'_, '_, 'm> {
         Some(Found::perhaps(Shape::Scalar(kinds)))
     }
 
+    /// `value in list`, which compares the value with each item.
+    fn membership(&mut self, [value, list]: [&'m Node; 2], at: At<'_, 'm>) -> Truth {
+        let found = self.node(value, at);
+        let value = at.scope.operand(value, found.as_ref());
+        let (items, at) = match &list.kind {
+            Kind::Array(items) if !list.keeps_array => (&items[..], at.tested()),
+            _ => (std::slice::from_ref(list), at),
+        };
+        let mut matches = Vec::new();
+        for item in items {
+            let item = at.scope.operand(item, self.node(item, at).as_ref());
+            self.note_equality(&value, &item);
+            matches.push(are_equal(&value.shape, &item.shape));
+        }
+        let is_among = matches
+            .into_iter()
+            .collect::<Option<Vec<_>>>()?
+            .contains(&true);
+        found.is_some_and(|it| it.is_certain).then_some(is_among)
+    }
+
     /// A value cast to a Boolean. A path that stands alone as a test may be a test of presence.
     fn truth(&mut self, node: &'m Node, at: At<'_, 'm>, stands_alone: bool) -> Truth {
         let is_probe = stands_alone && matches!(node.kind, Kind::Path(_) | Kind::Variable(_));
-        let found = self.node(node, if is_probe { at.tested() } else { at })?;
+        let is_outermost = self.condition_reads.is_none();
+        self.condition_reads.get_or_insert_default();
+        let found = self.node(node, if is_probe { at.tested() } else { at });
+        self.condition_reads.take_if(|_| is_outermost);
+        let found = found?;
         match found.shape {
             Shape::Bool(truth) if found.is_certain || !truth => Some(truth),
             _ => None,
@@ -368,12 +421,15 @@ impl<'m> Reader<'_, '_, 'm> {
         let boolean = Shape::Scalar(Kinds::BOOL);
         match (name, arguments) {
             ("exists", [value]) => {
-                let guards = self.world.guards.clone();
+                let (guards, tested) = (self.world.guards.clone(), self.world.tested.clone());
                 let Some(found) = self.node(value, at.tested()) else {
                     // The outcome is known, so nothing needs excusing.
                     self.world.guards = guards;
                     return Some(Found::certain(Shape::Bool(false)));
                 };
+                // `null` exists too.
+                self.world.tested = tested;
+                self.note_test(&found.shape, Test::Present);
                 self.probe(value.range.start, &found);
                 Some(Found::certain(if found.is_certain {
                     Shape::Bool(true)

@@ -9,12 +9,40 @@ const NUMBER: Shape<'static> = Shape::Scalar(Kinds::NUMBER);
 const SDK_METADATA: [&str; 2] = ["SdkHttpMetadata", "SdkResponseMetadata"];
 
 pub fn error_output<'m>() -> Shape<'m> {
-    let text = || Shape::Scalar(Kinds::STRING.or(Kinds::NULL));
-    let members = vec![
-        Member::certain("Error", text()),
-        Member::optional("Cause", text()),
-    ];
-    Shape::object(members, None)
+    error_outputs(&[]).remove(0)
+}
+
+/// What a catcher of these errors can be given: one shape for each name, so that a Choice on
+/// `Error` is decided in each.
+pub fn error_outputs(errors: &[String]) -> Vec<Shape<'_>> {
+    const MAX_NAMES: usize = 4;
+    const TEXT: Shape<'static> = Shape::Scalar(Kinds::STRING.or(Kinds::NULL));
+    let is_wildcard = |name: &String| {
+        matches!(
+            &**name,
+            "States.ALL" | "States.BranchFailed" | "States.TaskFailed"
+        )
+    };
+    // A missed heartbeat is named `States.Timeout`.
+    let name = |name| Some(name).filter(|&name| name != "States.HeartbeatTimeout");
+    let names = if errors.is_empty() || errors.iter().any(is_wildcard) {
+        vec![TEXT]
+    } else if errors.len() > MAX_NAMES {
+        vec![Shape::ErrorName(None)]
+    } else {
+        errors
+            .iter()
+            .map(|it| Shape::ErrorName(name(&**it)))
+            .collect()
+    };
+    let output = |name| {
+        let members = vec![
+            Member::certain("Error", name),
+            Member::optional("Cause", TEXT),
+        ];
+        Shape::object(members, None)
+    };
+    names.into_iter().map(output).collect()
 }
 
 pub fn lambda_result(payload: Shape<'_>) -> Shape<'_> {

@@ -3,10 +3,12 @@
 //! Each state is run on the few *worlds* that can reach it: a shape for the data, one for the
 //! variables, and the route that led there. Together they cover every execution, so a path that
 //! misses in all of them can never match. What each read saw is noted, and judged at the end:
-//! by [`lint`] where the definition alone decides, and by rustc, through [`obligations()`],
+//! by [`lint`] where the definition alone decides, and by rustc, through [`type_checks`],
 //! where the user's types do.
 
+mod comparisons;
 mod condition;
+mod error_names;
 mod hidden;
 mod intrinsic;
 mod jsonata;
@@ -16,22 +18,26 @@ mod lints;
 mod loops;
 mod obligations;
 mod premise;
+mod questions;
 mod reader;
 mod route;
 mod select;
 mod shape;
 mod sites;
 mod solve;
+mod tested;
 mod transfer;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub(crate) use self::kinds::Kinds;
-pub(crate) use self::obligations::{Claim, Obligation, obligations};
+pub(crate) use self::obligations::{Claim, Obligation};
 pub(crate) use self::premise::Premise;
+pub(crate) use self::questions::{Question, Subject, Target};
 pub(crate) use self::select::Step;
 pub(crate) use self::shape::{Object, Origin, Place, Shape};
 pub(crate) use self::sites::Wanted;
+pub(crate) use self::tested::{Test, Tested};
 use crate::diagnostic::Report;
 use crate::ir::{Machine, StateId};
 
@@ -42,6 +48,21 @@ pub(crate) struct Types {
     pub output: bool,
     /// The index of each Task's method, if that has types.
     pub methods: HashMap<StateId, usize>,
+    /// The indexes of the methods that declare their errors.
+    pub errors: HashSet<usize>,
+}
+
+/// What only rustc can decide, each in the order of their places.
+pub(crate) fn type_checks<'m>(
+    machine: &'m Machine,
+    types: &Types,
+) -> (Vec<Obligation<'m>>, Vec<Question<'m>>) {
+    let findings = solve::solve(machine, types);
+    let mut questions = questions::about_data(&findings);
+    questions.extend(comparisons::questions(&findings));
+    questions.extend(error_names::questions(machine, types));
+    questions.sort_by_key(|question| question.span);
+    (obligations::obligations(&findings), questions)
 }
 
 /// Reports what is legal but cannot be meant. The machine must be free of errors.

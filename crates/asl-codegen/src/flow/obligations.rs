@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::premise::{Premises, weaken};
+use super::premise::Premises;
 use super::sites::{Demand, Findings, Seen, Sighting, Site, Wanted};
-use super::{Place, Shape, Types, solve};
-use crate::ir::{Machine, Span, StateId};
+use super::{Place, Shape};
+use crate::ir::{Span, StateId};
 
 /// At least one of its claims must hold.
 pub struct Obligation<'m> {
@@ -28,27 +28,14 @@ pub enum Claim<'m> {
     Fits(Shape<'m>, Wanted),
 }
 
-pub fn obligations<'m>(machine: &'m Machine, types: &Types) -> Vec<Obligation<'m>> {
-    let findings = solve::solve(machine, types);
+pub fn obligations<'m>(findings: &Findings<'m>) -> Vec<Obligation<'m>> {
     let sites = findings.sites.values();
-    sites.flat_map(|site| of_site(&findings, site)).collect()
+    sites.flat_map(|site| of_site(findings, site)).collect()
 }
 
 /// A route that can be trusted to occur answers for itself. The others only must not all fail.
 fn of_site<'m>(findings: &Findings<'m>, site: &Site<'m>) -> Vec<Obligation<'m>> {
-    let mut distinct: Vec<&Sighting<'m>> = Vec::new();
-    for sighting in &site.sightings {
-        if distinct.iter().all(|it| it.seen != sighting.seen) {
-            distinct.push(sighting);
-        }
-    }
-    let premises = |sighting: &Sighting<'m>| {
-        let mut premises = sighting.premises.clone();
-        for alike in site.sightings.iter().filter(|it| it.seen == sighting.seen) {
-            weaken(&mut premises, &alike.premises);
-        }
-        premises
-    };
+    let mut distinct = site.distinct();
     let oblige = |sighting: &Sighting<'m>, route, claims, premises| Obligation {
         state: site.state,
         span: site.span,
@@ -61,7 +48,7 @@ fn of_site<'m>(findings: &Findings<'m>, site: &Site<'m>) -> Vec<Obligation<'m>> 
         premises,
     };
     let mut obligations = Vec::new();
-    for &sighting in &distinct {
+    for sighting in &distinct {
         let others = site.sightings.iter().filter(|it| it.seen != sighting.seen);
         if let Some(claim) = claim(site, sighting)
             && let Some(route) = findings.credible_route(sighting, others)
@@ -70,7 +57,7 @@ fn of_site<'m>(findings: &Findings<'m>, site: &Site<'m>) -> Vec<Obligation<'m>> 
                 sighting,
                 Some(route),
                 vec![claim],
-                vec![premises(sighting)],
+                vec![sighting.premises.clone()],
             ));
         }
     }
@@ -78,7 +65,7 @@ fn of_site<'m>(findings: &Findings<'m>, site: &Site<'m>) -> Vec<Obligation<'m>> 
         distinct.retain(|it| !matches!(it.seen, Seen::Miss(_)));
         let claims: Option<Vec<_>> = distinct.iter().map(|it| claim(site, it)).collect();
         if let (Some(claims), Some(first)) = (claims, distinct.first()) {
-            let premises = distinct.iter().map(|it| premises(it)).collect();
+            let premises = distinct.iter().map(|it| it.premises.clone()).collect();
             obligations.push(oblige(first, None, claims, premises));
         }
     }

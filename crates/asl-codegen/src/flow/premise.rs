@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use super::Place;
 use super::reader::Reader;
+use super::tested::Test;
 use crate::ir::{Condition, Expr, ExprKind, TypeTest};
 use crate::jsonata::ast::{Kind, Node, Operator};
 
@@ -21,7 +22,7 @@ pub struct Premise<'m> {
 
 pub type Premises<'m> = Rc<Vec<Premise<'m>>>;
 
-/// The places whose presence a rule has tested, each by the offset of its path.
+/// The places whose presence or type a rule has tested, each by the offset of its path.
 pub type Probes<'m> = Vec<(usize, Rc<Place<'m>>)>;
 
 /// Keeps of `premises` what also holds on another route. Whether that changed them.
@@ -36,14 +37,21 @@ pub fn weaken<'m>(premises: &mut Premises<'m>, other: &[Premise<'m>]) -> bool {
 impl<'m> Reader<'_, '_, 'm> {
     /// Notes what follows if `condition`, whose test left `probes`, has this `outcome`.
     pub fn assume(&mut self, condition: &Condition, outcome: bool, probes: &Probes<'m>) {
+        if outcome {
+            self.note_match();
+        }
+        self.assume_part(condition, outcome, probes);
+    }
+
+    fn assume_part(&mut self, condition: &Condition, outcome: bool, probes: &Probes<'m>) {
         match (condition, outcome) {
             _ if probes.is_empty() => {}
             (Condition::And(parts), true) | (Condition::Or(parts), false) => {
                 for part in parts {
-                    self.assume(part, outcome, probes);
+                    self.assume_part(part, outcome, probes);
                 }
             }
-            (Condition::Not(inner), _) => self.assume(inner, !outcome, probes),
+            (Condition::Not(inner), _) => self.assume_part(inner, !outcome, probes),
             (
                 Condition::Is {
                     variable,
@@ -53,6 +61,16 @@ impl<'m> Reader<'_, '_, 'm> {
                 _,
             ) => {
                 self.presume(variable.span.start, outcome == *expected, probes);
+            }
+            (
+                Condition::Is {
+                    variable,
+                    test: TypeTest::Null,
+                    expected,
+                },
+                _,
+            ) if outcome == *expected => {
+                self.assume_null(variable.span.start, probes);
             }
             (
                 Condition::Expr(Expr {
@@ -73,6 +91,12 @@ impl<'m> Reader<'_, '_, 'm> {
             | (Kind::Binary(Operator::Or, left, right), false) => {
                 self.assume_node(left, outcome, probes);
                 self.assume_node(right, outcome, probes);
+            }
+            (Kind::Binary(Operator::Equal, left, right), true)
+            | (Kind::Binary(Operator::NotEqual, left, right), false)
+                if matches!(right.kind, Kind::Null) =>
+            {
+                self.assume_null(left.range.start, probes);
             }
             (Kind::Binary(Operator::Equal, left, right), _) => {
                 if let Kind::Bool(expected) = right.kind {
@@ -95,10 +119,19 @@ impl<'m> Reader<'_, '_, 'm> {
         }
     }
 
+    fn assume_null(&mut self, offset: usize, probes: &Probes<'m>) {
+        if let Some((_, place)) = probes.iter().find(|(start, _)| *start == offset) {
+            self.world.tested.remove(place, Test::NotNull);
+        }
+    }
+
     fn presume(&mut self, offset: usize, is_present: bool, probes: &Probes<'m>) {
         let Some((_, place)) = probes.iter().find(|(start, _)| *start == offset) else {
             return;
         };
+        if !is_present {
+            self.world.tested.remove(place, Test::Present);
+        }
         let premise = Premise {
             place: place.clone(),
             is_present,

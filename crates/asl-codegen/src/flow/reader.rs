@@ -4,10 +4,13 @@ use std::rc::Rc;
 
 use super::premise::Probes;
 use super::select::{Found, Miss};
+use super::shape::Member;
 use super::sites::{Demand, Seen, Sighting, Wanted};
 use super::solve::{Solver, World};
+use super::tested::Test;
 use super::{Kinds, Shape, Step, known};
-use crate::ir::{Expr, ExprKind, Kind, Path, Root, ScopeId, Span, State, StateId};
+use crate::dialect::Dialect;
+use crate::ir::{self, Expr, ExprKind, Kind, Path, Root, ScopeId, Span, State, StateId};
 
 pub struct Reader<'r, 'a, 'm> {
     pub solver: &'r mut Solver<'a, 'm>,
@@ -25,6 +28,11 @@ pub struct Reader<'r, 'a, 'm> {
     /// Whether a test with an unknown outcome decides if what is being read is evaluated at all.
     pub is_doubtful: bool,
     pub probes: Probes<'m>,
+    /// While a condition is evaluated: the paths that it has read, each with whether the definition
+    /// itself has fixed the value.
+    pub condition_reads: Option<Vec<(&'m str, bool)>>,
+    /// The paths that the last Choice rule read.
+    pub rule_reads: Vec<&'m str>,
 }
 
 /// What follows if a path matches nothing.
@@ -61,6 +69,8 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
             item: None,
             is_doubtful: false,
             probes: Vec::new(),
+            condition_reads: None,
+            rule_reads: Vec::new(),
         }
     }
 
@@ -70,6 +80,7 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
             input: self.input.clone(),
             reads_data: self.reads_data,
             is_doubtful: self.is_doubtful,
+            rule_reads: self.rule_reads.clone(),
             ..Reader::new(self.solver, self.id, self.world.clone())
         }
     }
@@ -83,12 +94,31 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
             ExprKind::Text(_) => Shape::Scalar(Kinds::STRING),
             ExprKind::Array(items) => Shape::tuple(items.iter().map(|it| self.value(it)).collect()),
             ExprKind::Object(members) => {
-                Shape::record(members.iter().map(|(key, it)| (&**key, self.value(it))))
+                let members = members.iter().map(|(name, value)| Member {
+                    span: Some(value.span),
+                    ..Member::certain(name, self.member_value(value))
+                });
+                Shape::object(members.collect(), None)
             }
             ExprKind::Path(path) => self.path(path),
             ExprKind::Call(call) => self.call(call),
             ExprKind::Jsonata(jsonata) => self.jsonata(jsonata),
         }
+    }
+
+    /// On AWS, a template's path gives `null` for a last index that is past the end.
+    fn member_value(&mut self, expr: &'m Expr) -> Shape<'m> {
+        if let ExprKind::Path(path) = &expr.kind
+            && self.solver.findings.machine.dialect == Dialect::Aws
+            && let (Some(ir::Step::Index(_)), steps, root) =
+                (path.steps.last(), steps_from_root(path), self.root(path))
+            && root.follow(&steps).is_err_and(|miss| {
+                miss.position + 1 == steps.len() && matches!(miss.within, Shape::Tuple(_))
+            })
+        {
+            return Shape::Unknown;
+        }
+        self.value(expr)
     }
 
     /// The value of an expression that `user` needs to be of one of `kinds`.
@@ -118,17 +148,16 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
 
     /// `None` if the path cannot match.
     pub fn find(&mut self, path: &'m Path, need: Need) -> Option<Found<'m>> {
-        let mut steps = Step::of(path);
-        let is_followed = steps.len() == path.steps.len();
-        let root = match &path.root {
-            Root::Input => self.input.clone(),
-            Root::Context => self.context(),
-            Root::Variable(name) => {
-                steps.insert(0, Step::Member(name));
-                self.variables(name)
+        let (root, steps) = (self.root(path), steps_from_root(path));
+        let leading = usize::from(matches!(path.root, Root::Variable(_)));
+        let is_followed = steps.len() == leading + path.steps.len();
+        for (end, step) in (leading + 1..=steps.len()).zip(&path.steps) {
+            if let ir::Step::Filter(filter) = step
+                && let Ok(item) = root.follow(&steps[..end])
+            {
+                self.note_filter(filter, &item.shape);
             }
-            Root::Current => Shape::Unknown,
-        };
+        }
         let read = Read {
             span: path.span,
             text: &path.text,
@@ -145,20 +174,52 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
         }
     }
 
+    fn root(&self, path: &Path) -> Shape<'m> {
+        match &path.root {
+            Root::Input => self.input.clone(),
+            Root::Context => self.context(),
+            Root::Variable(name) => self.variables(name),
+            Root::Current => Shape::Unknown,
+        }
+    }
+
     pub fn follow(&mut self, read: &Read<'m>, need: Need) -> Result<Found<'m>, Miss<'m>> {
         let outcome = read.root.follow(&read.steps);
-        if need == Need::Tested {
-            if outcome.as_ref().is_ok_and(|found| found.place().is_some()) {
-                self.guard(&read.steps);
-            }
-            return outcome;
+        if need != Need::Tested {
+            self.note_read(read, need, &outcome);
+        } else if outcome.as_ref().is_ok_and(|found| found.place().is_some()) {
+            self.guard(&read.steps);
         }
+        if let Ok(Found { shape, .. }) = &outcome {
+            if need == Need::Tested {
+                self.note_test(shape, Test::Present);
+            } else if self.condition_reads.is_some() {
+                self.note_test(shape, Test::Compared);
+            }
+            let is_fixed = matches!(
+                shape,
+                Shape::Bool(_) | Shape::Number(_) | Shape::String(_) | Shape::ErrorName(_)
+            );
+            if let Some(reads) = &mut self.condition_reads {
+                reads.push((read.text, is_fixed));
+            }
+        }
+        outcome
+    }
+
+    pub fn note_test(&mut self, value: &Shape<'m>, test: Test) {
+        if let Some(place) = value.typed_place() {
+            self.world.tested.add(place, test);
+        }
+    }
+
+    fn note_read(&mut self, read: &Read<'m>, need: Need, outcome: &Result<Found<'m>, Miss<'m>>) {
         // A test of a member also speaks for the items in it.
         let is_guarded = |steps: &[Step<'m>]| {
             let name = steps.iter().rev().find_map(|step| step.name());
             name.is_some_and(|name| self.world.guards.contains(&name))
         };
-        let seen = match &outcome {
+        let seen = match outcome {
             Err(miss) if is_guarded(&read.steps[..=miss.position]) => Seen::Match,
             Err(miss) => Seen::Miss(miss.clone()),
             Ok(found) => found.place().map_or(Seen::Match, |place| {
@@ -176,7 +237,6 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
             sighting.replacement.clone_from(&self.world.replacement);
         }
         (self.solver.findings).note(self.id, (read.span, read.text), Demand::Match, sighting);
-        outcome
     }
 
     /// Notes a test of presence that only a Rust type can decide.
@@ -224,8 +284,18 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
             seen,
             route: self.world.route,
             premises: self.world.premises.clone(),
+            tested: self.world.tested.clone(),
             is_fatal: !self.is_doubtful,
             replacement: None,
         }
     }
+}
+
+/// A variable is a member of the object of all variables.
+fn steps_from_root(path: &Path) -> Vec<Step<'_>> {
+    let mut steps = Step::of(path);
+    if let Root::Variable(name) = &path.root {
+        steps.insert(0, Step::Member(name));
+    }
+    steps
 }

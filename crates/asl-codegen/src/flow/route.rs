@@ -24,6 +24,8 @@ pub enum Way {
     Default,
     Catch,
     Success,
+    /// No fork, but a point after which the analysis may follow a route that no execution takes.
+    Unreliable,
 }
 
 /// Each fork, with the route that led to it, which always comes earlier.
@@ -43,6 +45,15 @@ impl Routes {
         Route(Some(self.0.len() - 1))
     }
 
+    pub fn mark_unreliable(&mut self, route: Route, state: StateId) -> Route {
+        let mark = Fork {
+            state,
+            way: Way::Unreliable,
+            is_doubtful: false,
+        };
+        self.extend(route, mark)
+    }
+
     pub fn parting(&self, mut own: Route, mut other: Route) -> Option<Parting> {
         let (mut own_forks, mut other_forks) = (Vec::new(), Vec::new());
         while own != other {
@@ -57,6 +68,7 @@ impl Routes {
         }
         own_forks.reverse();
         other_forks.reverse();
+        other_forks.retain(|fork| !matches!(fork.way, Way::Unreliable));
         Some(Parting {
             own: own_forks,
             other: other_forks,
@@ -69,6 +81,13 @@ impl Parting {
     /// Whether the first route can be trusted to occur. It cannot if the two met again at a Choice
     /// whose outcome is unknown, since that Choice may be there to tell them apart.
     pub fn is_credible(&self) -> bool {
+        if self
+            .own
+            .iter()
+            .any(|fork| matches!(fork.way, Way::Unreliable))
+        {
+            return false;
+        }
         let parted_there = match (self.own.first(), self.other.first()) {
             (None, None) => return false,
             (Some(own), Some(other)) => own.state == other.state,
@@ -91,6 +110,7 @@ impl Parting {
                 Way::Default => format!("the Default of `{name}`"),
                 Way::Catch => format!("the Catch of `{name}`"),
                 Way::Success => format!("the success of `{name}`"),
+                Way::Unreliable => format!("`{name}`"),
             }
         });
         format!("after {}", forks.collect::<Vec<_>>().join(", then "))

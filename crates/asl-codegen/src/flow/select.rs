@@ -77,14 +77,7 @@ impl<'m> Found<'m> {
 
     /// The place that the last steps led to, if only a Rust type can say whether it exists.
     pub fn place(&self) -> Option<&Rc<Place<'m>>> {
-        let shape = match &self.shape {
-            Shape::Sequence(item) => item,
-            shape => shape,
-        };
-        match shape {
-            Shape::Typed(place) if self.typed_steps > 0 => Some(place),
-            _ => None,
-        }
+        self.shape.typed_place().filter(|_| self.typed_steps > 0)
     }
 
     fn in_sequence(self) -> Self {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{Kinds, Step};
+use crate::ir::Span;
 
 /// Past these a shape forgets its largest parts, so that no operation on it is dear, however a
 /// machine nests or doubles its data.
@@ -17,6 +18,8 @@ pub enum Shape<'m> {
     Bool(bool),
     Number(&'m serde_json::Number),
     String(&'m str),
+    /// The name of an error that a catcher lists, or `None` if it is unclear which.
+    ErrorName(Option<&'m str>),
     /// Any number of these.
     Array(Rc<Self>),
     Tuple(Rc<Tuple<'m>>),
@@ -43,11 +46,20 @@ pub struct Object<'m> {
     pub base: Option<Shape<'m>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Member<'m> {
     pub name: &'m str,
     pub shape: Shape<'m>,
     pub is_certain: bool,
+    /// Of its value, if a template or a constructor wrote it.
+    pub span: Option<Span>,
+}
+
+/// Where a member was written makes no difference to the data.
+impl PartialEq for Member<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.name, &self.shape, self.is_certain) == (other.name, &other.shape, other.is_certain)
+    }
 }
 
 /// A part of a value that has a Rust type.
@@ -117,9 +129,27 @@ impl<'m> Shape<'m> {
             Self::Scalar(kinds) => *kinds,
             Self::Bool(_) => Kinds::BOOL,
             Self::Number(_) => Kinds::NUMBER,
-            Self::String(_) => Kinds::STRING,
+            Self::String(_) | Self::ErrorName(_) => Kinds::STRING,
             Self::Array(_) | Self::Tuple(_) => Kinds::ARRAY,
             Self::Object(_) => Kinds::OBJECT,
+        }
+    }
+
+    /// The string that it is known to be.
+    pub fn text(&self) -> Option<&'m str> {
+        match *self {
+            Self::String(text) => Some(text),
+            Self::ErrorName(name) => name,
+            _ => None,
+        }
+    }
+
+    /// The part of a Rust type that it is or, as JSONata's sequence, holds.
+    pub fn typed_place(&self) -> Option<&Rc<Place<'m>>> {
+        match self {
+            Self::Sequence(item) => item.typed_place(),
+            Self::Typed(place) => Some(place),
+            _ => None,
         }
     }
 
@@ -234,9 +264,13 @@ impl<'m> Object<'m> {
     }
 
     fn join(&self, other: &Self) -> Shape<'m> {
-        let lone = |member: &Member<'m>, without: &Self| match without.base {
-            Some(_) => Member::optional(member.name, Shape::Unknown),
-            None => Member::optional(member.name, member.shape.clone()),
+        let lone = |member: &Member<'m>, without: &Self| Member {
+            shape: without
+                .base
+                .as_ref()
+                .map_or(member.shape.clone(), |_| Shape::Unknown),
+            is_certain: false,
+            ..*member
         };
         let mut members = Vec::new();
         let mut theirs = other.members.iter().peekable();
@@ -246,9 +280,9 @@ impl<'m> Object<'m> {
             }
             members.push(match theirs.next_if(|it| it.name == own.name) {
                 Some(twin) => Member {
-                    name: own.name,
                     shape: own.shape.join(&twin.shape),
                     is_certain: own.is_certain && twin.is_certain,
+                    ..*own
                 },
                 None => lone(own, other),
             });
@@ -268,14 +302,14 @@ impl<'m> Member<'m> {
             name,
             shape,
             is_certain: true,
+            span: None,
         }
     }
 
     pub fn optional(name: &'m str, shape: Shape<'m>) -> Self {
         Self {
-            name,
-            shape,
             is_certain: false,
+            ..Self::certain(name, shape)
         }
     }
 }

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::premise::Premises;
+use super::comparisons::Comparison;
+use super::premise::{Premises, weaken};
 use super::route::{Route, Routes};
 use super::select::Miss;
 use super::solve::Replacement;
+use super::tested::Tested;
 use super::{Kinds, Place, Shape};
 use crate::ir::{Machine, Span, StateId};
 
@@ -15,6 +17,8 @@ pub struct Findings<'m> {
     pub machine: &'m Machine,
     pub routes: Routes,
     pub sites: BTreeMap<Key, Site<'m>>,
+    /// By the span of the operand that may be a literal.
+    pub comparisons: BTreeMap<(Span, StateId), Comparison<'m>>,
 }
 
 /// A YAML alias repeats spans in other states, and one expression can meet several demands.
@@ -45,10 +49,12 @@ pub enum Wanted {
     Output,
 }
 
+#[derive(Clone)]
 pub struct Sighting<'m> {
     pub seen: Seen<'m>,
     pub route: Route,
     pub premises: Premises<'m>,
+    pub tested: Tested<'m>,
     /// Whether the state fails if the demand is not met, with no test before it that may avoid it.
     pub is_fatal: bool,
     /// Present if what was read is the state's data.
@@ -63,6 +69,22 @@ pub enum Seen<'m> {
     /// A path into a Rust type, with whether each step has to exist.
     Place(Rc<Place<'m>>, Vec<bool>),
     Value(Shape<'m>),
+}
+
+impl<'m> Site<'m> {
+    /// The first sighting of each thing seen, with only what holds on all the routes that see it.
+    pub fn distinct(&self) -> Vec<Sighting<'m>> {
+        let mut distinct: Vec<Sighting<'m>> = Vec::new();
+        for sighting in &self.sightings {
+            if let Some(first) = distinct.iter_mut().find(|it| it.seen == sighting.seen) {
+                weaken(&mut first.premises, &sighting.premises);
+                first.tested.intersect(&sighting.tested);
+            } else {
+                distinct.push(sighting.clone());
+            }
+        }
+        distinct
+    }
 }
 
 impl<'m> Findings<'m> {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::premise::{Premises, weaken};
 use super::route::{Route, Routes};
 use super::sites::Findings;
+use super::tested::Tested;
 use super::{Origin, Shape, Types};
 use crate::ir::{Kind, Machine, ScopeId, StateId};
 
@@ -23,11 +24,22 @@ pub struct World<'m> {
     pub variables: Shape<'m>,
     /// What all their routes take for granted.
     pub premises: Premises<'m>,
+    /// What all their routes have tested.
+    pub tested: Tested<'m>,
     /// That of the first such execution found, to which the fields below also belong.
     pub route: Route,
     /// The names of members that a test has looked for, with an outcome that is not known.
     pub guards: Rc<Vec<&'m str>>,
+    /// The paths that the latest Choice rules to match have read, with their states.
+    pub matched: Rc<Vec<(StateId, &'m str)>>,
     pub replacement: Option<Replacement<'m>>,
+}
+
+impl<'m> World<'m> {
+    /// Keeps only what also holds on the route of `other`. Whether that changed anything.
+    fn weaken(&mut self, other: &Self) -> bool {
+        weaken(&mut self.premises, &other.premises) | self.tested.intersect(&other.tested)
+    }
 }
 
 /// The last time that the data was replaced rather than added to.
@@ -81,6 +93,7 @@ pub fn solve<'m>(machine: &'m Machine, types: &Types) -> Findings<'m> {
             machine,
             routes: Routes::default(),
             sites: BTreeMap::new(),
+            comparisons: BTreeMap::new(),
         },
         outputs: vec![None; machine.scopes.len()],
         arrivals: machine.states.iter().map(|_| Arrivals::default()).collect(),
@@ -91,7 +104,9 @@ pub fn solve<'m>(machine: &'m Machine, types: &Types) -> Findings<'m> {
         data: solver.input(),
         variables: Shape::record([]),
         premises: Rc::default(),
+        tested: Tested::default(),
         route: Route::default(),
+        matched: Rc::default(),
         guards: Rc::default(),
         replacement: None,
     };
@@ -124,16 +139,20 @@ impl<'m> Solver<'_, 'm> {
         }
         let is_known = |it: &World| it.data == world.data && it.variables == world.variables;
         if let Some(index) = arrivals.worlds.iter().position(is_known) {
-            if !weaken(&mut arrivals.worlds[index].premises, &world.premises) {
+            if !arrivals.worlds[index].weaken(&world) {
                 return;
             }
             arrivals.done = arrivals.done.min(index);
         } else if let Some(last) = arrivals.worlds.get_mut(MAX_WORLDS - 1) {
             let data = last.data.join(&world.data);
             let variables = last.variables.join(&world.variables);
-            let is_weaker = weaken(&mut last.premises, &world.premises);
+            let is_weaker = last.weaken(&world);
             if data == last.data && variables == last.variables && !is_weaker {
                 return;
+            }
+            if data != last.data || variables != last.variables {
+                // What was just forgotten may be what decides a later Choice.
+                last.route = self.findings.routes.mark_unreliable(last.route, id);
             }
             (last.data, last.variables) = (data, variables);
             arrivals.done = arrivals.done.min(MAX_WORLDS - 1);

@@ -91,6 +91,7 @@ pub struct Assignment {
 pub struct Retrier {
     pub span: Span,
     pub errors: Vec<String>,
+    pub error_spans: Vec<Span>,
     pub interval_seconds: u32,
     pub max_attempts: u32,
     pub backoff_rate: f64,
@@ -103,6 +104,7 @@ pub struct Catcher {
     pub span: Span,
     pub comment: Option<String>,
     pub errors: Vec<String>,
+    pub error_spans: Vec<Span>,
     pub exit: Exit,
 }
 

@@ -71,8 +71,11 @@ pub const fn only_if<'a, T>(routes: &[bool], alternatives: &'a [T]) -> &'a [T] {
     &[]
 }
 
-/// Whether each path can be present, or else absent, as its Boolean says.
-pub const fn can_be(premises: &[(&'static Form, &[Step], bool)]) -> bool {
+/// A type, a path into it, and whether a route takes that to be present or else absent.
+pub type Assumption = (&'static Form, &'static [Step], bool);
+
+/// Whether the types allow all of these.
+pub const fn can_be(premises: &[Assumption]) -> bool {
     each!(premise in premises => {
         let (root, steps, is_present) = *premise;
         let is_ruled_out = if is_present { Cursor::new(root).follow(steps).is_none() } else { always_has(root, steps) };

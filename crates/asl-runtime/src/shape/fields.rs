@@ -4,11 +4,11 @@ use super::form::{Field, Form, Object};
 use super::reach::Tested;
 use super::spelling::Search;
 use super::warning::{Finding, Hint};
-use super::{each, is_among, same};
+use super::{each, is_among};
 
 /// What is left unexamined past these limits is taken to be right.
 const MAX_DEPTH: usize = 12;
-const MAX_WORK: usize = 20_000;
+const MAX_WORK: usize = 8_000;
 /// What a comparison of two spellings costs, in comparisons of names.
 const SPELLING_WORK: usize = 16;
 
@@ -55,7 +55,7 @@ impl Pairing {
                 self.objects(given, wanted, replaced, depth)
             }
             (Form::List(given), Form::List(wanted)) | (Form::Map(given), Form::Map(wanted)) => {
-                if is_nullable(given) && refuses_null(wanted, given) {
+                if given.is_nullable() && refuses_null(&[wanted], given) {
                     self.optional.note(None);
                 }
                 self.values(given, wanted, &[], depth + 1);
@@ -79,13 +79,13 @@ impl Pairing {
         each!(field in given.fields => {
             self.work += 1 + wanted.fields.len() + replaced.len();
             let name = field.names[0];
-            if self.work > MAX_WORK || is_among(name, replaced) {
+            if self.work > MAX_WORK || is_among(name.as_bytes(), replaced) {
                 continue;
             }
             if let Some(target) = wanted.field(name) {
                 let is_absent = self.tested.allows_absent(field) && !target.may_be_omitted();
-                let is_null = is_nullable(field.form) && self.tested.allows_null(Some(field));
-                if is_absent || (is_null && refuses_null(target.form, field.form)) {
+                let is_null = field.form.is_nullable() && self.tested.allows_null(Some(field));
+                if is_absent || (is_null && refuses_null(&[target.form], field.form)) {
                     self.optional.note(field.absence);
                 }
                 self.values(field.form, target.form, &[], depth + 1);
@@ -120,7 +120,7 @@ pub(super) const fn unset_field(
         if field.suggestion.is_some() && attempt.improves(field.names[0]) {
             let mut is_set = false;
             each!(name in field.names => {
-                is_set |= is_among(name, members) || given.field(name).is_some();
+                is_set |= is_among(name.as_bytes(), members) || given.field(name).is_some();
             });
             if !is_set {
                 (*search, nearest) = (attempt, field.suggestion);
@@ -145,28 +145,20 @@ pub(super) const fn content(form: &'static Form) -> &'static Form {
     }
 }
 
-/// Whether it is an `Option`.
-pub(super) const fn is_nullable(form: &Form) -> bool {
-    matches!(form, Form::Optional(_) | Form::Guess(Form::Optional(_)))
-}
-
-/// Whether `null` surely cannot be deserialized as `wanted`. A type without the derive might take
-/// it, unless it is the very type that the `Option`, `given`, holds.
-pub(super) const fn refuses_null(wanted: &Form, given: &'static Form) -> bool {
-    match wanted {
-        Form::Unknown | Form::Null | Form::Optional(_) => false,
-        Form::Guess(inner) => refuses_null(inner, given),
-        Form::Opaque(wanted) => {
-            matches!(content(given), Form::Opaque(given) if same(given.name, wanted.name))
+/// Whether `null` surely cannot be deserialized as any of `forms`. A type without the derive might
+/// take it, unless it is the very type that the `Option`, `given`, holds.
+pub(super) const fn refuses_null(forms: &[&'static Form], given: &'static Form) -> bool {
+    each!(form in forms => {
+        let refuses = match form {
+            Form::Unknown | Form::Null | Form::Optional(_) => false,
+            Form::Guess(inner) => refuses_null(&[inner], given),
+            Form::Opaque(wanted) => matches!(content(given), Form::Opaque(given) if is_among(given.name.as_bytes(), &[wanted.name])),
+            Form::OneOf(_, variants) => refuses_null(variants, given),
+            _ => true,
+        };
+        if !refuses {
+            return false;
         }
-        Form::OneOf(_, variants) => {
-            each!(variant in *variants => {
-                if !refuses_null(variant, given) {
-                    return false;
-                }
-            });
-            true
-        }
-        _ => true,
-    }
+    });
+    true
 }

@@ -223,7 +223,7 @@ const fn refused(members: &Object, wanted: &'static Object) -> Verdict {
 
 const fn share_a_string(given: &Form, wanted: &Form) -> bool {
     each!(text in given.strings() => {
-        if is_among(text, wanted.strings()) {
+        if is_among(text.as_bytes(), wanted.strings()) {
             return true;
         }
     });

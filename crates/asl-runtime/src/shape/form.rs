@@ -129,6 +129,11 @@ impl Form {
         }
     }
 
+    /// Whether it is an `Option`.
+    pub(super) const fn is_nullable(&self) -> bool {
+        matches!(self, Self::Optional(_) | Self::Guess(Self::Optional(_)))
+    }
+
     /// What it is known to hold if it is not `null`.
     pub(super) const fn present(&'static self) -> &'static Self {
         match self {
@@ -141,6 +146,7 @@ impl Form {
 
 impl Object {
     pub(super) const fn field(&self, name: &str) -> Option<&'static Field> {
+        let name = name.as_bytes();
         each!(field in self.fields => {
             if is_among(name, field.names) {
                 return Some(field);

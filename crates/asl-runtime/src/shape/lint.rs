@@ -1,17 +1,124 @@
-//! The checks of a definition against Rust types whose findings have a lint level. Each runs in a
-//! constant, and finds nothing wherever a type is unknown.
+//! The checks of a definition against Rust types whose findings have a lint level. They run in a
+//! constant, and find nothing wherever a type is unknown.
 
-use super::assert::Read;
-use super::fields::{Pairing, content, is_nullable, refuses_null, unset_field};
+use super::assert::{Assumption, Read, can_be};
+use super::fields::{Pairing, content, refuses_null, unset_field};
 use super::form::{Form, Opaque, Step};
 use super::reach::{Reach, Tested};
 use super::spelling::{Search, suggest_variant};
-use super::warning::Finding;
+use super::warning::{Finding, Findings};
 use super::{each, is_among};
 
-/// A comparison with a string that names no variant of the enum at any of the `places`. `pattern`
-/// is the string, cut at each `*` if it is that of `StringMatches`.
-pub const fn impossible_value(places: &[Read], pattern: &[&str]) -> Finding {
+/// A check, whether each of its lints is wanted, and what its route assumes of the types.
+pub struct Lint(pub Check, pub &'static [bool], pub &'static [Assumption]);
+
+/// Each names its lints, in order.
+pub enum Check {
+    /// A comparison of one of these places with a string, which is cut at each `*` if it is the
+    /// pattern of `StringMatches`: `impossible-value`, `unchecked-type`.
+    Comparison(&'static [Read], &'static [&'static str]),
+    /// A name in an `ErrorEquals`, and the enums that may have it: `unknown-error`.
+    ErrorName {
+        name: &'static str,
+        enums: &'static [&'static Form],
+        /// If other errors can occur too, only what looks like a misspelling is found.
+        are_all: bool,
+    },
+    /// `unchecked-type`, `untested-option`.
+    Path(Read, Tested),
+    /// Where the language needs a value, as for the items of a Map: `untested-option`.
+    Required(Read, Tested),
+    /// Where the definition writes an object: `unchecked-type`.
+    Object(Read),
+    /// One of the `members` of the object that is given for `holder`: `ignored-member`.
+    Member {
+        holder: Read,
+        name: &'static str,
+        members: &'static [&'static str],
+        is_in_template: bool,
+    },
+    /// A part of one type, handed to a part of another: `untested-option`, `ignored-member`,
+    /// `unchecked-type`.
+    Feed {
+        /// Its steps are marked as needed if the member is left out where they find nothing.
+        given: Read,
+        wanted: Read,
+        /// The members that the definition has written over it.
+        replaced: &'static [&'static str],
+        tested: Tested,
+    },
+}
+
+pub const fn run(lints: &[Lint]) -> Findings {
+    let mut findings = Findings::NONE;
+    each!(lint in lints => {
+        let Lint(check, wanted, assumptions) = lint;
+        let (found, is_possible) = (check.run(), can_be(assumptions));
+        let mut index = 0;
+        each!(is_wanted in *wanted => {
+            if *is_wanted {
+                findings.push(if is_possible { found[index] } else { Finding::Nothing });
+            }
+            index += 1;
+        });
+    });
+    findings
+}
+
+impl Check {
+    const fn run(&self) -> [Finding; 3] {
+        use Finding::Nothing;
+        let (first, second) = match *self {
+            Self::Comparison(places, pattern) => (
+                impossible_value(places, pattern),
+                unchecked_end(&Reach::of(places[0], Tested::NOTHING)),
+            ),
+            Self::ErrorName {
+                name,
+                enums,
+                are_all,
+            } => (unknown_error(name, enums, are_all), Nothing),
+            Self::Path(read, tested) => {
+                let reach = Reach::of(read, tested);
+                (
+                    if let Some(opaque) = reach.opaque {
+                        unchecked(opaque)
+                    } else {
+                        Nothing
+                    },
+                    reach.absence,
+                )
+            }
+            Self::Required(read, tested) => (
+                Finding::Mistake(None).only_if(Reach::of(read, tested).may_be_null()),
+                Nothing,
+            ),
+            Self::Object(wanted) => (unchecked_end(&Reach::of(wanted, Tested::NOTHING)), Nothing),
+            Self::Member {
+                holder,
+                name,
+                members,
+                is_in_template,
+            } => {
+                let search = if is_in_template {
+                    Search::new(name)
+                } else {
+                    Search::strict(name)
+                };
+                (ignored_member(holder, name, members, search), Nothing)
+            }
+            Self::Feed {
+                given,
+                wanted,
+                replaced,
+                tested,
+            } => return feed(given, wanted, replaced, tested),
+        };
+        [first, second, Nothing]
+    }
+}
+
+const fn impossible_value(places: &[Read], pattern: &[&str]) -> Finding {
     let mut finding = Finding::Nothing;
     each!(place in places => {
         let reach = Reach::of(*place, Tested::NOTHING);
@@ -26,115 +133,59 @@ pub const fn impossible_value(places: &[Read], pattern: &[&str]) -> Finding {
     finding
 }
 
-/// A name in an `ErrorEquals` that none of the enums in `errors` has. Unless they are all the errors
-/// that can occur, only what looks like a misspelling is found.
-pub const fn unknown_error(name: &str, errors: &[&'static Form], are_all: bool) -> Finding {
-    if may_match(errors, &[name]) {
-        Finding::Nothing
-    } else if are_all || Search::strict(name).variant(errors).is_some() {
-        Finding::Mistake(suggest_variant(name, errors))
+const fn unknown_error(name: &str, enums: &[&'static Form], are_all: bool) -> Finding {
+    if !may_match(enums, &[name]) && (are_all || Search::strict(name).variant(enums).is_some()) {
+        Finding::Mistake(suggest_variant(name, enums))
     } else {
         Finding::Nothing
     }
 }
 
-/// A path into a type without the derive or, if it `is_compared` with a string, up to one.
-pub const fn unchecked_read(read: Read, is_compared: bool) -> Finding {
-    let reach = Reach::of(read, Tested::NOTHING);
-    match (reach.opaque, is_compared) {
-        (Some(opaque), false) => unchecked(opaque),
-        (None, true) => unchecked_end(&reach),
-        _ => Finding::Nothing,
-    }
-}
-
-/// An object that the definition writes for a type without the derive.
-pub const fn unchecked_template(wanted: Read) -> Finding {
-    unchecked_end(&Reach::of(wanted, Tested::NOTHING))
-}
-
-/// A path that fails if an `Option` on its way is `None`.
-pub const fn may_be_absent(read: Read, tested: Tested) -> Finding {
-    Reach::of(read, tested).absence
-}
-
-/// An `Option` where the language needs a value, such as the items of a Map.
-pub const fn may_be_null(given: Read, tested: Tested) -> Finding {
-    let reach = Reach::of(given, tested);
-    match reach.only() {
-        Some(form) if is_nullable(form) && tested.allows_null(reach.field) => {
-            Finding::Mistake(None)
-        }
-        _ => Finding::Nothing,
-    }
-}
-
-/// A member that the struct at `holder` drops, while it has an optional field of nearly that name
-/// that none of `members` sets.
-pub const fn ignored_member(
+/// The struct drops the member, and has an optional field of nearly that name that nothing sets.
+const fn ignored_member(
     holder: Read,
     name: &'static str,
     members: &[&str],
-    is_in_template: bool,
+    mut search: Search<'_>,
 ) -> Finding {
-    let mut reach = Reach::of(holder, Tested::NOTHING);
-    let mut search = if is_in_template {
-        Search::new(name)
+    let holder = Reach::of(holder, Tested::NOTHING);
+    let mut member = holder;
+    member.step(Step::Member(name), false);
+    if let [] = member.forms() {
+        unset_in_any(&mut search, holder.forms(), members)
     } else {
-        Search::strict(name)
+        Finding::Nothing
+    }
+}
+
+const fn feed(given: Read, wanted: Read, replaced: &[&str], tested: Tested) -> [Finding; 3] {
+    let (given, wanted) = (Reach::of(given, tested), Reach::of(wanted, Tested::NOTHING));
+    let (Some(form), [first, ..]) = (given.only(), wanted.forms()) else {
+        return [Finding::Nothing; 3];
     };
-    let finding = unset_in_any(&mut search, reach.forms(), members);
-    reach.step(Step::Member(name), false);
-    finding.only_if(reach.forms().is_empty())
-}
-
-/// A part of one Rust type that is handed to a part of another.
-pub struct Feed {
-    /// Its steps are marked as needed if the member is left out where they find nothing.
-    pub given: Read,
-    pub wanted: Read,
-    /// The members that the definition has written over it.
-    pub replaced: &'static [&'static str],
-    pub tested: Tested,
-}
-
-impl Feed {
-    /// An `Option`, here or further in, that meets what is required.
-    pub const fn optional(&self) -> Finding {
-        let given = Reach::of(self.given, self.tested);
-        let wanted = Reach::of(self.wanted, Tested::NOTHING);
-        let (Some(form), [_, ..]) = (given.only(), wanted.forms()) else {
-            return Finding::Nothing;
-        };
-        let mut is_refused =
-            is_nullable(form) && self.tested.allows_null(given.field) && self.replaced.is_empty();
-        each!(target in wanted.forms() => {
-            is_refused &= refuses_null(target, form);
-        });
-        let is_required = matches!((wanted.only(), wanted.field),
-            (Some(form), Some(field)) if !field.may_be_omitted() && !matches!((content(field.form), form), (Form::Map(_), _) | (_, Form::Unknown)));
-        match given.absence {
-            _ if is_refused => Finding::Mistake(None),
-            Finding::Mistake(_) if is_required => given.absence,
-            _ => self.pairing().optional,
-        }
+    let target = if wanted.only().is_some() {
+        *first
+    } else {
+        &Form::Unknown
+    };
+    let Pairing {
+        mut optional,
+        ignored,
+        unchecked,
+        ..
+    } = Pairing::of(form, target, replaced, tested);
+    if matches!(given.absence, Finding::Mistake(_))
+        && let (Some(field), Some(_)) = (wanted.field, wanted.only())
+        && !field.may_be_omitted()
+        && !matches!(content(field.form), Form::Map(_))
+        && !matches!(target, Form::Unknown)
+    {
+        optional = given.absence;
     }
-
-    pub const fn ignored(&self) -> Finding {
-        self.pairing().ignored
+    if given.may_be_null() && replaced.is_empty() && refuses_null(wanted.forms(), form) {
+        optional = Finding::Mistake(None);
     }
-
-    pub const fn unchecked(&self) -> Finding {
-        self.pairing().unchecked
-    }
-
-    const fn pairing(&self) -> Pairing {
-        let given = Reach::of(self.given, self.tested).only();
-        match (given, Reach::of(self.wanted, self.tested).only()) {
-            (Some(given), Some(wanted)) => Pairing::of(given, wanted, self.replaced, self.tested),
-            _ => Pairing::of(&Form::Unknown, &Form::Unknown, &[], self.tested),
-        }
-    }
+    [optional, ignored, unchecked]
 }
 
 const fn unchecked(opaque: &Opaque) -> Finding {
@@ -180,7 +231,7 @@ const fn may_match(forms: &[&'static Form], pattern: &[&str]) -> bool {
             (Form::List(item), _) => may_match(&[item], pattern),
             (Form::OneOf(_, forms) | Form::Tuple(forms), _) => may_match(forms, pattern),
             (Form::Unknown | Form::String, _) => true,
-            (form, [text]) => is_among(text, form.strings()),
+            (form, [text]) => is_among(text.as_bytes(), form.strings()),
             _ => false,
         };
         if let [first, rest @ ..] = pattern && !rest.is_empty() {

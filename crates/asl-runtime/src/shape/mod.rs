@@ -19,14 +19,11 @@ use std::str::FromStr;
 
 pub use assert::{Read, can_be, fits, only_if, reads};
 pub use form::{Field, Form, Label, Object, Opaque, Step};
-pub use lint::{
-    Feed, ignored_member, impossible_value, may_be_absent, may_be_null, unchecked_read,
-    unchecked_template, unknown_error,
-};
+pub use lint::{Check, Lint, run};
 pub use reach::Tested;
-pub use warning::{Finding, Found, HasHint, Hint, Key, Silent};
+pub use warning::{Findings, Hint, Key, Selects, Silent, select};
 
-pub use crate::__warn_if as warn_if;
+pub use crate::__warnings as warnings;
 use crate::Value;
 
 /// A type whose JSON form is known at compile time.
@@ -128,23 +125,16 @@ impl<T: ?Sized, D> Fallback for Inner<T, D> {
 impl<T: ?Sized> Fallback for Declared<T> {}
 impl<T: ?Sized> Fallback for Parsed<T> {}
 
-/// `==` is not yet `const`.
-const fn same(left: &str, right: &str) -> bool {
-    let (left, right) = (left.as_bytes(), right.as_bytes());
-    if left.len() != right.len() {
-        return false;
-    }
-    let mut index = 0;
-    while index < left.len() && left[index] == right[index] {
-        index += 1;
-    }
-    index == left.len()
-}
-
-/// Nor is `contains`.
-const fn is_among(name: &str, names: &[&str]) -> bool {
+/// `contains` is not yet `const`, and nor is `==`. rustc spends much of a check here, and is slow
+/// at calls, so this makes as few as it can.
+const fn is_among(name: &[u8], names: &[&str]) -> bool {
     each!(known in names => {
-        if same(known, name) {
+        let (mut left, mut right) = (known.as_bytes(), name);
+        while let ([a, after_a @ ..], [b, after_b @ ..]) = (left, right) && *a == *b {
+            left = after_a;
+            right = after_b;
+        }
+        if let ([], []) = (left, right) {
             return true;
         }
     });

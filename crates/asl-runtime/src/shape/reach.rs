@@ -8,7 +8,7 @@ use super::warning::Finding;
 use super::{each, is_among};
 
 /// With more, what lies there is unknown.
-const MAX_FORMS: usize = 64;
+const MAX_FORMS: usize = 32;
 
 /// The names of the members that the definition has tested on the way to a state. A type as a whole
 /// has the empty name.
@@ -26,22 +26,27 @@ impl Tested {
 
     /// Whether a field may be left out, for all that the tests show.
     pub(super) const fn allows_absent(self, field: &Field) -> bool {
-        field.is_optional && !is_among(field.names[0], self.present)
+        field.is_optional && !is_among(field.names[0].as_bytes(), self.present)
     }
 
     /// Whether a member may be `null`, if its type allows that. A field that serde can skip is
     /// taken to be skipped instead.
     pub(super) const fn allows_null(self, field: Option<&Field>) -> bool {
         match field {
-            Some(field) => !field.is_optional && !is_among(field.names[0], self.not_null),
-            None => !is_among("", self.not_null),
+            Some(field) => {
+                !field.is_optional && !is_among(field.names[0].as_bytes(), self.not_null)
+            }
+            None => !is_among(b"", self.not_null),
         }
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Reach {
     forms: [&'static Form; MAX_FORMS],
     count: usize,
+    /// The last of them again. There is mostly just one, and rustc is slow to cut a slice.
+    last: [&'static Form; 1],
     tested: Tested,
     /// The last field on the way.
     pub field: Option<&'static Field>,
@@ -59,6 +64,7 @@ impl Reach {
         let mut reach = Self {
             forms: [read.root; MAX_FORMS],
             count: 1,
+            last: [read.root],
             tested,
             field: None,
             is_ambiguous: false,
@@ -72,7 +78,11 @@ impl Reach {
     }
 
     pub const fn forms(&self) -> &[&'static Form] {
-        self.forms.split_at(self.count).0
+        if self.count == 1 {
+            &self.last
+        } else {
+            self.forms.split_at(self.count).0
+        }
     }
 
     /// The form that is there, if that is clear.
@@ -84,9 +94,18 @@ impl Reach {
         }
     }
 
+    /// Whether an `Option` is there that nothing has tested.
+    pub const fn may_be_null(&self) -> bool {
+        matches!(self.only(), Some(form) if form.is_nullable() && self.tested.allows_null(self.field))
+    }
+
     pub const fn step(&mut self, step: Step, is_needed: bool) {
-        let (forms, count) = (self.forms, self.count);
+        let count = self.count;
         self.count = 0;
+        if count == 1 {
+            return self.enter(self.forms[0], step, is_needed);
+        }
+        let forms = self.forms;
         each!(form in forms.split_at(count).0 => {
             self.enter(form, step, is_needed);
         });
@@ -151,6 +170,7 @@ impl Reach {
             self.forms[0] = &Form::Unknown;
         } else {
             self.forms[self.count] = form;
+            self.last = [form];
             self.count += 1;
         }
     }

@@ -55,6 +55,7 @@ impl<'a> Search<'a> {
             let found = match form.present() {
                 Form::Label(label) if self.improves(label.names[0]) => Some(label),
                 Form::OneOf(_, variants) => self.variant(variants),
+                Form::List(item) => self.variant(&[item]),
                 _ => None,
             };
             if found.is_some() {
@@ -86,10 +87,14 @@ pub(super) const fn suggest_variant(text: &str, forms: &[&'static Form]) -> Opti
 
 const fn first_variant(forms: &[&'static Form]) -> Option<&'static Label> {
     each!(form in forms => {
-        match form.present() {
-            Form::Label(label) => return Some(label),
-            Form::OneOf(_, variants) if first_variant(variants).is_some() => return first_variant(variants),
-            _ => {}
+        let found = match form.present() {
+            Form::Label(label) => Some(label),
+            Form::OneOf(_, variants) => first_variant(variants),
+            Form::List(item) => first_variant(&[item]),
+            _ => None,
+        };
+        if found.is_some() {
+            return found;
         }
     });
     None

@@ -1,11 +1,17 @@
-//! How a check that runs in a constant shows what it found, as an error or as a warning.
+//! How the lints that run in a constant show what they found, as errors or as warnings.
 //!
-//! A constant can only panic. To warn, generated code reads a field of a struct that the check's
-//! result chooses, through the type [`Key`], and that field is deprecated if something was found.
-//! The note of a deprecation has to be a literal, so a warning comes in two parts: what the compiler
-//! knew of the definition, and then a [`Hint`] that the derive prepared about a Rust type.
+//! A constant can only panic. To warn, generated code reads a field of a struct that the constant's
+//! value selects, and that field is deprecated if something was found. The note of a deprecation has
+//! to be a literal, so a warning comes in two parts: what the compiler knew of the definition, and
+//! then a [`Hint`] that the derive prepared about a Rust type.
+//!
+//! Each selection costs rustc a constant of its own. So checks are run in groups, and a group has a
+//! few slots for the first mistakes that it finds.
 
 use super::message::Message;
+
+/// How many mistakes one group can show.
+const SLOTS: usize = 8;
 
 /// A sentence about a type, with the key of the struct that has it as a deprecation note.
 #[derive(Clone, Copy, Debug)]
@@ -14,73 +20,103 @@ pub struct Hint {
     pub key: u64,
 }
 
-/// The result of a check.
+/// What one lint says of one check.
 #[derive(Clone, Copy)]
-pub enum Finding {
+pub(super) enum Finding {
     Nothing,
     Mistake(Option<Hint>),
 }
 
-const NOTHING: u64 = 0;
-const NO_HINT: u64 = 1;
-
 impl Finding {
-    /// Drops what was found on a route that the types rule out.
-    #[must_use]
-    pub const fn only_if(self, is_possible: bool) -> Self {
-        if is_possible { self } else { Self::Nothing }
-    }
-
-    pub const fn key(self) -> u64 {
-        match self {
-            Self::Nothing => NOTHING,
-            Self::Mistake(None) => NO_HINT,
-            Self::Mistake(Some(hint)) => hint.key,
-        }
-    }
-
-    /// Fails the build if something was found.
-    #[track_caller]
-    pub const fn deny(self, message: &str) {
-        match self {
-            Self::Nothing => {}
-            Self::Mistake(None) => Message::new(message).fail(),
-            Self::Mistake(Some(hint)) => Message::new(message).help(hint.text).fail(),
-        }
+    pub const fn only_if(self, condition: bool) -> Self {
+        if condition { self } else { Self::Nothing }
     }
 
     /// Keeps the first mistake.
-    pub(super) const fn note(&mut self, hint: Option<Hint>) {
+    pub const fn note(&mut self, hint: Option<Hint>) {
         if matches!(self, Self::Nothing) {
             *self = Self::Mistake(hint);
         }
     }
 }
 
-/// Warns with `$message` if the constant `$finding` is a mistake.
+/// The first mistakes of a group, each with the number of its message. Those count from 1.
+pub struct Findings {
+    slots: [(u64, Option<Hint>); SLOTS],
+    filled: usize,
+    messages: u64,
+}
+
+impl Findings {
+    pub(super) const NONE: Self = Self {
+        slots: [(0, None); SLOTS],
+        filled: 0,
+        messages: 0,
+    };
+
+    /// Takes the finding that the next message is for.
+    pub(super) const fn push(&mut self, finding: Finding) {
+        self.messages += 1;
+        if let (Finding::Mistake(hint), true) = (finding, self.filled < SLOTS) {
+            self.slots[self.filled] = (self.messages, hint);
+            self.filled += 1;
+        }
+    }
+
+    pub const fn message(&self, slot: usize) -> u64 {
+        self.slots[slot].0
+    }
+
+    pub const fn hint(&self, slot: usize) -> u64 {
+        match self.slots[slot].1 {
+            Some(hint) => hint.key,
+            None => 0,
+        }
+    }
+
+    /// Fails the build if there is a mistake in `slot`.
+    #[track_caller]
+    #[expect(
+        clippy::cast_possible_truncation,
+        reason = "it counts the items of `messages`"
+    )]
+    pub const fn deny(&self, slot: usize, messages: &[&str]) {
+        match self.slots[slot] {
+            (0, _) => {}
+            (number, None) => Message::new(messages[number as usize - 1]).fail(),
+            (number, Some(hint)) => Message::new(messages[number as usize - 1])
+                .help(hint.text)
+                .fail(),
+        }
+    }
+}
+
+/// Warns of the mistakes in these slots of the constant `FOUND`.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __warn_if {
-    ($finding:expr, $message:literal) => {
-        const _: () = {
-            struct Check {
+macro_rules! __warnings {
+    ([$($slot:literal)*] $($number:literal $name:ident $message:literal)*) => {
+        struct Message<const NUMBER: u64>;
+        impl Selects<Silent> for Message<0> {}
+        $(
+            struct $name {
                 #[deprecated = $message]
                 asl_warning: (),
             }
-            fn show(check: Check) {
-                let key = $crate::__private::shape::Key::<{ $finding.key() }>;
-                key.choose(check).asl_warning;
-                key.hint().asl_help;
-            }
-        };
+            impl Selects<$name> for Message<$number> {}
+        )*
+        fn show() {$(
+            let () = select::<Message<{ FOUND.message($slot) }>, _>().asl_warning;
+            let () = select::<Key<{ FOUND.hint($slot) }>, _>().asl_help;
+        )*}
     };
 }
 
-/// A [`Finding`] as a type.
+/// The key of a hint, as a type.
 pub struct Key<const KEY: u64>;
 
-/// There is one `H` for each key, so rustc infers it.
-pub trait HasHint<H> {}
+/// There is one `T` for each implementer, so rustc infers it.
+pub trait Selects<T> {}
 
 /// Has the fields that show a warning and a hint, but not deprecated.
 pub struct Silent {
@@ -88,29 +124,8 @@ pub struct Silent {
     pub asl_help: (),
 }
 
-impl HasHint<Silent> for Key<NOTHING> {}
-impl HasHint<Silent> for Key<NO_HINT> {}
+impl Selects<Silent> for Key<0> {}
 
-/// Applies to every key but that of `Nothing`, whose inherent method comes first.
-pub trait Found {
-    fn choose<C>(&self, check: C) -> C {
-        check
-    }
-}
-
-impl<const KEY: u64> Found for Key<KEY> {}
-
-impl Key<NOTHING> {
-    pub fn choose<C>(&self, _: C) -> Silent {
-        self.hint()
-    }
-}
-
-impl<const KEY: u64> Key<KEY> {
-    pub fn hint<H>(&self) -> H
-    where
-        Self: HasHint<H>,
-    {
-        unreachable!("the code that warns is compiled, but never run")
-    }
+pub fn select<K: Selects<T>, T>() -> T {
+    unreachable!("the code that warns is compiled, but never run")
 }

@@ -9,6 +9,7 @@ mod limits;
 mod scheduling;
 mod shapes;
 mod templates;
+mod type_lints;
 mod value;
 
 use asl_runtime::{ExecutionError, Value};

@@ -890,70 +890,78 @@ pub mod order {
         }
     }
 
-    /// Fails to compile if the definition does not agree with the types that derive `Shape`.
+    /// Fails to compile, or warns, if the definition does not agree with the types that derive `Shape`.
     #[allow(
         unused_imports,
+        clippy::wildcard_imports,
         reason = "what is needed depends on the definition and the types"
     )]
+    #[allow(long_running_const_eval, reason = "the checks bound their own work")]
     mod shapes {
-        use ::asl_runtime::__private::shape::{
-            Declared, Fallback, Field, Form, Read, Step, can_be, fits, only_if, reads,
-        };
+        use ::asl_runtime::__private::shape::*;
+        const INPUT: &Form = Declared::<super::Input>::WRITTEN;
+        const OUTPUT: &Form = Declared::<super::Output>::READ;
+        const TAKES_0_CHARGE: &Form = Declared::<super::declared::__charge_input>::READ;
+        const GIVES_0_CHARGE: &Form = Declared::<
+            super::declared::__charge_output,
+        >::WRITTEN;
+        const TAKES_1_RESERVE: &Form = Declared::<
+            super::declared::__reserve_input,
+        >::READ;
+        const GIVES_1_RESERVE: &Form = Declared::<
+            super::declared::__reserve_output,
+        >::WRITTEN;
+        const TAKES_2_SHIP: &Form = Declared::<super::declared::__ship_input>::READ;
+        const GIVES_2_SHIP: &Form = Declared::<super::declared::__ship_output>::WRITTEN;
         const _: () = fits(
-            "workflows/order.asl.json:9:21: in `Charge`, `charge` cannot take its input: ",
-            "",
-            Declared::<super::declared::__charge_input>::READ,
+            "in `Charge`, `charge` cannot take its input: ",
+            "\n --> workflows/order.asl.json:9:21\n  |\n9 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^",
+            TAKES_0_CHARGE,
             &[
                 &Form::object(
                     &[
                         Field::new(
                             &["card"],
-                            Declared::<super::Input>::WRITTEN
-                                .at(&[Step::Member("customer"), Step::Member("card")]),
+                            INPUT.at(&[Step::Member("customer"), Step::Member("card")]),
                             false,
                         ),
                         Field::new(
                             &["cents"],
-                            Declared::<super::Input>::WRITTEN
-                                .at(&[Step::Member("totalCents")]),
+                            INPUT.at(&[Step::Member("totalCents")]),
                             false,
                         ),
-                        Field::new(
-                            &["orderId"],
-                            Declared::<super::Input>::WRITTEN.at(&[Step::Member("id")]),
-                            false,
-                        ),
+                        Field::new(&["orderId"], INPUT.at(&[Step::Member("id")]), false),
                     ],
                     &[],
                 ),
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:9:37: in `Charge`, `$.id` can never match: ",
-            "",
+            "in `Charge`, `$.id` can never match: ",
+            "\n --> workflows/order.asl.json:9:37\n  |\n9 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },...\n  |                                     ^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Member("id"), true)],
                 },
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:9:56: in `Charge`, `$.totalCents` can never match: ",
-            "",
+            "in `Charge`, `$.totalCents` can never match: ",
+            "\n --> workflows/order.asl.json:9:56\n  |\n9 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                                        ^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Member("totalCents"), true)],
                 },
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:9:82: in `Charge`, `$.customer.card` can never match: ",
-            "",
+            "in `Charge`, `$.customer.card` can never match: ",
+            "\n --> workflows/order.asl.json:9:82\n  |\n9 | ... \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                                                ^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[
                         (Step::Member("customer"), true),
                         (Step::Member("card"), true),
@@ -962,43 +970,43 @@ pub mod order {
             ],
         );
         const _: () = fits(
-            "workflows/order.asl.json:11:67: in `Charge`, `ResultPath` cannot use the data: ",
-            "",
+            "in `Charge`, `ResultPath` cannot use the data: ",
+            "\n  --> workflows/order.asl.json:11:67\n   |\n11 | ...\"Catch\": [{ \"ErrorEquals\": [\"CardDeclined\"], \"ResultPath\": \"$.failure\", \"Next\": \"Declined\" }],\n   |                                                                ^^^^^^^^^",
             &Form::Map(&Form::Unknown),
-            &[Declared::<super::Input>::WRITTEN],
+            &[INPUT],
         );
         const _: () = fits(
-            "workflows/order.asl.json:12:22: in `Charge`, `ResultPath` cannot use the data: ",
-            "",
+            "in `Charge`, `ResultPath` cannot use the data: ",
+            "\n  --> workflows/order.asl.json:12:22\n   |\n12 |       \"ResultPath\": \"$.receipt\",\n   |                      ^^^^^^^^^",
             &Form::Map(&Form::Unknown),
-            &[Declared::<super::Input>::WRITTEN],
+            &[INPUT],
         );
         const _: () = fits(
-            "workflows/order.asl.json:17:20: in `Reserve Items`, a Map cannot use `$.items`: ",
-            "",
+            "in `Reserve Items`, a Map cannot use `$.items`: ",
+            "\n  --> workflows/order.asl.json:17:20\n   |\n17 |       \"ItemsPath\": \"$.items\",\n   |                    ^^^^^^^^^",
             &Form::List(&Form::Unknown),
-            &[Declared::<super::Input>::WRITTEN.at(&[Step::Member("items")])],
+            &[INPUT.at(&[Step::Member("items")])],
         );
         const _: () = reads(
-            "workflows/order.asl.json:17:21: in `Reserve Items`, `$.items` can never match: ",
-            "",
+            "in `Reserve Items`, `$.items` can never match: ",
+            "\n  --> workflows/order.asl.json:17:21\n   |\n17 |       \"ItemsPath\": \"$.items\",\n   |                     ^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Member("items"), true)],
                 },
             ],
         );
         const _: () = fits(
-            "workflows/order.asl.json:24:27: in `Reserve`, `reserve` cannot take its input: ",
-            "",
-            Declared::<super::declared::__reserve_input>::READ,
+            "in `Reserve`, `reserve` cannot take its input: ",
+            "\n  --> workflows/order.asl.json:24:27\n   |\n24 |             \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                           ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^",
+            TAKES_1_RESERVE,
             &[
                 &Form::object(
                     &[
                         Field::new(
                             &["quantity"],
-                            Declared::<super::Input>::WRITTEN
+                            INPUT
                                 .at(
                                     &[
                                         Step::Member("items"),
@@ -1010,7 +1018,7 @@ pub mod order {
                         ),
                         Field::new(
                             &["sku"],
-                            Declared::<super::Input>::WRITTEN
+                            INPUT
                                 .at(
                                     &[Step::Member("items"), Step::Each, Step::Member("sku")],
                                 ),
@@ -1022,11 +1030,11 @@ pub mod order {
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:24:39: in `Reserve`, `$.sku` can never match: ",
-            "",
+            "in `Reserve`, `$.sku` can never match: ",
+            "\n  --> workflows/order.asl.json:24:39\n   |\n24 |             \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                                       ^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[
                         (Step::Member("items"), false),
                         (Step::Each, false),
@@ -1036,11 +1044,11 @@ pub mod order {
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:24:62: in `Reserve`, `$.quantity` can never match: ",
-            "",
+            "in `Reserve`, `$.quantity` can never match: ",
+            "\n  --> workflows/order.asl.json:24:62\n   |\n24 | ...           \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                                                                ^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[
                         (Step::Member("items"), false),
                         (Step::Each, false),
@@ -1050,50 +1058,43 @@ pub mod order {
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:25:28: in `Reserve`, `$.shelf` can never match: ",
-            " (`Reserve` replaced the data with its result)",
+            "in `Reserve`, `$.shelf` can never match: ",
+            "\n  --> workflows/order.asl.json:25:28\n   |\n25 |             \"OutputPath\": \"$.shelf\",\n   |                            ^^^^^^^\n= note: `Reserve` replaced the data with its result",
             &[
                 Read {
-                    root: Declared::<super::declared::__reserve_output>::WRITTEN,
+                    root: GIVES_1_RESERVE,
                     steps: &[(Step::Member("shelf"), true)],
                 },
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:35:34: in `Is It Large?`, `$.totalCents` can never match: ",
-            "",
+            "in `Is It Large?`, `$.totalCents` can never match: ",
+            "\n  --> workflows/order.asl.json:35:34\n   |\n35 |       \"Choices\": [{ \"Variable\": \"$.totalCents\", \"NumericGreaterThanEquals\": 10000, \"Next\": \"Express\" }],\n   |                                  ^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Member("totalCents"), true)],
                 },
             ],
         );
         const _: () = fits(
-            "workflows/order.asl.json:35:34: in `Is It Large?`, the comparison cannot use `$.totalCents`: ",
-            "",
+            "in `Is It Large?`, the comparison cannot use `$.totalCents`: ",
+            "\n  --> workflows/order.asl.json:35:34\n   |\n35 |       \"Choices\": [{ \"Variable\": \"$.totalCents\", \"NumericGreaterThanEquals\": 10000, \"Next\": \"Express\" }],\n   |                                  ^^^^^^^^^^^^",
             &Form::Number,
-            &[Declared::<super::Input>::WRITTEN.at(&[Step::Member("totalCents")])],
+            &[INPUT.at(&[Step::Member("totalCents")])],
         );
         const _: () = fits(
-            "workflows/order.asl.json:43:21: in `Ship`, `ship` cannot take its input after the Default of `Is It Large?`: ",
-            "",
-            Declared::<super::declared::__ship_input>::READ,
+            "in `Ship`, `ship` cannot take its input after the Default of `Is It Large?`: ",
+            "\n  --> workflows/order.asl.json:43:21\n   |\n43 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"shelves.$\": \"$.shelves\", \"service.$\": \"$.service\" },\n   |                     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^",
+            TAKES_2_SHIP,
             &[
                 &Form::object(
                     &[
-                        Field::new(
-                            &["orderId"],
-                            Declared::<super::Input>::WRITTEN.at(&[Step::Member("id")]),
-                            false,
-                        ),
+                        Field::new(&["orderId"], INPUT.at(&[Step::Member("id")]), false),
                         Field::new(&["service"], &Form::Literal("standard"), false),
                         Field::new(
                             &["shelves"],
-                            &Form::List(
-                                Declared::<super::declared::__reserve_output>::WRITTEN
-                                    .at(&[Step::Member("shelf")]),
-                            ),
+                            &Form::List(GIVES_1_RESERVE.at(&[Step::Member("shelf")])),
                             false,
                         ),
                     ],
@@ -1102,24 +1103,17 @@ pub mod order {
             ],
         );
         const _: () = fits(
-            "workflows/order.asl.json:43:21: in `Ship`, `ship` cannot take its input after rule 1 of `Is It Large?`: ",
-            "",
-            Declared::<super::declared::__ship_input>::READ,
+            "in `Ship`, `ship` cannot take its input after rule 1 of `Is It Large?`: ",
+            "\n  --> workflows/order.asl.json:43:21\n   |\n43 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"shelves.$\": \"$.shelves\", \"service.$\": \"$.service\" },\n   |                     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^",
+            TAKES_2_SHIP,
             &[
                 &Form::object(
                     &[
-                        Field::new(
-                            &["orderId"],
-                            Declared::<super::Input>::WRITTEN.at(&[Step::Member("id")]),
-                            false,
-                        ),
+                        Field::new(&["orderId"], INPUT.at(&[Step::Member("id")]), false),
                         Field::new(&["service"], &Form::Literal("express"), false),
                         Field::new(
                             &["shelves"],
-                            &Form::List(
-                                Declared::<super::declared::__reserve_output>::WRITTEN
-                                    .at(&[Step::Member("shelf")]),
-                            ),
+                            &Form::List(GIVES_1_RESERVE.at(&[Step::Member("shelf")])),
                             false,
                         ),
                     ],
@@ -1128,34 +1122,29 @@ pub mod order {
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:43:37: in `Ship`, `$.id` can never match: ",
-            "",
+            "in `Ship`, `$.id` can never match: ",
+            "\n  --> workflows/order.asl.json:43:37\n   |\n43 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"shelves.$\": \"$.shelves\", \"service.$\": \"$.service\" },\n   |                                     ^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Member("id"), true)],
                 },
             ],
         );
         const _: () = fits(
-            "workflows/order.asl.json:47:5: in `Shipped`, the data cannot be the `Output`: ",
-            "",
-            Declared::<super::Output>::READ,
+            "in `Shipped`, the data cannot be the `Output`: ",
+            "\n  --> workflows/order.asl.json:47:5\n   |\n47 |     \"Shipped\": {\n   |     ^^^^^^^^^",
+            OUTPUT,
             &[
                 &Form::object(
                     &[
                         Field::new(&["message"], &Form::String, false),
                         Field::new(
                             &["notify"],
-                            Declared::<super::Input>::WRITTEN
-                                .at(&[Step::Member("customer"), Step::Member("email")]),
+                            INPUT.at(&[Step::Member("customer"), Step::Member("email")]),
                             false,
                         ),
-                        Field::new(
-                            &["orderId"],
-                            Declared::<super::Input>::WRITTEN.at(&[Step::Member("id")]),
-                            false,
-                        ),
+                        Field::new(&["orderId"], INPUT.at(&[Step::Member("id")]), false),
                         Field::new(&["shipped"], &Form::Bool, false),
                     ],
                     &[],
@@ -1163,21 +1152,21 @@ pub mod order {
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:50:23: in `Shipped`, `$.id` can never match: ",
-            "",
+            "in `Shipped`, `$.id` can never match: ",
+            "\n  --> workflows/order.asl.json:50:23\n   |\n50 |         \"orderId.$\": \"$.id\",\n   |                       ^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Member("id"), true)],
                 },
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:52:22: in `Shipped`, `$.customer.email` can never match: ",
-            "",
+            "in `Shipped`, `$.customer.email` can never match: ",
+            "\n  --> workflows/order.asl.json:52:22\n   |\n52 |         \"notify.$\": \"$.customer.email\",\n   |                      ^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[
                         (Step::Member("customer"), true),
                         (Step::Member("email"), true),
@@ -1186,44 +1175,39 @@ pub mod order {
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:53:71: in `Shipped`, `$.receipt.chargeId` can never match: ",
-            "",
+            "in `Shipped`, `$.receipt.chargeId` can never match: ",
+            "\n  --> workflows/order.asl.json:53:71\n   |\n53 | ...essage.$\": \"States.Format('Paid with {}, on its way as {}', $.receipt.chargeId, $.parcel.tracking)\"\n   |                                                                ^^^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::declared::__charge_output>::WRITTEN,
+                    root: GIVES_0_CHARGE,
                     steps: &[(Step::Member("chargeId"), true)],
                 },
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:53:91: in `Shipped`, `$.parcel.tracking` can never match: ",
-            "",
+            "in `Shipped`, `$.parcel.tracking` can never match: ",
+            "\n  --> workflows/order.asl.json:53:91\n   |\n53 | ...ormat('Paid with {}, on its way as {}', $.receipt.chargeId, $.parcel.tracking)\"\n   |                                                                ^^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::declared::__ship_output>::WRITTEN,
+                    root: GIVES_2_SHIP,
                     steps: &[(Step::Member("tracking"), true)],
                 },
             ],
         );
         const _: () = fits(
-            "workflows/order.asl.json:57:5: in `Declined`, the data cannot be the `Output`: ",
-            "",
-            Declared::<super::Output>::READ,
+            "in `Declined`, the data cannot be the `Output`: ",
+            "\n  --> workflows/order.asl.json:57:5\n   |\n57 |     \"Declined\": {\n   |     ^^^^^^^^^^",
+            OUTPUT,
             &[
                 &Form::object(
                     &[
                         Field::new(&["message"], &Form::String, false),
                         Field::new(
                             &["notify"],
-                            Declared::<super::Input>::WRITTEN
-                                .at(&[Step::Member("customer"), Step::Member("email")]),
+                            INPUT.at(&[Step::Member("customer"), Step::Member("email")]),
                             false,
                         ),
-                        Field::new(
-                            &["orderId"],
-                            Declared::<super::Input>::WRITTEN.at(&[Step::Member("id")]),
-                            false,
-                        ),
+                        Field::new(&["orderId"], INPUT.at(&[Step::Member("id")]), false),
                         Field::new(&["shipped"], &Form::Bool, false),
                     ],
                     &[],
@@ -1231,21 +1215,21 @@ pub mod order {
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:60:23: in `Declined`, `$.id` can never match: ",
-            "",
+            "in `Declined`, `$.id` can never match: ",
+            "\n  --> workflows/order.asl.json:60:23\n   |\n60 |         \"orderId.$\": \"$.id\",\n   |                       ^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Member("id"), true)],
                 },
             ],
         );
         const _: () = reads(
-            "workflows/order.asl.json:62:22: in `Declined`, `$.customer.email` can never match: ",
-            "",
+            "in `Declined`, `$.customer.email` can never match: ",
+            "\n  --> workflows/order.asl.json:62:22\n   |\n62 |         \"notify.$\": \"$.customer.email\",\n   |                      ^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[
                         (Step::Member("customer"), true),
                         (Step::Member("email"), true),
@@ -1253,5 +1237,764 @@ pub mod order {
                 },
             ],
         );
+        const _: () = {
+            const FOUND: Findings = run(
+                &[
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_0_CHARGE,
+                                steps: &[],
+                            },
+                            name: "orderId",
+                            members: &["card", "cents", "orderId"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[(Step::Member("id"), false)],
+                            },
+                            wanted: Read {
+                                root: TAKES_0_CHARGE,
+                                steps: &[(Step::Member("orderId"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Member("id"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_0_CHARGE,
+                                steps: &[],
+                            },
+                            name: "cents",
+                            members: &["card", "cents", "orderId"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[(Step::Member("totalCents"), false)],
+                            },
+                            wanted: Read {
+                                root: TAKES_0_CHARGE,
+                                steps: &[(Step::Member("cents"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Member("totalCents"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_0_CHARGE,
+                                steps: &[],
+                            },
+                            name: "card",
+                            members: &["card", "cents", "orderId"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Member("customer"), false),
+                                    (Step::Member("card"), false),
+                                ],
+                            },
+                            wanted: Read {
+                                root: TAKES_0_CHARGE,
+                                steps: &[(Step::Member("card"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Member("customer"), true),
+                                    (Step::Member("card"), true),
+                                ],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Required(
+                            Read { root: INPUT, steps: &[] },
+                            Tested::NOTHING,
+                        ),
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Required(
+                            Read { root: INPUT, steps: &[] },
+                            Tested::NOTHING,
+                        ),
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Required(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Member("items"), false)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Member("items"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_1_RESERVE,
+                                steps: &[],
+                            },
+                            name: "sku",
+                            members: &["quantity", "sku"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Member("items"), false),
+                                    (Step::Each, false),
+                                    (Step::Member("sku"), false),
+                                ],
+                            },
+                            wanted: Read {
+                                root: TAKES_1_RESERVE,
+                                steps: &[(Step::Member("sku"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Member("items"), false),
+                                    (Step::Each, false),
+                                    (Step::Member("sku"), true),
+                                ],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_1_RESERVE,
+                                steps: &[],
+                            },
+                            name: "quantity",
+                            members: &["quantity", "sku"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Member("items"), false),
+                                    (Step::Each, false),
+                                    (Step::Member("quantity"), false),
+                                ],
+                            },
+                            wanted: Read {
+                                root: TAKES_1_RESERVE,
+                                steps: &[(Step::Member("quantity"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Member("items"), false),
+                                    (Step::Each, false),
+                                    (Step::Member("quantity"), true),
+                                ],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: GIVES_1_RESERVE,
+                                steps: &[(Step::Member("shelf"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Member("totalCents"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_2_SHIP,
+                                steps: &[],
+                            },
+                            name: "orderId",
+                            members: &["orderId", "service", "shelves"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[(Step::Member("id"), false)],
+                            },
+                            wanted: Read {
+                                root: TAKES_2_SHIP,
+                                steps: &[(Step::Member("orderId"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested {
+                                present: &["", "totalCents"],
+                                not_null: &["", "totalCents"],
+                            },
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Member("id"), true)],
+                            },
+                            Tested {
+                                present: &["", "totalCents"],
+                                not_null: &["", "totalCents"],
+                            },
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_2_SHIP,
+                                steps: &[],
+                            },
+                            name: "shelves",
+                            members: &["orderId", "service", "shelves"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: GIVES_1_RESERVE,
+                                steps: &[(Step::Member("shelf"), false)],
+                            },
+                            wanted: Read {
+                                root: TAKES_2_SHIP,
+                                steps: &[
+                                    (Step::Member("shelves"), false),
+                                    (Step::Each, false),
+                                ],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_2_SHIP,
+                                steps: &[],
+                            },
+                            name: "service",
+                            members: &["orderId", "service", "shelves"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "orderId",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[(Step::Member("id"), false)],
+                            },
+                            wanted: Read {
+                                root: OUTPUT,
+                                steps: &[(Step::Member("orderId"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested {
+                                present: &["", "totalCents"],
+                                not_null: &["", "totalCents"],
+                            },
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Member("id"), true)],
+                            },
+                            Tested {
+                                present: &["", "totalCents"],
+                                not_null: &["", "totalCents"],
+                            },
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "shipped",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "notify",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Member("customer"), false),
+                                    (Step::Member("email"), false),
+                                ],
+                            },
+                            wanted: Read {
+                                root: OUTPUT,
+                                steps: &[(Step::Member("notify"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested {
+                                present: &["", "totalCents"],
+                                not_null: &["", "totalCents"],
+                            },
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Member("customer"), true),
+                                    (Step::Member("email"), true),
+                                ],
+                            },
+                            Tested {
+                                present: &["", "totalCents"],
+                                not_null: &["", "totalCents"],
+                            },
+                        ),
+                        &[true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "message",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: GIVES_0_CHARGE,
+                                steps: &[(Step::Member("chargeId"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: GIVES_2_SHIP,
+                                steps: &[(Step::Member("tracking"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "orderId",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[(Step::Member("id"), false)],
+                            },
+                            wanted: Read {
+                                root: OUTPUT,
+                                steps: &[(Step::Member("orderId"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Member("id"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "shipped",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "notify",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Member("customer"), false),
+                                    (Step::Member("email"), false),
+                                ],
+                            },
+                            wanted: Read {
+                                root: OUTPUT,
+                                steps: &[(Step::Member("notify"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Member("customer"), true),
+                                    (Step::Member("email"), true),
+                                ],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "message",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                ],
+            );
+            warnings!(
+                [0 1 2 3 4 5 6 7] 1 Warning1
+                "[ignored-member] in `Charge`, the input of `charge` has no field `orderId`, so its value is dropped\n --> workflows/order.asl.json:9:24\n  |\n9 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.custome...\n  |                        ^^^^^^^"
+                2 Warning2
+                "[untested-option] in `Charge`, an `Option` in `orderId` feeds a field that the input of `charge` requires\n --> workflows/order.asl.json:9:36\n  |\n9 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                    ^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                3 Warning3
+                "[ignored-member] in `Charge`, the input of `charge` drops a field of `orderId`, and has an optional one of nearly that name\n --> workflows/order.asl.json:9:36\n  |\n9 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                    ^^^^^^"
+                4 Warning4
+                "[unchecked-type] in `Charge`, `orderId` is not checked, as a type here does not derive `Shape`\n --> workflows/order.asl.json:9:36\n  |\n9 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                    ^^^^^^"
+                5 Warning5
+                "[untested-option] in `Charge`, `$.id` fails when an optional field on its way has no value\n --> workflows/order.asl.json:9:37\n  |\n9 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },...\n  |                                     ^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                6 Warning6
+                "[ignored-member] in `Charge`, the input of `charge` has no field `cents`, so its value is dropped\n --> workflows/order.asl.json:9:45\n  |\n9 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                             ^^^^^"
+                7 Warning7
+                "[untested-option] in `Charge`, an `Option` in `cents` feeds a field that the input of `charge` requires\n --> workflows/order.asl.json:9:55\n  |\n9 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                                       ^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                8 Warning8
+                "[ignored-member] in `Charge`, the input of `charge` drops a field of `cents`, and has an optional one of nearly that name\n --> workflows/order.asl.json:9:55\n  |\n9 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                                       ^^^^^^^^^^^^^^"
+                9 Warning9
+                "[unchecked-type] in `Charge`, `cents` is not checked, as a type here does not derive `Shape`\n --> workflows/order.asl.json:9:55\n  |\n9 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                                       ^^^^^^^^^^^^^^"
+                10 Warning10
+                "[untested-option] in `Charge`, `$.totalCents` fails when an optional field on its way has no value\n --> workflows/order.asl.json:9:56\n  |\n9 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                                        ^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                11 Warning11
+                "[ignored-member] in `Charge`, the input of `charge` has no field `card`, so its value is dropped\n --> workflows/order.asl.json:9:72\n  |\n9 | ...meters\": { \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                                                ^^^^"
+                12 Warning12
+                "[untested-option] in `Charge`, an `Option` in `card` feeds a field that the input of `charge` requires\n --> workflows/order.asl.json:9:81\n  |\n9 | ...{ \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                                                ^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                13 Warning13
+                "[ignored-member] in `Charge`, the input of `charge` drops a field of `card`, and has an optional one of nearly that name\n --> workflows/order.asl.json:9:81\n  |\n9 | ...{ \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                                                ^^^^^^^^^^^^^^^^^"
+                14 Warning14
+                "[unchecked-type] in `Charge`, `card` is not checked, as a type here does not derive `Shape`\n --> workflows/order.asl.json:9:81\n  |\n9 | ...{ \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                                                ^^^^^^^^^^^^^^^^^"
+                15 Warning15
+                "[unchecked-type] in `Charge`, `$.customer.card` is not checked, as a type here does not derive `Shape`\n --> workflows/order.asl.json:9:82\n  |\n9 | ... \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                                                ^^^^^^^^^^^^^^^"
+                16 Warning16
+                "[untested-option] in `Charge`, `$.customer.card` fails when an optional field on its way has no value\n --> workflows/order.asl.json:9:82\n  |\n9 | ... \"orderId.$\": \"$.id\", \"cents.$\": \"$.totalCents\", \"card.$\": \"$.customer.card\" },\n  |                                                                ^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                17 Warning17
+                "[untested-option] in `Charge`, `ResultPath` needs a value, but the data is an `Option`\n  --> workflows/order.asl.json:11:67\n   |\n11 | ...\"Catch\": [{ \"ErrorEquals\": [\"CardDeclined\"], \"ResultPath\": \"$.failure\", \"Next\": \"Declined\" }],\n   |                                                                ^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                18 Warning18
+                "[untested-option] in `Charge`, `ResultPath` needs a value, but the data is an `Option`\n  --> workflows/order.asl.json:12:22\n   |\n12 |       \"ResultPath\": \"$.receipt\",\n   |                      ^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                19 Warning19
+                "[untested-option] in `Reserve Items`, a Map needs a value, but `$.items` is an `Option`\n  --> workflows/order.asl.json:17:20\n   |\n17 |       \"ItemsPath\": \"$.items\",\n   |                    ^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                20 Warning20
+                "[untested-option] in `Reserve Items`, `$.items` fails when an optional field on its way has no value\n  --> workflows/order.asl.json:17:21\n   |\n17 |       \"ItemsPath\": \"$.items\",\n   |                     ^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                21 Warning21
+                "[ignored-member] in `Reserve`, the input of `reserve` has no field `sku`, so its value is dropped\n  --> workflows/order.asl.json:24:30\n   |\n24 |             \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                              ^^^"
+                22 Warning22
+                "[untested-option] in `Reserve`, an `Option` in `sku` feeds a field that the input of `reserve` requires\n  --> workflows/order.asl.json:24:38\n   |\n24 |             \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                                      ^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                23 Warning23
+                "[ignored-member] in `Reserve`, the input of `reserve` drops a field of `sku`, and has an optional one of nearly that name\n  --> workflows/order.asl.json:24:38\n   |\n24 |             \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                                      ^^^^^^^"
+                24 Warning24
+                "[unchecked-type] in `Reserve`, `sku` is not checked, as a type here does not derive `Shape`\n  --> workflows/order.asl.json:24:38\n   |\n24 |             \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                                      ^^^^^^^"
+                25 Warning25
+                "[unchecked-type] in `Reserve`, `$.sku` is not checked, as a type here does not derive `Shape`\n  --> workflows/order.asl.json:24:39\n   |\n24 |             \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                                       ^^^^^"
+                26 Warning26
+                "[untested-option] in `Reserve`, `$.sku` fails when an optional field on its way has no value\n  --> workflows/order.asl.json:24:39\n   |\n24 |             \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                                       ^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                27 Warning27
+                "[ignored-member] in `Reserve`, the input of `reserve` has no field `quantity`, so its value is dropped\n  --> workflows/order.asl.json:24:48\n   |\n24 |             \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                                                ^^^^^^^^"
+                28 Warning28
+                "[untested-option] in `Reserve`, an `Option` in `quantity` feeds a field that the input of `reserve` requires\n  --> workflows/order.asl.json:24:61\n   |\n24 | ...            \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                                                                ^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                29 Warning29
+                "[ignored-member] in `Reserve`, the input of `reserve` drops a field of `quantity`, and has an optional one of nearly that name\n  --> workflows/order.asl.json:24:61\n   |\n24 | ...            \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                                                                ^^^^^^^^^^^^"
+                30 Warning30
+                "[unchecked-type] in `Reserve`, `quantity` is not checked, as a type here does not derive `Shape`\n  --> workflows/order.asl.json:24:61\n   |\n24 | ...            \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                                                                ^^^^^^^^^^^^"
+                31 Warning31
+                "[unchecked-type] in `Reserve`, `$.quantity` is not checked, as a type here does not derive `Shape`\n  --> workflows/order.asl.json:24:62\n   |\n24 | ...           \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                                                                ^^^^^^^^^^"
+                32 Warning32
+                "[untested-option] in `Reserve`, `$.quantity` fails when an optional field on its way has no value\n  --> workflows/order.asl.json:24:62\n   |\n24 | ...           \"Parameters\": { \"sku.$\": \"$.sku\", \"quantity.$\": \"$.quantity\" },\n   |                                                                ^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                33 Warning33
+                "[untested-option] in `Reserve`, `$.shelf` fails when an optional field on its way has no value\n  --> workflows/order.asl.json:25:28\n   |\n25 |             \"OutputPath\": \"$.shelf\",\n   |                            ^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                34 Warning34
+                "[untested-option] in `Is It Large?`, `$.totalCents` fails when an optional field on its way has no value\n  --> workflows/order.asl.json:35:34\n   |\n35 |       \"Choices\": [{ \"Variable\": \"$.totalCents\", \"NumericGreaterThanEquals\": 10000, \"Next\": \"Express\" }],\n   |                                  ^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                35 Warning35
+                "[ignored-member] in `Ship`, the input of `ship` has no field `orderId`, so its value is dropped\n  --> workflows/order.asl.json:43:24\n   |\n43 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"shelves.$\": \"$.shelves\", \"service.$\": \"$.servi...\n   |                        ^^^^^^^"
+                36 Warning36
+                "[untested-option] in `Ship`, an `Option` in `orderId` feeds a field that the input of `ship` requires\n  --> workflows/order.asl.json:43:36\n   |\n43 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"shelves.$\": \"$.shelves\", \"service.$\": \"$.service\" },\n   |                                    ^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                37 Warning37
+                "[ignored-member] in `Ship`, the input of `ship` drops a field of `orderId`, and has an optional one of nearly that name\n  --> workflows/order.asl.json:43:36\n   |\n43 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"shelves.$\": \"$.shelves\", \"service.$\": \"$.service\" },\n   |                                    ^^^^^^"
+                38 Warning38
+                "[unchecked-type] in `Ship`, `orderId` is not checked, as a type here does not derive `Shape`\n  --> workflows/order.asl.json:43:36\n   |\n43 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"shelves.$\": \"$.shelves\", \"service.$\": \"$.service\" },\n   |                                    ^^^^^^"
+                39 Warning39
+                "[untested-option] in `Ship`, `$.id` fails when an optional field on its way has no value\n  --> workflows/order.asl.json:43:37\n   |\n43 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"shelves.$\": \"$.shelves\", \"service.$\": \"$.service\" },\n   |                                     ^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                40 Warning40
+                "[ignored-member] in `Ship`, the input of `ship` has no field `shelves`, so its value is dropped\n  --> workflows/order.asl.json:43:45\n   |\n43 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"shelves.$\": \"$.shelves\", \"service.$\": \"$.service\" },\n   |                                             ^^^^^^^"
+                41 Warning41
+                "[untested-option] in `Ship`, an `Option` in `shelves` feeds a field that the input of `ship` requires\n  --> workflows/order.asl.json:43:57\n   |\n43 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"shelves.$\": \"$.shelves\", \"service.$\": \"$.service\" },\n   |                                                         ^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                42 Warning42
+                "[ignored-member] in `Ship`, the input of `ship` drops a field of `shelves`, and has an optional one of nearly that name\n  --> workflows/order.asl.json:43:57\n   |\n43 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"shelves.$\": \"$.shelves\", \"service.$\": \"$.service\" },\n   |                                                         ^^^^^^^^^^^"
+                43 Warning43
+                "[unchecked-type] in `Ship`, `shelves` is not checked, as a type here does not derive `Shape`\n  --> workflows/order.asl.json:43:57\n   |\n43 |       \"Parameters\": { \"orderId.$\": \"$.id\", \"shelves.$\": \"$.shelves\", \"service.$\": \"$.service\" },\n   |                                                         ^^^^^^^^^^^"
+                44 Warning44
+                "[ignored-member] in `Ship`, the input of `ship` has no field `service`, so its value is dropped\n  --> workflows/order.asl.json:43:71\n   |\n43 | ...ameters\": { \"orderId.$\": \"$.id\", \"shelves.$\": \"$.shelves\", \"service.$\": \"$.service\" },\n   |                                                                ^^^^^^^"
+                45 Warning45
+                "[ignored-member] in `Shipped`, the `Output` has no field `orderId`, so its value is dropped\n  --> workflows/order.asl.json:50:10\n   |\n50 |         \"orderId.$\": \"$.id\",\n   |          ^^^^^^^"
+                46 Warning46
+                "[untested-option] in `Shipped`, an `Option` in `orderId` feeds a field that the `Output` requires\n  --> workflows/order.asl.json:50:22\n   |\n50 |         \"orderId.$\": \"$.id\",\n   |                      ^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                47 Warning47
+                "[ignored-member] in `Shipped`, the `Output` drops a field of `orderId`, and has an optional one of nearly that name\n  --> workflows/order.asl.json:50:22\n   |\n50 |         \"orderId.$\": \"$.id\",\n   |                      ^^^^^^"
+                48 Warning48
+                "[unchecked-type] in `Shipped`, `orderId` is not checked, as a type here does not derive `Shape`\n  --> workflows/order.asl.json:50:22\n   |\n50 |         \"orderId.$\": \"$.id\",\n   |                      ^^^^^^"
+                49 Warning49
+                "[untested-option] in `Shipped`, `$.id` fails when an optional field on its way has no value\n  --> workflows/order.asl.json:50:23\n   |\n50 |         \"orderId.$\": \"$.id\",\n   |                       ^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                50 Warning50
+                "[ignored-member] in `Shipped`, the `Output` has no field `shipped`, so its value is dropped\n  --> workflows/order.asl.json:51:10\n   |\n51 |         \"shipped\": true,\n   |          ^^^^^^^"
+                51 Warning51
+                "[ignored-member] in `Shipped`, the `Output` has no field `notify`, so its value is dropped\n  --> workflows/order.asl.json:52:10\n   |\n52 |         \"notify.$\": \"$.customer.email\",\n   |          ^^^^^^"
+                52 Warning52
+                "[untested-option] in `Shipped`, an `Option` in `notify` feeds a field that the `Output` requires\n  --> workflows/order.asl.json:52:21\n   |\n52 |         \"notify.$\": \"$.customer.email\",\n   |                     ^^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                53 Warning53
+                "[ignored-member] in `Shipped`, the `Output` drops a field of `notify`, and has an optional one of nearly that name\n  --> workflows/order.asl.json:52:21\n   |\n52 |         \"notify.$\": \"$.customer.email\",\n   |                     ^^^^^^^^^^^^^^^^^^"
+                54 Warning54
+                "[unchecked-type] in `Shipped`, `notify` is not checked, as a type here does not derive `Shape`\n  --> workflows/order.asl.json:52:21\n   |\n52 |         \"notify.$\": \"$.customer.email\",\n   |                     ^^^^^^^^^^^^^^^^^^"
+                55 Warning55
+                "[unchecked-type] in `Shipped`, `$.customer.email` is not checked, as a type here does not derive `Shape`\n  --> workflows/order.asl.json:52:22\n   |\n52 |         \"notify.$\": \"$.customer.email\",\n   |                      ^^^^^^^^^^^^^^^^"
+                56 Warning56
+                "[untested-option] in `Shipped`, `$.customer.email` fails when an optional field on its way has no value\n  --> workflows/order.asl.json:52:22\n   |\n52 |         \"notify.$\": \"$.customer.email\",\n   |                      ^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                57 Warning57
+                "[ignored-member] in `Shipped`, the `Output` has no field `message`, so its value is dropped\n  --> workflows/order.asl.json:53:10\n   |\n53 |         \"message.$\": \"States.Format('Paid with {}, on its way as {}', $.rece...\n   |          ^^^^^^^"
+                58 Warning58
+                "[untested-option] in `Shipped`, `$.receipt.chargeId` fails when an optional field on its way has no value\n  --> workflows/order.asl.json:53:71\n   |\n53 | ...essage.$\": \"States.Format('Paid with {}, on its way as {}', $.receipt.chargeId, $.parcel.tracking)\"\n   |                                                                ^^^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                59 Warning59
+                "[untested-option] in `Shipped`, `$.parcel.tracking` fails when an optional field on its way has no value\n  --> workflows/order.asl.json:53:91\n   |\n53 | ...ormat('Paid with {}, on its way as {}', $.receipt.chargeId, $.parcel.tracking)\"\n   |                                                                ^^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                60 Warning60
+                "[ignored-member] in `Declined`, the `Output` has no field `orderId`, so its value is dropped\n  --> workflows/order.asl.json:60:10\n   |\n60 |         \"orderId.$\": \"$.id\",\n   |          ^^^^^^^"
+                61 Warning61
+                "[untested-option] in `Declined`, an `Option` in `orderId` feeds a field that the `Output` requires\n  --> workflows/order.asl.json:60:22\n   |\n60 |         \"orderId.$\": \"$.id\",\n   |                      ^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                62 Warning62
+                "[ignored-member] in `Declined`, the `Output` drops a field of `orderId`, and has an optional one of nearly that name\n  --> workflows/order.asl.json:60:22\n   |\n60 |         \"orderId.$\": \"$.id\",\n   |                      ^^^^^^"
+                63 Warning63
+                "[unchecked-type] in `Declined`, `orderId` is not checked, as a type here does not derive `Shape`\n  --> workflows/order.asl.json:60:22\n   |\n60 |         \"orderId.$\": \"$.id\",\n   |                      ^^^^^^"
+                64 Warning64
+                "[untested-option] in `Declined`, `$.id` fails when an optional field on its way has no value\n  --> workflows/order.asl.json:60:23\n   |\n60 |         \"orderId.$\": \"$.id\",\n   |                       ^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                65 Warning65
+                "[ignored-member] in `Declined`, the `Output` has no field `shipped`, so its value is dropped\n  --> workflows/order.asl.json:61:10\n   |\n61 |         \"shipped\": false,\n   |          ^^^^^^^"
+                66 Warning66
+                "[ignored-member] in `Declined`, the `Output` has no field `notify`, so its value is dropped\n  --> workflows/order.asl.json:62:10\n   |\n62 |         \"notify.$\": \"$.customer.email\",\n   |          ^^^^^^"
+                67 Warning67
+                "[untested-option] in `Declined`, an `Option` in `notify` feeds a field that the `Output` requires\n  --> workflows/order.asl.json:62:21\n   |\n62 |         \"notify.$\": \"$.customer.email\",\n   |                     ^^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                68 Warning68
+                "[ignored-member] in `Declined`, the `Output` drops a field of `notify`, and has an optional one of nearly that name\n  --> workflows/order.asl.json:62:21\n   |\n62 |         \"notify.$\": \"$.customer.email\",\n   |                     ^^^^^^^^^^^^^^^^^^"
+                69 Warning69
+                "[unchecked-type] in `Declined`, `notify` is not checked, as a type here does not derive `Shape`\n  --> workflows/order.asl.json:62:21\n   |\n62 |         \"notify.$\": \"$.customer.email\",\n   |                     ^^^^^^^^^^^^^^^^^^"
+                70 Warning70
+                "[unchecked-type] in `Declined`, `$.customer.email` is not checked, as a type here does not derive `Shape`\n  --> workflows/order.asl.json:62:22\n   |\n62 |         \"notify.$\": \"$.customer.email\",\n   |                      ^^^^^^^^^^^^^^^^"
+                71 Warning71
+                "[untested-option] in `Declined`, `$.customer.email` fails when an optional field on its way has no value\n  --> workflows/order.asl.json:62:22\n   |\n62 |         \"notify.$\": \"$.customer.email\",\n   |                      ^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                72 Warning72
+                "[ignored-member] in `Declined`, the `Output` has no field `message`, so its value is dropped\n  --> workflows/order.asl.json:63:10\n   |\n63 |         \"message.$\": \"States.Format('We could not take the payment: {}', $.f...\n   |          ^^^^^^^"
+            );
+        };
     }
 }

@@ -809,70 +809,78 @@ pub mod order_jsonata {
         }
     }
 
-    /// Fails to compile if the definition does not agree with the types that derive `Shape`.
+    /// Fails to compile, or warns, if the definition does not agree with the types that derive `Shape`.
     #[allow(
         unused_imports,
+        clippy::wildcard_imports,
         reason = "what is needed depends on the definition and the types"
     )]
+    #[allow(long_running_const_eval, reason = "the checks bound their own work")]
     mod shapes {
-        use ::asl_runtime::__private::shape::{
-            Declared, Fallback, Field, Form, Read, Step, can_be, fits, only_if, reads,
-        };
+        use ::asl_runtime::__private::shape::*;
+        const INPUT: &Form = Declared::<super::Input>::WRITTEN;
+        const OUTPUT: &Form = Declared::<super::Output>::READ;
+        const TAKES_0_CHARGE: &Form = Declared::<super::declared::__charge_input>::READ;
+        const GIVES_0_CHARGE: &Form = Declared::<
+            super::declared::__charge_output,
+        >::WRITTEN;
+        const TAKES_1_RESERVE: &Form = Declared::<
+            super::declared::__reserve_input,
+        >::READ;
+        const GIVES_1_RESERVE: &Form = Declared::<
+            super::declared::__reserve_output,
+        >::WRITTEN;
+        const TAKES_2_SHIP: &Form = Declared::<super::declared::__ship_input>::READ;
+        const GIVES_2_SHIP: &Form = Declared::<super::declared::__ship_output>::WRITTEN;
         const _: () = fits(
-            "workflows/order_jsonata.asl.json:9:20: in `Charge`, `charge` cannot take its input: ",
-            "",
-            Declared::<super::declared::__charge_input>::READ,
+            "in `Charge`, `charge` cannot take its input: ",
+            "\n --> workflows/order_jsonata.asl.json:9:20\n  |\n9 |       \"Arguments\": {\n  |                    ^",
+            TAKES_0_CHARGE,
             &[
                 &Form::object(
                     &[
                         Field::new(
                             &["card"],
-                            Declared::<super::Input>::WRITTEN
-                                .at(&[Step::Field("customer"), Step::Field("card")]),
+                            INPUT.at(&[Step::Field("customer"), Step::Field("card")]),
                             false,
                         ),
                         Field::new(
                             &["cents"],
-                            Declared::<super::Input>::WRITTEN
-                                .at(&[Step::Field("totalCents")]),
+                            INPUT.at(&[Step::Field("totalCents")]),
                             false,
                         ),
-                        Field::new(
-                            &["orderId"],
-                            Declared::<super::Input>::WRITTEN.at(&[Step::Field("id")]),
-                            false,
-                        ),
+                        Field::new(&["orderId"], INPUT.at(&[Step::Field("id")]), false),
                     ],
                     &[],
                 ),
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:10:24: in `Charge`, `$states.input.id` can never match: ",
-            "",
+            "in `Charge`, `$states.input.id` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:10:24\n   |\n10 |         \"orderId\": \"{% $states.input.id %}\",\n   |                        ^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Field("id"), true)],
                 },
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:11:22: in `Charge`, `$states.input.totalCents` can never match: ",
-            "",
+            "in `Charge`, `$states.input.totalCents` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:11:22\n   |\n11 |         \"cents\": \"{% $states.input.totalCents %}\",\n   |                      ^^^^^^^^^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Field("totalCents"), true)],
                 },
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:12:21: in `Charge`, `$states.input.customer.card` can never match: ",
-            "",
+            "in `Charge`, `$states.input.customer.card` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:12:21\n   |\n12 |         \"card\": \"{% $states.input.customer.card %}\"\n   |                     ^^^^^^^^^^^^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[
                         (Step::Field("customer"), true),
                         (Step::Field("card"), true),
@@ -881,41 +889,41 @@ pub mod order_jsonata {
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:22:67: in `Charge`, `$states.result.chargeId` can never match: ",
-            "",
+            "in `Charge`, `$states.result.chargeId` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:22:67\n   |\n22 | ...\"Assign\": { \"order\": \"{% $states.input %}\", \"chargeId\": \"{% $states.result.chargeId %}\" },\n   |                                                                ^^^^^^^^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::declared::__charge_output>::WRITTEN,
+                    root: GIVES_0_CHARGE,
                     steps: &[(Step::Field("chargeId"), true)],
                 },
             ],
         );
         const _: () = fits(
-            "workflows/order_jsonata.asl.json:27:16: in `Reserve Items`, a Map cannot use `$order.items`: ",
-            "",
+            "in `Reserve Items`, a Map cannot use `$order.items`: ",
+            "\n  --> workflows/order_jsonata.asl.json:27:16\n   |\n27 |       \"Items\": \"{% $order.items %}\",\n   |                ^^^^^^^^^^^^^^^^^^^^",
             &Form::List(&Form::Unknown),
-            &[Declared::<super::Input>::WRITTEN.at(&[Step::Field("items")])],
+            &[INPUT.at(&[Step::Field("items")])],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:27:20: in `Reserve Items`, `$order.items` can never match: ",
-            "",
+            "in `Reserve Items`, `$order.items` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:27:20\n   |\n27 |       \"Items\": \"{% $order.items %}\",\n   |                    ^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Field("items"), true)],
                 },
             ],
         );
         const _: () = fits(
-            "workflows/order_jsonata.asl.json:34:26: in `Reserve`, `reserve` cannot take its input: ",
-            "",
-            Declared::<super::declared::__reserve_input>::READ,
+            "in `Reserve`, `reserve` cannot take its input: ",
+            "\n  --> workflows/order_jsonata.asl.json:34:26\n   |\n34 |             \"Arguments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                          ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^",
+            TAKES_1_RESERVE,
             &[
                 &Form::object(
                     &[
                         Field::new(
                             &["quantity"],
-                            Declared::<super::Input>::WRITTEN
+                            INPUT
                                 .at(
                                     &[Step::Field("items"), Step::Each, Step::Field("quantity")],
                                 ),
@@ -923,7 +931,7 @@ pub mod order_jsonata {
                         ),
                         Field::new(
                             &["sku"],
-                            Declared::<super::Input>::WRITTEN
+                            INPUT
                                 .at(
                                     &[Step::Field("items"), Step::Each, Step::Field("sku")],
                                 ),
@@ -935,11 +943,11 @@ pub mod order_jsonata {
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:34:39: in `Reserve`, `$states.input.sku` can never match: ",
-            "",
+            "in `Reserve`, `$states.input.sku` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:34:39\n   |\n34 |             \"Arguments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                                       ^^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[
                         (Step::Field("items"), false),
                         (Step::Each, false),
@@ -949,11 +957,11 @@ pub mod order_jsonata {
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:34:78: in `Reserve`, `$states.input.quantity` can never match: ",
-            "",
+            "in `Reserve`, `$states.input.quantity` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:34:78\n   |\n34 | ...ments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                                                                ^^^^^^^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[
                         (Step::Field("items"), false),
                         (Step::Each, false),
@@ -963,34 +971,29 @@ pub mod order_jsonata {
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:35:27: in `Reserve`, `$states.result.shelf` can never match: ",
-            "",
+            "in `Reserve`, `$states.result.shelf` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:35:27\n   |\n35 |             \"Output\": \"{% $states.result.shelf %}\",\n   |                           ^^^^^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::declared::__reserve_output>::WRITTEN,
+                    root: GIVES_1_RESERVE,
                     steps: &[(Step::Field("shelf"), true)],
                 },
             ],
         );
         const _: () = fits(
-            "workflows/order_jsonata.asl.json:42:5: in `Ship`, the data cannot be the `Output`: ",
-            "",
-            Declared::<super::Output>::READ,
+            "in `Ship`, the data cannot be the `Output`: ",
+            "\n  --> workflows/order_jsonata.asl.json:42:5\n   |\n42 |     \"Ship\": {\n   |     ^^^^^^",
+            OUTPUT,
             &[
                 &Form::object(
                     &[
                         Field::new(&["message"], &Form::String, false),
                         Field::new(
                             &["notify"],
-                            Declared::<super::Input>::WRITTEN
-                                .at(&[Step::Field("customer"), Step::Field("email")]),
+                            INPUT.at(&[Step::Field("customer"), Step::Field("email")]),
                             false,
                         ),
-                        Field::new(
-                            &["orderId"],
-                            Declared::<super::Input>::WRITTEN.at(&[Step::Field("id")]),
-                            false,
-                        ),
+                        Field::new(&["orderId"], INPUT.at(&[Step::Field("id")]), false),
                         Field::new(&["shipped"], &Form::Bool, false),
                     ],
                     &[],
@@ -998,24 +1001,17 @@ pub mod order_jsonata {
             ],
         );
         const _: () = fits(
-            "workflows/order_jsonata.asl.json:45:20: in `Ship`, `ship` cannot take its input: ",
-            "",
-            Declared::<super::declared::__ship_input>::READ,
+            "in `Ship`, `ship` cannot take its input: ",
+            "\n  --> workflows/order_jsonata.asl.json:45:20\n   |\n45 |       \"Arguments\": {\n   |                    ^",
+            TAKES_2_SHIP,
             &[
                 &Form::object(
                     &[
-                        Field::new(
-                            &["orderId"],
-                            Declared::<super::Input>::WRITTEN.at(&[Step::Field("id")]),
-                            false,
-                        ),
+                        Field::new(&["orderId"], INPUT.at(&[Step::Field("id")]), false),
                         Field::new(&["service"], &Form::String, false),
                         Field::new(
                             &["shelves"],
-                            &Form::List(
-                                Declared::<super::declared::__reserve_output>::WRITTEN
-                                    .at(&[Step::Field("shelf")]),
-                            ),
+                            &Form::List(GIVES_1_RESERVE.at(&[Step::Field("shelf")])),
                             false,
                         ),
                     ],
@@ -1024,41 +1020,41 @@ pub mod order_jsonata {
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:46:24: in `Ship`, `$order.id` can never match: ",
-            "",
+            "in `Ship`, `$order.id` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:46:24\n   |\n46 |         \"orderId\": \"{% $order.id %}\",\n   |                        ^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Field("id"), true)],
                 },
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:48:24: in `Ship`, `$order.totalCents` can never match: ",
-            "",
+            "in `Ship`, `$order.totalCents` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:48:24\n   |\n48 |         \"service\": \"{% $order.totalCents >= 10000 ? 'express' : 'standard' %}\"\n   |                        ^^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Field("totalCents"), true)],
                 },
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:51:24: in `Ship`, `$order.id` can never match: ",
-            "",
+            "in `Ship`, `$order.id` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:51:24\n   |\n51 |         \"orderId\": \"{% $order.id %}\",\n   |                        ^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Field("id"), true)],
                 },
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:53:23: in `Ship`, `$order.customer.email` can never match: ",
-            "",
+            "in `Ship`, `$order.customer.email` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:53:23\n   |\n53 |         \"notify\": \"{% $order.customer.email %}\",\n   |                       ^^^^^^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[
                         (Step::Field("customer"), true),
                         (Step::Field("email"), true),
@@ -1067,34 +1063,29 @@ pub mod order_jsonata {
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:54:72: in `Ship`, `$states.result.tracking` can never match: ",
-            "",
+            "in `Ship`, `$states.result.tracking` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:54:72\n   |\n54 | ...ssage\": \"{% 'Paid with ' & $chargeId & ', on its way as ' & $states.result.tracking %}\"\n   |                                                                ^^^^^^^^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::declared::__ship_output>::WRITTEN,
+                    root: GIVES_2_SHIP,
                     steps: &[(Step::Field("tracking"), true)],
                 },
             ],
         );
         const _: () = fits(
-            "workflows/order_jsonata.asl.json:58:5: in `Declined`, the data cannot be the `Output`: ",
-            "",
-            Declared::<super::Output>::READ,
+            "in `Declined`, the data cannot be the `Output`: ",
+            "\n  --> workflows/order_jsonata.asl.json:58:5\n   |\n58 |     \"Declined\": {\n   |     ^^^^^^^^^^",
+            OUTPUT,
             &[
                 &Form::object(
                     &[
                         Field::new(&["message"], &Form::String, false),
                         Field::new(
                             &["notify"],
-                            Declared::<super::Input>::WRITTEN
-                                .at(&[Step::Field("customer"), Step::Field("email")]),
+                            INPUT.at(&[Step::Field("customer"), Step::Field("email")]),
                             false,
                         ),
-                        Field::new(
-                            &["orderId"],
-                            Declared::<super::Input>::WRITTEN.at(&[Step::Field("id")]),
-                            false,
-                        ),
+                        Field::new(&["orderId"], INPUT.at(&[Step::Field("id")]), false),
                         Field::new(&["shipped"], &Form::Bool, false),
                     ],
                     &[],
@@ -1102,21 +1093,21 @@ pub mod order_jsonata {
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:61:24: in `Declined`, `$order.id` can never match: ",
-            "",
+            "in `Declined`, `$order.id` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:61:24\n   |\n61 |         \"orderId\": \"{% $order.id %}\",\n   |                        ^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[(Step::Field("id"), true)],
                 },
             ],
         );
         const _: () = reads(
-            "workflows/order_jsonata.asl.json:63:23: in `Declined`, `$order.customer.email` can never match: ",
-            "",
+            "in `Declined`, `$order.customer.email` can never match: ",
+            "\n  --> workflows/order_jsonata.asl.json:63:23\n   |\n63 |         \"notify\": \"{% $order.customer.email %}\",\n   |                       ^^^^^^^^^^^^^^^^^^^^^",
             &[
                 Read {
-                    root: Declared::<super::Input>::WRITTEN,
+                    root: INPUT,
                     steps: &[
                         (Step::Field("customer"), true),
                         (Step::Field("email"), true),
@@ -1124,5 +1115,715 @@ pub mod order_jsonata {
                 },
             ],
         );
+        const _: () = {
+            const FOUND: Findings = run(
+                &[
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_0_CHARGE,
+                                steps: &[],
+                            },
+                            name: "orderId",
+                            members: &["card", "cents", "orderId"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[(Step::Field("id"), false)],
+                            },
+                            wanted: Read {
+                                root: TAKES_0_CHARGE,
+                                steps: &[(Step::Member("orderId"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Field("id"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_0_CHARGE,
+                                steps: &[],
+                            },
+                            name: "cents",
+                            members: &["card", "cents", "orderId"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[(Step::Field("totalCents"), false)],
+                            },
+                            wanted: Read {
+                                root: TAKES_0_CHARGE,
+                                steps: &[(Step::Member("cents"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Field("totalCents"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_0_CHARGE,
+                                steps: &[],
+                            },
+                            name: "card",
+                            members: &["card", "cents", "orderId"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Field("customer"), false),
+                                    (Step::Field("card"), false),
+                                ],
+                            },
+                            wanted: Read {
+                                root: TAKES_0_CHARGE,
+                                steps: &[(Step::Member("card"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Field("customer"), true),
+                                    (Step::Field("card"), true),
+                                ],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: GIVES_0_CHARGE,
+                                steps: &[(Step::Field("chargeId"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Required(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Field("items"), false)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Field("items"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_1_RESERVE,
+                                steps: &[],
+                            },
+                            name: "sku",
+                            members: &["quantity", "sku"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Field("items"), false),
+                                    (Step::Each, false),
+                                    (Step::Field("sku"), false),
+                                ],
+                            },
+                            wanted: Read {
+                                root: TAKES_1_RESERVE,
+                                steps: &[(Step::Member("sku"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Field("items"), false),
+                                    (Step::Each, false),
+                                    (Step::Field("sku"), true),
+                                ],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_1_RESERVE,
+                                steps: &[],
+                            },
+                            name: "quantity",
+                            members: &["quantity", "sku"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Field("items"), false),
+                                    (Step::Each, false),
+                                    (Step::Field("quantity"), false),
+                                ],
+                            },
+                            wanted: Read {
+                                root: TAKES_1_RESERVE,
+                                steps: &[(Step::Member("quantity"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Field("items"), false),
+                                    (Step::Each, false),
+                                    (Step::Field("quantity"), true),
+                                ],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: GIVES_1_RESERVE,
+                                steps: &[(Step::Field("shelf"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_2_SHIP,
+                                steps: &[],
+                            },
+                            name: "orderId",
+                            members: &["orderId", "service", "shelves"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[(Step::Field("id"), false)],
+                            },
+                            wanted: Read {
+                                root: TAKES_2_SHIP,
+                                steps: &[(Step::Member("orderId"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested {
+                                present: &["", "totalCents"],
+                                not_null: &["", "totalCents"],
+                            },
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Field("id"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_2_SHIP,
+                                steps: &[],
+                            },
+                            name: "shelves",
+                            members: &["orderId", "service", "shelves"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: GIVES_1_RESERVE,
+                                steps: &[(Step::Field("shelf"), false)],
+                            },
+                            wanted: Read {
+                                root: TAKES_2_SHIP,
+                                steps: &[
+                                    (Step::Member("shelves"), false),
+                                    (Step::Each, false),
+                                ],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read {
+                                root: TAKES_2_SHIP,
+                                steps: &[],
+                            },
+                            name: "service",
+                            members: &["orderId", "service", "shelves"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "orderId",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[(Step::Field("id"), false)],
+                            },
+                            wanted: Read {
+                                root: OUTPUT,
+                                steps: &[(Step::Member("orderId"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested {
+                                present: &["", "totalCents"],
+                                not_null: &["", "totalCents"],
+                            },
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Field("id"), true)],
+                            },
+                            Tested {
+                                present: &["", "totalCents"],
+                                not_null: &["", "totalCents"],
+                            },
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "shipped",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "notify",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Field("customer"), false),
+                                    (Step::Field("email"), false),
+                                ],
+                            },
+                            wanted: Read {
+                                root: OUTPUT,
+                                steps: &[(Step::Member("notify"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested {
+                                present: &["", "totalCents"],
+                                not_null: &["", "totalCents"],
+                            },
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Field("customer"), true),
+                                    (Step::Field("email"), true),
+                                ],
+                            },
+                            Tested {
+                                present: &["", "totalCents"],
+                                not_null: &["", "totalCents"],
+                            },
+                        ),
+                        &[true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "message",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "orderId",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[(Step::Field("id"), false)],
+                            },
+                            wanted: Read {
+                                root: OUTPUT,
+                                steps: &[(Step::Member("orderId"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[(Step::Field("id"), true)],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[false, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "shipped",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "notify",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Feed {
+                            given: Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Field("customer"), false),
+                                    (Step::Field("email"), false),
+                                ],
+                            },
+                            wanted: Read {
+                                root: OUTPUT,
+                                steps: &[(Step::Member("notify"), false)],
+                            },
+                            replaced: &[],
+                            tested: Tested::NOTHING,
+                        },
+                        &[true, true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Path(
+                            Read {
+                                root: INPUT,
+                                steps: &[
+                                    (Step::Field("customer"), true),
+                                    (Step::Field("email"), true),
+                                ],
+                            },
+                            Tested::NOTHING,
+                        ),
+                        &[true, true],
+                        &[],
+                    ),
+                    Lint(
+                        Check::Member {
+                            holder: Read { root: OUTPUT, steps: &[] },
+                            name: "message",
+                            members: &["message", "notify", "orderId", "shipped"],
+                            is_in_template: true,
+                        },
+                        &[true],
+                        &[],
+                    ),
+                ],
+            );
+            warnings!(
+                [0 1 2 3 4 5 6 7] 1 Warning1
+                "[ignored-member] in `Charge`, the input of `charge` has no field `orderId`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:10:10\n   |\n10 |         \"orderId\": \"{% $states.input.id %}\",\n   |          ^^^^^^^"
+                2 Warning2
+                "[untested-option] in `Charge`, an `Option` in `orderId` feeds a field that the input of `charge` requires\n  --> workflows/order_jsonata.asl.json:10:20\n   |\n10 |         \"orderId\": \"{% $states.input.id %}\",\n   |                    ^^^^^^^^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                3 Warning3
+                "[ignored-member] in `Charge`, the input of `charge` drops a field of `orderId`, and has an optional one of nearly that name\n  --> workflows/order_jsonata.asl.json:10:20\n   |\n10 |         \"orderId\": \"{% $states.input.id %}\",\n   |                    ^^^^^^^^^^^^^^^^^^^^^^^^"
+                4 Warning4
+                "[unchecked-type] in `Charge`, `orderId` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:10:20\n   |\n10 |         \"orderId\": \"{% $states.input.id %}\",\n   |                    ^^^^^^^^^^^^^^^^^^^^^^^^"
+                5 Warning5
+                "[untested-option] in `Charge`, `$states.input.id` fails when an optional field on its way has no value\n  --> workflows/order_jsonata.asl.json:10:24\n   |\n10 |         \"orderId\": \"{% $states.input.id %}\",\n   |                        ^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                6 Warning6
+                "[ignored-member] in `Charge`, the input of `charge` has no field `cents`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:11:10\n   |\n11 |         \"cents\": \"{% $states.input.totalCents %}\",\n   |          ^^^^^"
+                7 Warning7
+                "[untested-option] in `Charge`, an `Option` in `cents` feeds a field that the input of `charge` requires\n  --> workflows/order_jsonata.asl.json:11:18\n   |\n11 |         \"cents\": \"{% $states.input.totalCents %}\",\n   |                  ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                8 Warning8
+                "[ignored-member] in `Charge`, the input of `charge` drops a field of `cents`, and has an optional one of nearly that name\n  --> workflows/order_jsonata.asl.json:11:18\n   |\n11 |         \"cents\": \"{% $states.input.totalCents %}\",\n   |                  ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^"
+                9 Warning9
+                "[unchecked-type] in `Charge`, `cents` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:11:18\n   |\n11 |         \"cents\": \"{% $states.input.totalCents %}\",\n   |                  ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^"
+                10 Warning10
+                "[untested-option] in `Charge`, `$states.input.totalCents` fails when an optional field on its way has no value\n  --> workflows/order_jsonata.asl.json:11:22\n   |\n11 |         \"cents\": \"{% $states.input.totalCents %}\",\n   |                      ^^^^^^^^^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                11 Warning11
+                "[ignored-member] in `Charge`, the input of `charge` has no field `card`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:12:10\n   |\n12 |         \"card\": \"{% $states.input.customer.card %}\"\n   |          ^^^^"
+                12 Warning12
+                "[untested-option] in `Charge`, an `Option` in `card` feeds a field that the input of `charge` requires\n  --> workflows/order_jsonata.asl.json:12:17\n   |\n12 |         \"card\": \"{% $states.input.customer.card %}\"\n   |                 ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                13 Warning13
+                "[ignored-member] in `Charge`, the input of `charge` drops a field of `card`, and has an optional one of nearly that name\n  --> workflows/order_jsonata.asl.json:12:17\n   |\n12 |         \"card\": \"{% $states.input.customer.card %}\"\n   |                 ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^"
+                14 Warning14
+                "[unchecked-type] in `Charge`, `card` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:12:17\n   |\n12 |         \"card\": \"{% $states.input.customer.card %}\"\n   |                 ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^"
+                15 Warning15
+                "[unchecked-type] in `Charge`, `$states.input.customer.card` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:12:21\n   |\n12 |         \"card\": \"{% $states.input.customer.card %}\"\n   |                     ^^^^^^^^^^^^^^^^^^^^^^^^^^^"
+                16 Warning16
+                "[untested-option] in `Charge`, `$states.input.customer.card` fails when an optional field on its way has no value\n  --> workflows/order_jsonata.asl.json:12:21\n   |\n12 |         \"card\": \"{% $states.input.customer.card %}\"\n   |                     ^^^^^^^^^^^^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                17 Warning17
+                "[untested-option] in `Charge`, `$states.result.chargeId` fails when an optional field on its way has no value\n  --> workflows/order_jsonata.asl.json:22:67\n   |\n22 | ...\"Assign\": { \"order\": \"{% $states.input %}\", \"chargeId\": \"{% $states.result.chargeId %}\" },\n   |                                                                ^^^^^^^^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                18 Warning18
+                "[untested-option] in `Reserve Items`, a Map needs a value, but `$order.items` is an `Option`\n  --> workflows/order_jsonata.asl.json:27:16\n   |\n27 |       \"Items\": \"{% $order.items %}\",\n   |                ^^^^^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                19 Warning19
+                "[untested-option] in `Reserve Items`, `$order.items` fails when an optional field on its way has no value\n  --> workflows/order_jsonata.asl.json:27:20\n   |\n27 |       \"Items\": \"{% $order.items %}\",\n   |                    ^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                20 Warning20
+                "[ignored-member] in `Reserve`, the input of `reserve` has no field `sku`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:34:29\n   |\n34 |             \"Arguments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input....\n   |                             ^^^"
+                21 Warning21
+                "[untested-option] in `Reserve`, an `Option` in `sku` feeds a field that the input of `reserve` requires\n  --> workflows/order_jsonata.asl.json:34:35\n   |\n34 |             \"Arguments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                                   ^^^^^^^^^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                22 Warning22
+                "[ignored-member] in `Reserve`, the input of `reserve` drops a field of `sku`, and has an optional one of nearly that name\n  --> workflows/order_jsonata.asl.json:34:35\n   |\n34 |             \"Arguments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                                   ^^^^^^^^^^^^^^^^^^^^^^^^^"
+                23 Warning23
+                "[unchecked-type] in `Reserve`, `sku` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:34:35\n   |\n34 |             \"Arguments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                                   ^^^^^^^^^^^^^^^^^^^^^^^^^"
+                24 Warning24
+                "[unchecked-type] in `Reserve`, `$states.input.sku` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:34:39\n   |\n34 |             \"Arguments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                                       ^^^^^^^^^^^^^^^^^"
+                25 Warning25
+                "[untested-option] in `Reserve`, `$states.input.sku` fails when an optional field on its way has no value\n  --> workflows/order_jsonata.asl.json:34:39\n   |\n34 |             \"Arguments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                                       ^^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                26 Warning26
+                "[ignored-member] in `Reserve`, the input of `reserve` has no field `quantity`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:34:63\n   |\n34 | ...          \"Arguments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                                                                ^^^^^^^^"
+                27 Warning27
+                "[untested-option] in `Reserve`, an `Option` in `quantity` feeds a field that the input of `reserve` requires\n  --> workflows/order_jsonata.asl.json:34:74\n   |\n34 | ...Arguments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                                                                ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                28 Warning28
+                "[ignored-member] in `Reserve`, the input of `reserve` drops a field of `quantity`, and has an optional one of nearly that name\n  --> workflows/order_jsonata.asl.json:34:74\n   |\n34 | ...Arguments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                                                                ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^"
+                29 Warning29
+                "[unchecked-type] in `Reserve`, `quantity` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:34:74\n   |\n34 | ...Arguments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                                                                ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^"
+                30 Warning30
+                "[unchecked-type] in `Reserve`, `$states.input.quantity` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:34:78\n   |\n34 | ...ments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                                                                ^^^^^^^^^^^^^^^^^^^^^^"
+                31 Warning31
+                "[untested-option] in `Reserve`, `$states.input.quantity` fails when an optional field on its way has no value\n  --> workflows/order_jsonata.asl.json:34:78\n   |\n34 | ...ments\": { \"sku\": \"{% $states.input.sku %}\", \"quantity\": \"{% $states.input.quantity %}\" },\n   |                                                                ^^^^^^^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                32 Warning32
+                "[untested-option] in `Reserve`, `$states.result.shelf` fails when an optional field on its way has no value\n  --> workflows/order_jsonata.asl.json:35:27\n   |\n35 |             \"Output\": \"{% $states.result.shelf %}\",\n   |                           ^^^^^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                33 Warning33
+                "[ignored-member] in `Ship`, the input of `ship` has no field `orderId`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:46:10\n   |\n46 |         \"orderId\": \"{% $order.id %}\",\n   |          ^^^^^^^"
+                34 Warning34
+                "[untested-option] in `Ship`, an `Option` in `orderId` feeds a field that the input of `ship` requires\n  --> workflows/order_jsonata.asl.json:46:20\n   |\n46 |         \"orderId\": \"{% $order.id %}\",\n   |                    ^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                35 Warning35
+                "[ignored-member] in `Ship`, the input of `ship` drops a field of `orderId`, and has an optional one of nearly that name\n  --> workflows/order_jsonata.asl.json:46:20\n   |\n46 |         \"orderId\": \"{% $order.id %}\",\n   |                    ^^^^^^^^^^^^^^^^^"
+                36 Warning36
+                "[unchecked-type] in `Ship`, `orderId` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:46:20\n   |\n46 |         \"orderId\": \"{% $order.id %}\",\n   |                    ^^^^^^^^^^^^^^^^^"
+                37 Warning37
+                "[untested-option] in `Ship`, `$order.id` fails when an optional field on its way has no value\n  --> workflows/order_jsonata.asl.json:46:24\n   |\n46 |         \"orderId\": \"{% $order.id %}\",\n   |                        ^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                38 Warning38
+                "[ignored-member] in `Ship`, the input of `ship` has no field `shelves`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:47:10\n   |\n47 |         \"shelves\": \"{% $states.input %}\",\n   |          ^^^^^^^"
+                39 Warning39
+                "[untested-option] in `Ship`, an `Option` in `shelves` feeds a field that the input of `ship` requires\n  --> workflows/order_jsonata.asl.json:47:20\n   |\n47 |         \"shelves\": \"{% $states.input %}\",\n   |                    ^^^^^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                40 Warning40
+                "[ignored-member] in `Ship`, the input of `ship` drops a field of `shelves`, and has an optional one of nearly that name\n  --> workflows/order_jsonata.asl.json:47:20\n   |\n47 |         \"shelves\": \"{% $states.input %}\",\n   |                    ^^^^^^^^^^^^^^^^^^^^^"
+                41 Warning41
+                "[unchecked-type] in `Ship`, `shelves` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:47:20\n   |\n47 |         \"shelves\": \"{% $states.input %}\",\n   |                    ^^^^^^^^^^^^^^^^^^^^^"
+                42 Warning42
+                "[ignored-member] in `Ship`, the input of `ship` has no field `service`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:48:10\n   |\n48 |         \"service\": \"{% $order.totalCents >= 10000 ? 'express' : 'standard' %...\n   |          ^^^^^^^"
+                43 Warning43
+                "[ignored-member] in `Ship`, the `Output` has no field `orderId`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:51:10\n   |\n51 |         \"orderId\": \"{% $order.id %}\",\n   |          ^^^^^^^"
+                44 Warning44
+                "[untested-option] in `Ship`, an `Option` in `orderId` feeds a field that the `Output` requires\n  --> workflows/order_jsonata.asl.json:51:20\n   |\n51 |         \"orderId\": \"{% $order.id %}\",\n   |                    ^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                45 Warning45
+                "[ignored-member] in `Ship`, the `Output` drops a field of `orderId`, and has an optional one of nearly that name\n  --> workflows/order_jsonata.asl.json:51:20\n   |\n51 |         \"orderId\": \"{% $order.id %}\",\n   |                    ^^^^^^^^^^^^^^^^^"
+                46 Warning46
+                "[unchecked-type] in `Ship`, `orderId` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:51:20\n   |\n51 |         \"orderId\": \"{% $order.id %}\",\n   |                    ^^^^^^^^^^^^^^^^^"
+                47 Warning47
+                "[untested-option] in `Ship`, `$order.id` fails when an optional field on its way has no value\n  --> workflows/order_jsonata.asl.json:51:24\n   |\n51 |         \"orderId\": \"{% $order.id %}\",\n   |                        ^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                48 Warning48
+                "[ignored-member] in `Ship`, the `Output` has no field `shipped`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:52:10\n   |\n52 |         \"shipped\": true,\n   |          ^^^^^^^"
+                49 Warning49
+                "[ignored-member] in `Ship`, the `Output` has no field `notify`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:53:10\n   |\n53 |         \"notify\": \"{% $order.customer.email %}\",\n   |          ^^^^^^"
+                50 Warning50
+                "[untested-option] in `Ship`, an `Option` in `notify` feeds a field that the `Output` requires\n  --> workflows/order_jsonata.asl.json:53:19\n   |\n53 |         \"notify\": \"{% $order.customer.email %}\",\n   |                   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                51 Warning51
+                "[ignored-member] in `Ship`, the `Output` drops a field of `notify`, and has an optional one of nearly that name\n  --> workflows/order_jsonata.asl.json:53:19\n   |\n53 |         \"notify\": \"{% $order.customer.email %}\",\n   |                   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^"
+                52 Warning52
+                "[unchecked-type] in `Ship`, `notify` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:53:19\n   |\n53 |         \"notify\": \"{% $order.customer.email %}\",\n   |                   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^"
+                53 Warning53
+                "[unchecked-type] in `Ship`, `$order.customer.email` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:53:23\n   |\n53 |         \"notify\": \"{% $order.customer.email %}\",\n   |                       ^^^^^^^^^^^^^^^^^^^^^"
+                54 Warning54
+                "[untested-option] in `Ship`, `$order.customer.email` fails when an optional field on its way has no value\n  --> workflows/order_jsonata.asl.json:53:23\n   |\n53 |         \"notify\": \"{% $order.customer.email %}\",\n   |                       ^^^^^^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                55 Warning55
+                "[ignored-member] in `Ship`, the `Output` has no field `message`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:54:10\n   |\n54 |         \"message\": \"{% 'Paid with ' & $chargeId & ', on its way as ' & $stat...\n   |          ^^^^^^^"
+                56 Warning56
+                "[ignored-member] in `Declined`, the `Output` has no field `orderId`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:61:10\n   |\n61 |         \"orderId\": \"{% $order.id %}\",\n   |          ^^^^^^^"
+                57 Warning57
+                "[untested-option] in `Declined`, an `Option` in `orderId` feeds a field that the `Output` requires\n  --> workflows/order_jsonata.asl.json:61:20\n   |\n61 |         \"orderId\": \"{% $order.id %}\",\n   |                    ^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                58 Warning58
+                "[ignored-member] in `Declined`, the `Output` drops a field of `orderId`, and has an optional one of nearly that name\n  --> workflows/order_jsonata.asl.json:61:20\n   |\n61 |         \"orderId\": \"{% $order.id %}\",\n   |                    ^^^^^^^^^^^^^^^^^"
+                59 Warning59
+                "[unchecked-type] in `Declined`, `orderId` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:61:20\n   |\n61 |         \"orderId\": \"{% $order.id %}\",\n   |                    ^^^^^^^^^^^^^^^^^"
+                60 Warning60
+                "[untested-option] in `Declined`, `$order.id` fails when an optional field on its way has no value\n  --> workflows/order_jsonata.asl.json:61:24\n   |\n61 |         \"orderId\": \"{% $order.id %}\",\n   |                        ^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                61 Warning61
+                "[ignored-member] in `Declined`, the `Output` has no field `shipped`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:62:10\n   |\n62 |         \"shipped\": false,\n   |          ^^^^^^^"
+                62 Warning62
+                "[ignored-member] in `Declined`, the `Output` has no field `notify`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:63:10\n   |\n63 |         \"notify\": \"{% $order.customer.email %}\",\n   |          ^^^^^^"
+                63 Warning63
+                "[untested-option] in `Declined`, an `Option` in `notify` feeds a field that the `Output` requires\n  --> workflows/order_jsonata.asl.json:63:19\n   |\n63 |         \"notify\": \"{% $order.customer.email %}\",\n   |                   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n= help: make that field an `Option` too, or test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                64 Warning64
+                "[ignored-member] in `Declined`, the `Output` drops a field of `notify`, and has an optional one of nearly that name\n  --> workflows/order_jsonata.asl.json:63:19\n   |\n63 |         \"notify\": \"{% $order.customer.email %}\",\n   |                   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^"
+                65 Warning65
+                "[unchecked-type] in `Declined`, `notify` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:63:19\n   |\n63 |         \"notify\": \"{% $order.customer.email %}\",\n   |                   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^"
+                66 Warning66
+                "[unchecked-type] in `Declined`, `$order.customer.email` is not checked, as a type here does not derive `Shape`\n  --> workflows/order_jsonata.asl.json:63:23\n   |\n63 |         \"notify\": \"{% $order.customer.email %}\",\n   |                       ^^^^^^^^^^^^^^^^^^^^^"
+                67 Warning67
+                "[untested-option] in `Declined`, `$order.customer.email` fails when an optional field on its way has no value\n  --> workflows/order_jsonata.asl.json:63:23\n   |\n63 |         \"notify\": \"{% $order.customer.email %}\",\n   |                       ^^^^^^^^^^^^^^^^^^^^^\n= help: test it first, with `IsNull` and `IsPresent` or with `!= null`"
+                68 Warning68
+                "[ignored-member] in `Declined`, the `Output` has no field `message`, so its value is dropped\n  --> workflows/order_jsonata.asl.json:64:10\n   |\n64 |         \"message\": \"{% 'We could not take the payment: ' & $states.input.Cau...\n   |          ^^^^^^^"
+            );
+        };
     }
 }

@@ -1,0 +1,88 @@
+//! The names in `Retry` and `Catch`, against the errors that handlers declare.
+
+use super::Types;
+use super::premise::Premises;
+use super::questions::{Question, Subject};
+use crate::ir::{ExprKind, Kind, Machine, State, StateId};
+
+/// What can fail in a state.
+#[derive(Default)]
+struct Sources<'m> {
+    /// The methods that declare their errors.
+    methods: Vec<usize>,
+    /// The names that Fail states give.
+    names: Vec<&'m str>,
+    /// Whether anything else can give an error a name of its own.
+    has_others: bool,
+}
+
+pub fn questions<'m>(machine: &'m Machine, types: &Types) -> Vec<Question<'m>> {
+    let mut questions = Vec::new();
+    for (index, state) in machine.states.iter().enumerate() {
+        if types.errors.is_empty() || (state.retry.is_empty() && state.catch.is_empty()) {
+            continue;
+        }
+        let mut sources = Sources::default();
+        sources.add(machine, types, StateId(index));
+        sources.methods.sort_unstable();
+        sources.methods.dedup();
+        for (span, name) in listed_errors(state) {
+            if sources.methods.is_empty()
+                || name.starts_with("States.")
+                || sources.names.contains(&name)
+            {
+                continue;
+            }
+            // A name such as `Lambda.Unknown` or `Rust.Panic` comes from what runs the handler.
+            let are_all = !sources.has_others && !name.contains('.');
+            let methods = sources.methods.clone();
+            questions.push(Question {
+                state: StateId(index),
+                span,
+                text: name,
+                premises: Premises::default(),
+                subject: Subject::ErrorName { methods, are_all },
+            });
+        }
+    }
+    questions
+}
+
+fn listed_errors(state: &State) -> impl Iterator<Item = (crate::ir::Span, &str)> {
+    let retried = state.retry.iter().map(|it| (&it.error_spans, &it.errors));
+    let caught = state.catch.iter().map(|it| (&it.error_spans, &it.errors));
+    (retried.chain(caught))
+        .flat_map(|(spans, names)| spans.iter().copied().zip(names.iter().map(String::as_str)))
+}
+
+impl<'m> Sources<'m> {
+    fn add(&mut self, machine: &'m Machine, types: &Types, id: StateId) {
+        let scopes = match &machine[id].kind {
+            Kind::Task(task) => {
+                let method = types
+                    .methods
+                    .get(&id)
+                    .filter(|it| types.errors.contains(it));
+                self.methods.extend(method);
+                // A callback can fail with any name.
+                self.has_others |= method.is_none() || task.has_token;
+                return;
+            }
+            Kind::Fail {
+                error: Some(error), ..
+            } => {
+                match &error.kind {
+                    ExprKind::String(name) => self.names.push(name),
+                    _ => self.has_others = true,
+                }
+                return;
+            }
+            Kind::Parallel(branches) => &branches[..],
+            Kind::Map(map) => std::slice::from_ref(&map.body),
+            _ => return,
+        };
+        for &inner in scopes.iter().flat_map(|&scope| &machine[scope].states) {
+            self.add(machine, types, inner);
+        }
+    }
+}
