@@ -23,7 +23,8 @@ mod variables;
 
 use std::collections::{HashMap, HashSet};
 
-use crate::diagnostic::{Code, Diagnostic, Report};
+use crate::diagnostic::{Code, Diagnostic, Level, Report};
+use crate::dialect::Dialect;
 use crate::ir::{Language, Machine, ScopeId, Span, StateId};
 use crate::options::Options;
 use crate::source::Source;
@@ -66,6 +67,32 @@ pub fn check(source: &Source, options: &Options) -> Checked {
         }
         options.substitutions.extend(defaults);
     }
+}
+
+/// The machine of a definition that is only to be shown, so that no lint matters, nor the dialect;
+/// or else its errors, rendered.
+pub fn machine_for_display(definition: &str) -> Result<Machine, String> {
+    let source = Source::from_bytes("definition", definition.as_bytes());
+    let check_as = |dialect| {
+        let options = Options {
+            dialect,
+            ignore_placeholders: true,
+            levels: Code::all().map(|code| (code, Level::Allow)).collect(),
+            ..Options::default()
+        };
+        let Checked {
+            machine,
+            diagnostics,
+        } = check(&source, &options);
+        let errors: Vec<_> = diagnostics
+            .iter()
+            .map(|it| it.render(&source, false))
+            .collect();
+        machine
+            .filter(|_| errors.is_empty())
+            .ok_or_else(|| errors.join("\n\n"))
+    };
+    check_as(Dialect::Aws).or_else(|_| check_as(Dialect::Spec))
 }
 
 fn substitute<'a>(

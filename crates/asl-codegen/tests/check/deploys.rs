@@ -1,6 +1,8 @@
 //! Where AWS deploys more than the specification allows, or less.
 
-use asl_codegen::__private::{Code, ExprKind, Kind, Level, Map, Options, Wait};
+use asl_codegen::__private::{
+    Code, ExprKind, Kind, Level, Map, Options, Wait, machine_for_display,
+};
 use expect_test::expect;
 
 use crate::{aws, check_with, machine, one_state, run, source, summary};
@@ -199,4 +201,13 @@ fn an_invalid_regular_expression_is_a_warning() {
         ok
         ok
     "#]].assert_eq(&on_aws(&definitions));
+}
+
+#[test]
+fn a_definition_of_either_dialect_can_be_shown() {
+    let only_aws = map(r#""ItemBatcher": {}"#);
+    let only_spec = "StartAt: A\nStates: {A: {Type: Succeed}, B: {Type: Fail, Error: '${B}'}}";
+    assert!(machine_for_display(&only_aws).is_ok() && machine_for_display(only_spec).is_ok());
+    let error = machine_for_display(&only_spec.replace("At: A", "At: C")).unwrap_err();
+    assert!(error.contains("no state named `C`"), "{error}");
 }

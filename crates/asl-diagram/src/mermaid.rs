@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::diagram::{Node, Region, Shape};
-use super::push_line;
-use super::style::{PAPER, Paint, Stroke, TEXT};
+use crate::region::{Node, Region, Shape};
+use crate::style::{PAPER, Paint, Stroke, TEXT};
 
 #[derive(Default)]
 struct Chart {
@@ -20,12 +19,8 @@ pub fn write(diagram: &Region) -> String {
     chart.region(diagram, "  ");
 
     let mut text = chart.text;
-    for Paint {
-        name,
-        fill,
-        outline,
-    } in chart.paints
-    {
+    for paint in chart.paints {
+        let (name, fill, outline) = (paint.name, paint.fill, paint.outline);
         push_line!(
             text,
             "  classDef {name} fill:{fill},stroke:{outline},color:{TEXT}"
@@ -102,11 +97,8 @@ impl Chart {
 }
 
 fn lines(lines: &[String]) -> String {
-    lines
-        .iter()
-        .map(|it| escape(it))
-        .collect::<Vec<_>>()
-        .join("<br>")
+    let escaped: Vec<_> = lines.iter().map(|it| escape(it)).collect();
+    escaped.join("<br>")
 }
 
 /// Even between quotes, Mermaid looks for HTML, Markdown, `$$` maths, `%%` directives and `fa:` icons,

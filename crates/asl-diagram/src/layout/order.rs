@@ -1,6 +1,6 @@
 //! Orders each layer so that few edges cross.
 
-use super::layers::{Cell, Layers, Priority, Tie};
+use super::layers::{Cell, Layers, Priority, Segment};
 
 const SWEEPS: usize = 12;
 
@@ -48,34 +48,34 @@ fn searched(layers: &Layers, loops_first: bool) -> Vec<Vec<usize>> {
         }
         let cell = &layers.cells[index];
         rows[cell.layer].push(index);
-        let mut ties = cell.below.clone();
-        ties.sort_by_key(|tie| match tie.priority {
+        let mut segments = cell.below.clone();
+        segments.sort_by_key(|segment| match segment.priority {
             Priority::Return if loops_first => (0, 0),
             Priority::Forward(height) if loops_first => (1, usize::MAX - height),
             Priority::Forward(height) => (1, height),
             _ => (2, 0),
         });
-        stack.extend(ties.iter().rev().map(|tie| tie.cell));
+        stack.extend(segments.iter().rev().map(|it| it.cell));
     }
     rows
 }
 
-/// Sorts by the mean place of each cell's ties. A cell with none stays where it is.
-fn sort<'a>(row: &mut [usize], ties: impl Fn(usize) -> &'a Vec<Tie>, places: &mut [usize]) {
+/// Sorts by the mean place of the cells that each is joined to. A cell with none stays where it is.
+fn sort<'a>(row: &mut [usize], segments: impl Fn(usize) -> &'a Vec<Segment>, places: &mut [usize]) {
     /// Means are compared as whole multiples of its inverse.
     const PRECISION: usize = 1024;
     let mut movable: Vec<_> = row
         .iter()
         .copied()
-        .filter(|&it| !ties(it).is_empty())
+        .filter(|&it| !segments(it).is_empty())
         .collect();
     movable.sort_by_cached_key(|&cell| {
-        let sum: usize = ties(cell).iter().map(|tie| places[tie.cell]).sum();
-        sum * PRECISION / ties(cell).len()
+        let sum: usize = segments(cell).iter().map(|it| places[it.cell]).sum();
+        sum * PRECISION / segments(cell).len()
     });
     for (slot, cell) in row
         .iter_mut()
-        .filter(|it| !ties(**it).is_empty())
+        .filter(|it| !segments(**it).is_empty())
         .zip(movable)
     {
         *slot = cell;
@@ -89,12 +89,12 @@ fn number(row: &[usize], places: &mut [usize]) {
     }
 }
 
-/// How many pairs of ties cross below `row`.
+/// How many pairs of segments cross below `row`.
 fn crossings(row: &[usize], cells: &[Cell], places: &[usize]) -> usize {
     let mut ends = Vec::new();
     let mut crossings = 0;
     for &cell in row {
-        let own = || cells[cell].below.iter().map(|tie| places[tie.cell]);
+        let own = || cells[cell].below.iter().map(|it| places[it.cell]);
         crossings += own()
             .map(|end| ends.len() - ends.partition_point(|&it| it <= end))
             .sum::<usize>();

@@ -1,5 +1,5 @@
 //! Horizontal positions. Cells are joined into vertical columns, as by Brandes and Köpf, and the
-//! columns then settle towards those that they are tied to.
+//! columns then settle towards those that they are joined to.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
@@ -14,7 +14,7 @@ struct Column {
     /// Its neighbours, each with the least distance between the middles.
     left: Vec<(usize, i32)>,
     right: Vec<(usize, i32)>,
-    ties: Vec<usize>,
+    segments: Vec<usize>,
 }
 
 /// The middle of each cell, with the leftmost border at 0.
@@ -46,22 +46,22 @@ pub fn horizontal(layers: &Layers) -> Vec<i32> {
     heads.iter().map(|&head| xs[head] - origin).collect()
 }
 
-/// The top cell of each cell's column. The ties in columns never cross, so columns have an order.
+/// The top cell of each cell's column. The segments in columns never cross, so columns have an order.
 fn column_heads(layers: &Layers) -> Vec<usize> {
     let mut heads: Vec<_> = (0..layers.cells.len()).collect();
     for pair in layers.rows.windows(2) {
         let places: BTreeMap<_, _> = pair[1].iter().copied().zip(0_usize..).collect();
-        let mut ties = Vec::new();
+        let mut segments = Vec::new();
         for (upper, &cell) in pair[0].iter().enumerate() {
             let below = &layers.cells[cell].below;
             let middle =
-                below.iter().map(|tie| places[&tie.cell]).sum::<usize>() / below.len().max(1);
-            for tie in below.iter().filter(|tie| tie.priority != Priority::Return) {
-                let lower = places[&tie.cell];
+                below.iter().map(|it| places[&it.cell]).sum::<usize>() / below.len().max(1);
+            for segment in below.iter().filter(|it| it.priority != Priority::Return) {
+                let lower = places[&segment.cell];
                 // Between equals, the column that began higher goes on.
                 let began = layers.cells[heads[cell]].layer;
-                ties.push((
-                    Reverse(tie.priority),
+                segments.push((
+                    Reverse(segment.priority),
                     began,
                     lower.abs_diff(middle),
                     upper,
@@ -69,9 +69,9 @@ fn column_heads(layers: &Layers) -> Vec<usize> {
                 ));
             }
         }
-        ties.sort_unstable();
+        segments.sort_unstable();
         let mut chosen = BTreeMap::new();
-        for (.., upper, lower) in ties {
+        for (.., upper, lower) in segments {
             let before = chosen.range(..upper).next_back();
             let after = chosen.range(upper..).next();
             if before.is_none_or(|(_, &it)| it < lower)
@@ -102,9 +102,9 @@ fn columns(layers: &Layers, heads: &[usize]) -> Vec<Column> {
             .above
             .iter()
             .chain(&cell.below)
-            .map(|tie| heads[tie.cell]);
+            .map(|it| heads[it.cell]);
         columns[head]
-            .ties
+            .segments
             .extend(others.filter(|&other| other != head));
     }
     columns
@@ -136,9 +136,9 @@ fn least(column: &Column, xs: &[i32]) -> Option<i32> {
         .max()
 }
 
-/// As near the median of its ties as its neighbours allow.
+/// As near the median of the columns that it is joined to as its neighbours allow.
 fn settled(column: &Column, xs: &[i32]) -> Option<i32> {
-    let mut pulls: Vec<_> = column.ties.iter().map(|&other| xs[other]).collect();
+    let mut pulls: Vec<_> = column.segments.iter().map(|&other| xs[other]).collect();
     pulls.sort_unstable();
     let median = pulls
         .get(pulls.len() / 2)?

@@ -4,7 +4,7 @@ use asl_codegen::__private::{
     Condition, Expr, ExprKind, Kind, Order, Path, Piece, Rule, State, TypeTest, Wait,
 };
 
-use super::history::{Outcome, Visits};
+use crate::history::{StateStatus, Visits};
 
 const TITLE_COLUMNS: usize = 32;
 const CAPTION_COLUMNS: usize = 36;
@@ -37,10 +37,10 @@ pub fn caption(state: &State, visits: Option<&Visits>) -> String {
     // Colour alone does not tell everyone what happened.
     if let Some((visits, outcome)) = visits.and_then(|it| Some((it, it.outcome()?))) {
         let outcome = match outcome {
-            Outcome::Succeeded => "succeeded",
-            Outcome::Caught => "error caught",
-            Outcome::Failed => "failed",
-            Outcome::Unfinished => "unfinished",
+            StateStatus::Succeeded => "succeeded",
+            StateStatus::Caught => "error caught",
+            StateStatus::Failed => "failed",
+            StateStatus::Unfinished => "unfinished",
         };
         parts.extend((visits.entered > 1).then(|| format!("{} visits", visits.entered)));
         parts.push(outcome.to_owned());
@@ -140,13 +140,7 @@ fn value(expression: &Expr) -> String {
         ExprKind::Bool(it) => it.to_string(),
         ExprKind::Number(it) => it.to_string(),
         ExprKind::String(it) => it.clone(),
-        ExprKind::Text(pieces) => pieces
-            .iter()
-            .map(|piece| match piece {
-                Piece::Literal(text) => text.clone(),
-                Piece::Setting(key) => format!("${{{key}}}"),
-            })
-            .collect(),
+        ExprKind::Text(pieces) => pieces.iter().map(Piece::to_string).collect(),
         ExprKind::Array(_) => "[…]".to_owned(),
         ExprKind::Object(_) => "{…}".to_owned(),
         ExprKind::Path(it) => path(it),

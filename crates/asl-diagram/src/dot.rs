@@ -1,8 +1,7 @@
 //! A graph for Graphviz.
 
-use super::diagram::{Edge, Node, Region, Shape};
-use super::push_line;
-use super::style::{CAPTION, Paint, Stroke, TEXT};
+use crate::region::{Edge, Node, Region, Shape};
+use crate::style::{CAPTION, Paint, Stroke, TEXT};
 
 pub fn write(diagram: &Region) -> String {
     let mut text = String::new();
@@ -114,11 +113,8 @@ fn edge(text: &mut String, edge: &Edge, region: &Region, indent: &str) {
 }
 
 fn lines(lines: &[String]) -> String {
-    lines
-        .iter()
-        .map(|it| escape(it))
-        .collect::<Vec<_>>()
-        .join("\\n")
+    let escaped: Vec<_> = lines.iter().map(|it| escape(it)).collect();
+    escaped.join("\\n")
 }
 
 /// Graphviz reads HTML entities in plain labels too.

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use asl_codegen::__private::{Kind, Machine, ScopeId, State, StateId};
 
-use super::history::History;
-use super::label;
-use super::style::{self, Paint, Stroke};
+use crate::history::History;
+use crate::label;
+use crate::style::{self, Paint, Stroke};
 
 /// The states of one scope. No transition leaves a scope, so regions nest like a tree.
 pub struct Region {

@@ -1,12 +1,10 @@
+use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
 
-const BOX: Size = Size {
-    width: 100,
-    height: 40,
-};
+const BOX: Size = Size::new(100, 40);
 
 fn link(from: usize, to: usize, is_side: bool) -> Link {
     Link {
@@ -19,21 +17,15 @@ fn link(from: usize, to: usize, is_side: bool) -> Link {
 
 fn graphs() -> impl Strategy<Value = (Vec<Size>, Vec<Link>)> {
     let size = || (1..200, 1..90).prop_map(|(width, height)| Size { width, height });
-    let links = prop::collection::vec((0..12_usize, 0..12_usize, size(), any::<bool>()), 0..25);
-    (prop::collection::vec(size(), 12), links).prop_map(|(nodes, links)| {
-        let links = links.into_iter().filter(|it| it.0 != it.1);
-        (
-            nodes,
-            links
-                .map(|(from, to, label, is_side)| Link {
-                    from,
-                    to,
-                    label,
-                    is_side,
-                })
-                .collect(),
-        )
-    })
+    let link = (0..12_usize, 0..12_usize, size(), any::<bool>());
+    let link = link.prop_filter("no loops", |it| it.0 != it.1);
+    let link = link.prop_map(|(from, to, label, is_side)| Link {
+        from,
+        to,
+        label,
+        is_side,
+    });
+    (vec(size(), 12), vec(link, 0..25))
 }
 
 /// The left, top, right and bottom.
@@ -89,7 +81,7 @@ fn a_chain_is_straight_and_its_catchers_share_a_trunk() {
 }
 
 #[test]
-fn a_hopeless_tangle_is_refused() {
+fn too_many_long_edges_are_refused() {
     for count in [500, 2000] {
         let links = (1..count).flat_map(|it| [link(it - 1, it, false), link(0, it, true)]);
         assert!(lay_out(&vec![BOX; count], &links.collect::<Vec<_>>()).is_err());

@@ -1,14 +1,9 @@
 //! What one execution did, from the events that `GetExecutionHistory` gives.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
-use std::path::Path;
 
 use asl_codegen::__private::{Machine, StateId};
 use serde_json::Value;
-
-use crate::failure::Failure;
-use crate::input;
 
 pub struct History {
     /// By state.
@@ -27,7 +22,7 @@ pub struct Visits {
 }
 
 #[derive(Clone, Copy)]
-pub enum Outcome {
+pub enum StateStatus {
     Succeeded,
     Caught,
     Failed,
@@ -46,16 +41,6 @@ struct Position {
 }
 
 impl History {
-    pub fn read(path: &Path, machine: &Machine) -> Result<Self, Failure> {
-        let bytes = fs::read(path).map_err(|error| input::unreadable(path, &error))?;
-        Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, machine).map_err(|reason| {
-            Failure::Misuse(format!(
-                "cannot use the history in `{}`: {reason}",
-                path.display()
-            ))
-        })
-    }
-
     pub fn visits(&self, state: StateId) -> &Visits {
         &self.visits[state.0]
     }
@@ -64,9 +49,8 @@ impl History {
         self.transitions.contains(&(from, to, by_catcher))
     }
 
-    fn parse(text: &str, machine: &Machine) -> Result<Self, String> {
-        let reply: Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
-        let events = reply.get("events").unwrap_or(&reply).as_array();
+    pub fn new(reply: &Value, machine: &Machine) -> Result<Self, String> {
+        let events = reply.get("events").unwrap_or(reply).as_array();
         let mut events: Vec<_> = events.ok_or("it has no `events` array")?.iter().collect();
         // `--reverse-order` gives the newest first.
         events.sort_by_key(|event| event["id"].as_u64());
@@ -102,7 +86,7 @@ impl History {
             };
             positions.insert(id, position);
         }
-        history.blame_owners(machine);
+        history.fail_owners(machine);
         Ok(history)
     }
 
@@ -149,10 +133,11 @@ impl History {
     }
 
     /// A Parallel or Map that never ended fails with a state inside it.
-    fn blame_owners(&mut self, machine: &Machine) {
+    fn fail_owners(&mut self, machine: &Machine) {
         for scope in machine.scopes.iter().rev() {
-            let failed =
-                |&state: &StateId| matches!(self.visits(state).outcome(), Some(Outcome::Failed));
+            let failed = |&state: &StateId| {
+                matches!(self.visits(state).outcome(), Some(StateStatus::Failed))
+            };
             if let Some(owner) = scope.owner.filter(|_| scope.states.iter().any(failed)) {
                 self.visits[owner.0].is_failing = true;
             }
@@ -162,13 +147,13 @@ impl History {
 
 impl Visits {
     /// `None` if the state was never entered.
-    pub fn outcome(&self) -> Option<Outcome> {
+    pub fn outcome(&self) -> Option<StateStatus> {
         let is_open = self.entered > self.succeeded + self.caught;
         (self.entered > 0).then_some(match (is_open, self.is_failing) {
-            (true, true) => Outcome::Failed,
-            (true, false) => Outcome::Unfinished,
-            (false, _) if self.caught > 0 => Outcome::Caught,
-            (false, _) => Outcome::Succeeded,
+            (true, true) => StateStatus::Failed,
+            (true, false) => StateStatus::Unfinished,
+            (false, _) if self.caught > 0 => StateStatus::Caught,
+            (false, _) => StateStatus::Succeeded,
         })
     }
 }

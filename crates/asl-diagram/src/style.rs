@@ -2,7 +2,7 @@
 
 use asl_codegen::__private::Kind;
 
-use super::history::Outcome;
+use crate::history::StateStatus;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Paint {
@@ -42,13 +42,13 @@ pub fn kind(kind: &Kind) -> Paint {
     }
 }
 
-pub fn outcome(outcome: Option<Outcome>) -> Paint {
+pub fn outcome(outcome: Option<StateStatus>) -> Paint {
     match outcome {
         None => FADED,
-        Some(Outcome::Succeeded) => GREEN,
-        Some(Outcome::Caught) => ORANGE,
-        Some(Outcome::Failed) => RED,
-        Some(Outcome::Unfinished) => BLUE,
+        Some(StateStatus::Succeeded) => GREEN,
+        Some(StateStatus::Caught) => ORANGE,
+        Some(StateStatus::Failed) => RED,
+        Some(StateStatus::Unfinished) => BLUE,
     }
 }
 

@@ -2,27 +2,20 @@
 
 use super::Picture;
 use super::text::{SMALL, TITLE};
-use crate::graph::diagram::{Node, Shape};
-use crate::graph::layout::{Point, Size, TooTangled};
-use crate::graph::push_line;
-use crate::graph::style::{PAPER, Paint};
+use crate::layout::{Point, Size, TooLarge};
+use crate::region::{Node, Shape};
+use crate::style::{PAPER, Paint};
 
-const PADDING: Size = Size {
-    width: 14,
-    height: 6,
-};
+const PADDING: Size = Size::new(14, 6);
 /// Around each region of a Parallel or Map.
 const INSET: i32 = 14;
 
-pub fn draw(node: &Node) -> Result<Picture, TooTangled> {
+pub fn draw(node: &Node) -> Result<Picture, TooLarge> {
     if matches!(node.shape, Shape::Start | Shape::End) {
         return Ok(dot(node));
     }
-    let regions = node
-        .regions
-        .iter()
-        .map(super::region)
-        .collect::<Result<Vec<_>, _>>()?;
+    let regions = node.regions.iter().map(super::region);
+    let regions = regions.collect::<Result<Vec<_>, _>>()?;
     let caption = std::slice::from_ref(&node.caption);
     let (title_size, caption_size) = (TITLE.measure(&node.title), SMALL.measure(caption));
     let head = title_size.height + caption_size.height + 2 * PADDING.height;
@@ -31,46 +24,28 @@ pub fn draw(node: &Node) -> Result<Picture, TooTangled> {
     } else {
         head / 2
     };
-    let body = Size {
-        width: regions.iter().map(|it| it.size.width + 2 * INSET).sum(),
-        height: regions
-            .iter()
-            .map(|it| it.size.height + 2 * INSET)
-            .max()
-            .unwrap_or(0),
-    };
-    let size = Size {
-        width: body
-            .width
-            .max(title_size.width.max(caption_size.width) + 2 * PADDING.width + points),
-        height: head + body.height,
-    };
+    let heights = regions.iter().map(|it| it.size.height + 2 * INSET);
+    let widths = regions.iter().map(|it| it.size.width + 2 * INSET);
+    let body = Size::new(widths.sum(), heights.max().unwrap_or(0));
+    let head_width = title_size.width.max(caption_size.width) + 2 * PADDING.width + points;
+    let size = Size::new(body.width.max(head_width), head + body.height);
 
-    let mut svg = outline(node, size);
+    let mut elements = outline(node, size);
     let x = size.width / 2;
     TITLE.draw(
-        &mut svg,
+        &mut elements,
         &node.title,
-        Point {
-            x,
-            y: PADDING.height - 1,
-        },
+        Point::new(x, PADDING.height - 1),
     );
     SMALL.draw(
-        &mut svg,
+        &mut elements,
         caption,
-        Point {
-            x,
-            y: PADDING.height + title_size.height,
-        },
+        Point::new(x, PADDING.height + title_size.height),
     );
     if !regions.is_empty() {
-        draw_regions(&mut svg, &regions, node.paint, size, body);
+        draw_regions(&mut elements, &regions, node.paint, size, body);
     }
-    Ok(Picture {
-        size,
-        elements: svg,
-    })
+    Ok(Picture { size, elements })
 }
 
 fn dot(node: &Node) -> Picture {
@@ -85,13 +60,8 @@ fn dot(node: &Node) -> Picture {
         elements,
         r#"<circle cx="6" cy="6" r="{radius}" fill="{colour}"/>"#
     );
-    Picture {
-        size: Size {
-            width: 12,
-            height: 12,
-        },
-        elements,
-    }
+    let size = Size::new(12, 12);
+    Picture { size, elements }
 }
 
 fn outline(node: &Node, Size { width, height }: Size) -> String {
@@ -131,10 +101,7 @@ fn draw_regions(svg: &mut String, regions: &[Picture], paint: Paint, size: Size,
         }
         region.place(
             svg,
-            Point {
-                x: left + INSET + region.size.width / 2,
-                y: top + INSET,
-            },
+            Point::new(left + INSET + region.size.width / 2, top + INSET),
         );
         left += region.size.width + 2 * INSET;
     }

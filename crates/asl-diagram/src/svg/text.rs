@@ -1,8 +1,7 @@
 //! Lines of text. No font is at hand, so widths are estimated, a little generously.
 
-use crate::graph::layout::{Point, Size};
-use crate::graph::push_line;
-use crate::graph::style::{CAPTION, TEXT};
+use crate::layout::{Point, Size};
+use crate::style::{CAPTION, TEXT};
 
 pub struct Font {
     size: i32,
@@ -23,10 +22,10 @@ impl Font {
         let widths = lines
             .iter()
             .map(|line| line.chars().map(percent_of_em).sum::<i32>());
-        Size {
-            width: widths.max().unwrap_or(0) * self.size / 100,
-            height: lines.iter().map(|_| self.line_height()).sum(),
-        }
+        Size::new(
+            widths.max().unwrap_or(0) * self.size / 100,
+            lines.iter().map(|_| self.line_height()).sum(),
+        )
     }
 
     /// Adds `lines` to `svg`, centred below `top`.

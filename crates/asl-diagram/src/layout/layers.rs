@@ -1,8 +1,8 @@
-//! Puts nodes in layers, and cuts edges into ties between cells of neighbouring layers.
+//! Puts nodes in layers, and cuts edges into segments between cells of neighbouring layers.
 
 use std::collections::HashMap;
 
-use super::{Link, Size, TooTangled};
+use super::{Link, Size, TooLarge};
 
 /// The most layers that all edges together may pass.
 const MAX_PASSAGES: usize = 2_000_000;
@@ -22,17 +22,17 @@ pub struct Layers {
 pub struct Cell {
     pub layer: usize,
     pub size: Size,
-    pub above: Vec<Tie>,
-    pub below: Vec<Tie>,
+    pub above: Vec<Segment>,
+    pub below: Vec<Segment>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Tie {
+pub struct Segment {
     pub cell: usize,
     pub priority: Priority,
 }
 
-/// How much a tie wants to be vertical.
+/// How much a segment wants to be vertical.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Priority {
     /// Where a loop meets a node. Never vertical, so that it is not taken for the way forward.
@@ -45,13 +45,13 @@ pub enum Priority {
 }
 
 impl Layers {
-    pub fn new(nodes: &[Size], links: &[Link]) -> Result<Self, TooTangled> {
+    pub fn new(nodes: &[Size], links: &[Link]) -> Result<Self, TooLarge> {
         let (ranks, heights) = ranks(nodes.len(), links);
         let passages = links
             .iter()
             .map(|it| 2 * ranks[it.from].abs_diff(ranks[it.to]));
         if passages.sum::<usize>() > MAX_PASSAGES {
-            return Err(TooTangled);
+            return Err(TooLarge);
         }
         let mut layers = Self {
             cells: Vec::new(),
@@ -61,7 +61,7 @@ impl Layers {
         for (&size, rank) in nodes.iter().zip(&ranks) {
             layers.add(2 * rank, size);
         }
-        // Short links come last, so that the longest founds each trunk and the others join it.
+        // Short links come last, so that the longest lays each trunk down and the others join it.
         let mut by_length: Vec<_> = (0..links.len()).collect();
         by_length.sort_by_key(|&it| {
             std::cmp::Reverse(ranks[links[it].from].abs_diff(ranks[links[it].to]))
@@ -72,7 +72,7 @@ impl Layers {
             layers.paths[index] =
                 layers.thread(&links[index], heights[links[index].to], &mut trunks);
             if trunks.len() > MAX_TRUNK_CELLS {
-                return Err(TooTangled);
+                return Err(TooLarge);
             }
         }
         Ok(layers)
@@ -111,7 +111,7 @@ impl Layers {
             (true, false) => Priority::Forward(height + 1),
         };
         let mut path = vec![link.from, self.add(layer(1), link.label)];
-        self.tie(path[0], path[1], at_node);
+        self.join(path[0], path[1], at_node);
         let mut has_joined = false;
         for step in 2..first.abs_diff(last) {
             let known = self.cells.len();
@@ -124,29 +124,29 @@ impl Layers {
                 } else {
                     Priority::Trunk
                 };
-                self.tie(path[step - 1], cell, priority);
+                self.join(path[step - 1], cell, priority);
             }
             path.push(cell);
         }
         if !has_joined {
-            self.tie(path[path.len() - 1], link.to, at_node);
+            self.join(path[path.len() - 1], link.to, at_node);
         }
         path.push(link.to);
         path
     }
 
-    fn tie(&mut self, one: usize, other: usize, priority: Priority) {
+    fn join(&mut self, one: usize, other: usize, priority: Priority) {
         let is_downward = self.cells[one].layer < self.cells[other].layer;
         let (upper, lower) = if is_downward {
             (one, other)
         } else {
             (other, one)
         };
-        self.cells[upper].below.push(Tie {
+        self.cells[upper].below.push(Segment {
             cell: lower,
             priority,
         });
-        self.cells[lower].above.push(Tie {
+        self.cells[lower].above.push(Segment {
             cell: upper,
             priority,
         });

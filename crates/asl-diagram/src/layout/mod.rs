@@ -27,6 +27,18 @@ pub struct Point {
     pub y: i32,
 }
 
+impl Size {
+    pub const fn new(width: i32, height: i32) -> Self {
+        Self { width, height }
+    }
+}
+
+impl Point {
+    pub fn new(x: i32, y: i32) -> Self {
+        Self { x, y }
+    }
+}
+
 /// An edge between two different nodes.
 #[derive(Clone, Copy, Debug)]
 pub struct Link {
@@ -53,28 +65,25 @@ pub struct Route {
 
 /// The edges pass so many layers that drawing them would take too long.
 #[derive(Debug)]
-pub struct TooTangled;
+pub struct TooLarge;
 
 /// Node 0 comes at the top.
-pub fn lay_out(nodes: &[Size], links: &[Link]) -> Result<Layout, TooTangled> {
+pub fn lay_out(nodes: &[Size], links: &[Link]) -> Result<Layout, TooLarge> {
     let mut layers = Layers::new(nodes, links)?;
     order::reduce_crossings(&mut layers);
     let xs = position::horizontal(&layers);
     let bands = bands(&layers, &xs);
-    let top = |cell: usize| Point {
-        x: xs[cell],
-        y: bands[layers.cells[cell].layer].0,
-    };
+    let top = |cell: usize| Point::new(xs[cell], bands[layers.cells[cell].layer].0);
     let right = |(cell, x): (&layers::Cell, &i32)| x + (cell.size.width + 1) / 2;
     let route = |path: &Vec<usize>| Route {
         points: points(path, &layers, &xs, &bands),
         label: top(path[1]),
     };
     Ok(Layout {
-        size: Size {
-            width: layers.cells.iter().zip(&xs).map(right).max().unwrap_or(0),
-            height: bands.last().map_or(0, |band| band.1),
-        },
+        size: Size::new(
+            layers.cells.iter().zip(&xs).map(right).max().unwrap_or(0),
+            bands.last().map_or(0, |band| band.1),
+        ),
         nodes: (0..nodes.len()).map(top).collect(),
         routes: layers.paths.iter().map(route).collect(),
     })
@@ -126,21 +135,28 @@ fn points(path: &[usize], layers: &Layers, xs: &[i32], bands: &[(i32, i32)]) -> 
 }
 
 /// Where the edge from `other` meets `node`. Edges keep their order, and a straight one stays straight.
-fn port(node: usize, ties: &[layers::Tie], other: usize, layers: &Layers, xs: &[i32]) -> i32 {
+fn port(
+    node: usize,
+    segments: &[layers::Segment],
+    other: usize,
+    layers: &Layers,
+    xs: &[i32],
+) -> i32 {
     let offset = |cell: usize| xs[cell] - xs[node];
     let side = offset(other).signum();
     let same_side = || {
-        ties.iter()
+        segments
+            .iter()
             .map(|it| offset(it.cell) * side)
             .filter(|&it| it > 0)
     };
-    let count = |ties: usize| i32::try_from(ties).unwrap_or(i32::MAX);
+    let count = |segments: usize| i32::try_from(segments).unwrap_or(i32::MAX);
     let place = count(same_side().filter(|&it| it <= offset(other).abs()).count());
     // The outer thirds are left alone, since corners may be rounded or cut.
     let room = layers.cells[node].size.width / 3 - PORT_GAP / 2;
     let gap = (room / count(same_side().count()).max(1)).clamp(0, PORT_GAP);
     xs[node]
-        + if ties.len() > 1 {
+        + if segments.len() > 1 {
             side * place * gap
         } else {
             0

@@ -4,20 +4,20 @@ mod edge;
 mod node;
 mod text;
 
-use super::diagram::Region;
-use super::layout::{self, Link, Point, Size, TooTangled};
-use super::push_line;
-use super::style::{PAPER, TEXT};
+use crate::layout::{self, Link, Point, Size, TooLarge};
+use crate::region::Region;
+use crate::style::{PAPER, TEXT};
 
 const MARGIN: i32 = 16;
 
 /// Elements whose top left corner is the origin.
+#[derive(Default)]
 struct Picture {
     size: Size,
     elements: String,
 }
 
-pub fn write(diagram: &Region) -> Result<String, TooTangled> {
+pub fn write(diagram: &Region) -> Result<String, TooLarge> {
     let picture = region(diagram)?;
     let (width, height) = (
         picture.size.width + 2 * MARGIN,
@@ -29,13 +29,7 @@ pub fn write(diagram: &Region) -> Result<String, TooTangled> {
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Helvetica, Arial, sans-serif" text-anchor="middle" fill="{TEXT}">"#
     );
     push_line!(svg, r#"<rect width="100%" height="100%" fill="{PAPER}"/>"#);
-    picture.place(
-        &mut svg,
-        Point {
-            x: width / 2,
-            y: MARGIN,
-        },
-    );
+    picture.place(&mut svg, Point::new(width / 2, MARGIN));
     Ok(svg + "</svg>\n")
 }
 
@@ -51,12 +45,9 @@ impl Picture {
     }
 }
 
-fn region(region: &Region) -> Result<Picture, TooTangled> {
-    let mut nodes = region
-        .nodes
-        .iter()
-        .map(node::draw)
-        .collect::<Result<Vec<_>, _>>()?;
+fn region(region: &Region) -> Result<Picture, TooLarge> {
+    let nodes = region.nodes.iter().map(node::draw);
+    let mut nodes = nodes.collect::<Result<Vec<_>, _>>()?;
     let (loops, edges): (Vec<_>, Vec<_>) = region.edges.iter().partition(|it| it.from == it.to);
     for it in loops {
         nodes[it.from] = edge::with_loop(&nodes[it.from], it);
@@ -82,8 +73,6 @@ fn region(region: &Region) -> Result<Picture, TooTangled> {
             picture.place(&mut elements, top);
         }
     }
-    Ok(Picture {
-        size: layout.size,
-        elements,
-    })
+    let size = layout.size;
+    Ok(Picture { size, elements })
 }

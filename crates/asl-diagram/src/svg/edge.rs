@@ -4,23 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Picture;
 use super::text::SMALL;
-use crate::graph::diagram::Edge;
-use crate::graph::layout::{Point, Route, Size};
-use crate::graph::push_line;
-use crate::graph::style::{PAPER, Stroke};
+use crate::layout::{Point, Route, Size};
+use crate::region::Edge;
+use crate::style::{PAPER, Stroke};
 
 const ARROW: i32 = 7;
 /// How far a state's transition to itself stands out.
 const LOOP: i32 = 26;
 
 pub fn label(edge: &Edge) -> Picture {
-    let mut elements = String::new();
     if edge.label.is_empty() {
-        return Picture {
-            size: Size::default(),
-            elements,
-        };
+        return Picture::default();
     }
+    let mut elements = String::new();
     let text = SMALL.measure(&edge.label);
     let (width, height) = (text.width + 6, text.height + 2);
     push_line!(
@@ -28,10 +24,8 @@ pub fn label(edge: &Edge) -> Picture {
         r#"<rect width="{width}" height="{height}" fill="{PAPER}"/>"#
     );
     SMALL.draw(&mut elements, &edge.label, Point { x: width / 2, y: 0 });
-    Picture {
-        size: Size { width, height },
-        elements,
-    }
+    let size = Size { width, height };
+    Picture { size, elements }
 }
 
 /// One path for each look. A trunk is drawn once, since dashes on dashes would run together.
@@ -75,10 +69,7 @@ pub fn lines(edges: &[&Edge], routes: &[Route]) -> String {
 pub fn with_loop(node: &Picture, edge: &Edge) -> Picture {
     let label = label(edge);
     let margin = LOOP + 4 + label.size.width;
-    let size = Size {
-        width: node.size.width + 2 * margin,
-        height: node.size.height,
-    };
+    let size = Size::new(node.size.width + 2 * margin, node.size.height);
     let (x, y) = (margin + node.size.width, size.height / 2);
     let mut elements = String::new();
     let path = format!(
@@ -94,17 +85,8 @@ pub fn with_loop(node: &Picture, edge: &Edge) -> Picture {
         r#"<path d="M{x} {}l{ARROW} -4v8z" fill="{colour}"/>"#,
         y + 10
     );
-    node.place(
-        &mut elements,
-        Point {
-            x: size.width / 2,
-            y: 0,
-        },
-    );
-    let label_top = Point {
-        x: size.width - label.size.width / 2,
-        y: y - label.size.height / 2,
-    };
+    node.place(&mut elements, Point::new(size.width / 2, 0));
+    let label_top = Point::new(size.width - label.size.width / 2, y - label.size.height / 2);
     label.place(&mut elements, label_top);
     Picture { size, elements }
 }
