@@ -37,6 +37,36 @@ pub enum Error {
     InvalidName(String),
 }
 
+#[cfg(feature = "sqlite")]
+impl Error {
+    pub(crate) fn engine(error: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self::Engine(Arc::new(error))
+    }
+
+    /// Puts what was being done before the message.
+    pub(crate) fn context(self, action: String) -> Self {
+        #[derive(Debug)]
+        struct Context(String, Error);
+
+        impl fmt::Display for Context {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(formatter, "{}: {}", self.0, self.1)
+            }
+        }
+
+        impl std::error::Error for Context {
+            fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+                self.1.source()
+            }
+        }
+
+        match self {
+            Self::Format(fault) => Self::Format(format!("{action}: {fault}")),
+            error => Self::engine(Context(action, error)),
+        }
+    }
+}
+
 impl From<ExecutionError> for Error {
     fn from(error: ExecutionError) -> Self {
         Self::Execution(error)

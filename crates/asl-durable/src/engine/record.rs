@@ -151,6 +151,11 @@ impl Record {
         self.incarnation = Some(super::secret::incarnation(self));
     }
 
+    /// Whether starting it where `first` has its id is a repeat of that start.
+    pub fn has_payloads_of(&self, first: &Self) -> bool {
+        (&self.input, &self.data, &self.context) == (&first.input, &first.data, &first.context)
+    }
+
     pub(super) fn bytes(&self) -> usize {
         let begin = match &self.begin {
             Begin::Start => 0,

@@ -1,19 +1,20 @@
-//! The task that owns the file. What arrives during one transaction goes into the next, which is
-//! how commits are grouped.
+//! The tokio task behind a store: it runs handlers, and gathers their results and callers' requests.
+//! What arrives during one transaction goes into the next, which is how commits are grouped.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::time::Duration;
 
 use asl_runtime::Observer;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 use tokio::task::{self, AbortHandle, JoinSet};
 use tokio::time::Instant;
 
 use super::clock::Clock;
-use super::requests::Change;
-use super::scheduler::{Effects, Scheduler};
-use super::tables::{Key, Tables};
+use super::dispatcher::{Dispatcher, Read, Reply};
+use super::scheduler::{Change, Commit, Scheduler};
+use super::tables::Key;
 use crate::Error;
 use crate::engine::{Ending, Id, Registry, TaskResult};
 
@@ -22,13 +23,6 @@ const BATCH: usize = 1024;
 
 /// How often to look for what other processes have done.
 const TICK: Duration = Duration::from_millis(100);
-
-/// How long to wait after a transaction that failed with no caller's change in it.
-const RETRY: Duration = Duration::from_secs(1);
-
-pub(super) type Reply<T> = oneshot::Sender<Result<T, Error>>;
-
-type Read = Box<dyn FnOnce(&Tables) + Send>;
 
 pub(super) enum Message {
     Change(Change, Reply<()>),
@@ -43,31 +37,18 @@ struct Actor {
     observers: Vec<Arc<dyn Observer>>,
     clock: Clock,
     tasks: JoinSet<(Key, Id, TaskResult)>,
-    /// The tasks whose outcomes are not on disk yet.
-    running: HashMap<(Key, Id), AbortHandle>,
+    /// The tasks whose results are not on disk yet.
+    running: HashMap<Key, HashMap<Id, AbortHandle>>,
     /// When to stop waiting for handlers, once the store is being shut down.
     closing: Option<Instant>,
     closers: Vec<Reply<()>>,
-    retry_at: Option<Instant>,
-}
-
-/// What moves to a blocking thread for each transaction. While that runs, a paused clock stays put.
-struct Desk {
-    scheduler: Scheduler,
-    outcomes: Vec<(Key, Id, TaskResult)>,
-    changes: Vec<(Change, Reply<()>)>,
-    reads: Vec<Read>,
-    new_waiters: Vec<(String, Reply<Ending>)>,
-    waiters: HashMap<String, Vec<Reply<Ending>>>,
-    /// Callers are answered after the observers have heard.
-    replies: Vec<Box<dyn FnOnce() + Send>>,
 }
 
 /// A channel in which a tick arrives now and then.
 pub(super) fn channel() -> Result<(mpsc::Sender<Message>, mpsc::Receiver<Message>), Error> {
     let (sender, receiver) = mpsc::channel(BATCH);
     let ticks = sender.downgrade();
-    // A thread, since ticks of tokio's would make a paused clock crawl through a long Wait.
+    // A thread, since on a paused clock a tokio interval would fire for every 100 ms of a long Wait.
     let ticker = std::thread::Builder::new()
         .name("asl-durable-tick".into())
         .spawn(move || {
@@ -79,7 +60,7 @@ pub(super) fn channel() -> Result<(mpsc::Sender<Message>, mpsc::Receiver<Message
                 }
             }
         });
-    ticker.map_err(super::file::engine)?;
+    ticker.map_err(Error::engine)?;
     Ok((sender, receiver))
 }
 
@@ -93,70 +74,49 @@ pub(super) fn spawn(scheduler: Scheduler, receiver: mpsc::Receiver<Message>) {
         running: HashMap::new(),
         closing: None,
         closers: Vec::new(),
-        retry_at: None,
     };
-    let desk = Box::new(Desk {
-        scheduler,
-        outcomes: Vec::new(),
-        changes: Vec::new(),
-        reads: Vec::new(),
-        new_waiters: Vec::new(),
-        waiters: HashMap::new(),
-        replies: Vec::new(),
-    });
-    tokio::spawn(actor.run(desk, receiver));
+    tokio::spawn(actor.run(Box::new(Dispatcher::new(scheduler)), receiver));
 }
 
 impl Actor {
-    async fn run(mut self, mut desk: Box<Desk>, mut receiver: mpsc::Receiver<Message>) {
+    async fn run(mut self, mut dispatcher: Box<Dispatcher>, mut receiver: mpsc::Receiver<Message>) {
         loop {
-            let (now, had_changes) = (self.clock.now(), !desk.changes.is_empty());
-            let may_write = had_changes || self.retry_at.is_none_or(|time| time <= Instant::now());
+            let now = self.clock.now();
+            // While this runs, a paused clock stays where it is.
             let work = task::spawn_blocking(move || {
-                let result = may_write.then(|| desk.transact(now));
-                desk.read(result.as_ref());
-                (desk, result)
+                let commits = dispatcher.dispatch(now);
+                (dispatcher, commits)
             });
-            let Ok((returned, result)) = work.await else {
+            let Ok((returned, commits)) = work.await else {
                 return;
             };
-            desk = returned;
-            match result {
-                Some(Ok(effects)) => {
-                    self.retry_at = None;
-                    for (key, id, _) in desk.outcomes.drain(..) {
-                        self.running.remove(&(key, id));
-                    }
-                    self.act(effects);
-                }
-                // The callers' changes may have been what did not fit.
-                Some(Err(_)) if had_changes => self.retry_at = Some(Instant::now()),
-                Some(Err(_)) => self.retry_at = Some(Instant::now() + RETRY),
-                None => {}
-            }
-            desk.replies.drain(..).for_each(|reply| reply());
+            dispatcher = returned;
+            commits.into_iter().for_each(|commit| self.act_on(commit));
+            // Callers are answered only now, so that observers have heard by then.
+            dispatcher.send_replies();
             let is_done = self
                 .closing
                 .is_some_and(|time| self.running.is_empty() || time <= Instant::now());
-            if is_done || !self.gather(&mut desk, &mut receiver).await {
+            if is_done || !self.gather(&mut dispatcher, &mut receiver).await {
                 break;
             }
         }
         // Another process may run these tasks as soon as the locks are let go.
         receiver.close();
         self.tasks.shutdown().await;
-        _ = task::spawn_blocking(move || drop(desk)).await;
+        _ = task::spawn_blocking(move || drop(dispatcher)).await;
         for closer in self.closers {
             _ = closer.send(Ok(()));
         }
     }
 
     /// Waits for something to do, and takes all that there is. False once the store is dropped.
-    async fn gather(&mut self, desk: &mut Desk, receiver: &mut mpsc::Receiver<Message>) -> bool {
-        let due = self.retry_at.or(desk
-            .scheduler
-            .next_due()
-            .map(|time| self.clock.instant(time)));
+    async fn gather(
+        &mut self,
+        dispatcher: &mut Dispatcher,
+        receiver: &mut mpsc::Receiver<Message>,
+    ) -> bool {
+        let due = dispatcher.next_due().map(|time| self.clock.instant(time));
         let due = due.into_iter().chain(self.closing).min();
         let (mut messages, mut joined) = (Vec::new(), None);
         if due.is_none_or(|due| due > Instant::now()) {
@@ -175,26 +135,22 @@ impl Actor {
         let finished = joined
             .into_iter()
             .chain(std::iter::from_fn(|| self.tasks.try_join_next_with_id()));
-        for (task, (key, id, outcome)) in finished.flatten() {
+        for (task, (key, id, result)) in finished.flatten().collect::<Vec<_>>() {
             // A cancelled task's id can come up again in a redrive.
-            if self
-                .running
-                .get(&(key, id.clone()))
-                .is_some_and(|running| running.id() == task)
-            {
-                desk.outcomes.push((key, id, outcome));
+            if self.task(key, &id) == Some(task) {
+                dispatcher.results.push((key, id, result));
             }
         }
         for message in messages {
             match message {
-                Message::Change(change, reply) => desk.changes.push((change, reply)),
-                Message::Read(read) => desk.reads.push(read),
-                Message::Await(id, reply) => desk.new_waiters.push((id, reply)),
+                Message::Change(change, reply) => dispatcher.changes.push((change, reply)),
+                Message::Read(read) => dispatcher.reads.push(read),
+                Message::Await(id, reply) => dispatcher.new_waiters.push((id, reply)),
                 Message::Shutdown(grace, reply) => {
                     let time = Instant::now() + grace.min(Duration::from_hours(365 * 24));
                     self.closing = Some(self.closing.map_or(time, |known| known.min(time)));
                     self.closers.push(reply);
-                    desk.scheduler.is_draining = true;
+                    dispatcher.scheduler.is_draining = true;
                 }
                 Message::Tick => {}
             }
@@ -202,98 +158,38 @@ impl Actor {
         true
     }
 
-    fn act(&mut self, effects: Effects) {
-        for (served, step) in &effects.steps {
-            step.notify(served);
-            step.notify_observers(&self.observers);
+    fn act_on(&mut self, commit: Commit) {
+        for (served, batch) in &commit.batches {
+            batch.notify(served);
+            batch.notify_observers(&self.observers);
         }
-        for task in effects.cancelled {
-            self.running.remove(&task).inspect(AbortHandle::abort);
+        for (key, id) in commit.closed_tasks {
+            if let Entry::Occupied(mut tasks) = self.running.entry(key) {
+                tasks.get_mut().remove(&id).inspect(AbortHandle::abort);
+                if tasks.get().is_empty() {
+                    tasks.remove();
+                }
+            }
         }
-        for (key, id, request) in effects.scheduled {
+        // One that was stopped without a replay has not cancelled its own tasks.
+        for (key, ..) in commit.ended {
+            let tasks = self.running.remove(&key).unwrap_or_default();
+            tasks.values().for_each(AbortHandle::abort);
+        }
+        for (key, id, request) in commit.scheduled {
             // An execution that was loaded again asks again for the tasks that it has running.
             if self.closing.is_none()
-                && !self.running.contains_key(&(key, id.clone()))
+                && self.task(key, &id).is_none()
                 && let Ok(work) = self.registry.perform(*request, || {})
             {
                 let name = id.clone();
                 let task = self.tasks.spawn(async move { (key, name, work.await) });
-                self.running.insert((key, id), task);
+                self.running.entry(key).or_default().insert(id, task);
             }
         }
     }
-}
 
-impl Desk {
-    fn transact(&mut self, now: i64) -> Result<Effects, Error> {
-        let (changes, callers): (Vec<_>, Vec<_>) = self.changes.drain(..).unzip();
-        let mut verdicts = Vec::new();
-        let result = self
-            .scheduler
-            .transact(now, self.outcomes.iter().cloned(), |scheduler| {
-                for change in changes {
-                    verdicts.push(scheduler.change(change)?);
-                }
-                Ok(())
-            });
-        if let Err(error) = &result {
-            verdicts = vec![Err(error.clone()); callers.len()];
-            // With no caller to hear of it, those who wait would wait in vain.
-            if callers.is_empty() {
-                for (_, waiters) in std::mem::take(&mut self.waiters) {
-                    self.answer(waiters, Err(error.clone()));
-                }
-            }
-        }
-        for (caller, verdict) in callers.into_iter().zip(verdicts) {
-            self.answer(vec![caller], verdict);
-        }
-        result
-    }
-
-    /// Serves those who only read. That works even while nothing can be written.
-    fn read(&mut self, result: Option<&Result<Effects, Error>>) {
-        let mut asked = Vec::new();
-        if let Some(Ok(effects)) = result {
-            for (id, ending) in &effects.ended {
-                if let Some(waiters) = self.waiters.remove(id) {
-                    self.answer(waiters, Ok(ending.clone()));
-                }
-            }
-            if effects.is_stale {
-                asked.extend(self.waiters.drain());
-            }
-        }
-        asked.extend(
-            self.new_waiters
-                .drain(..)
-                .map(|(id, waiter)| (id, vec![waiter])),
-        );
-        for (id, mut waiters) in asked {
-            if let Some(ending) = self.scheduler.ending(&id).transpose() {
-                self.answer(waiters, ending);
-                continue;
-            }
-            waiters.extend(self.waiters.remove(&id).unwrap_or_default());
-            waiters.retain(|waiter| !waiter.is_closed());
-            if !waiters.is_empty() {
-                self.waiters.insert(id, waiters);
-            }
-        }
-        self.reads
-            .drain(..)
-            .for_each(|read| read(&self.scheduler.tables));
-    }
-
-    fn answer<T: Clone + Send + 'static>(
-        &mut self,
-        callers: Vec<Reply<T>>,
-        answer: Result<T, Error>,
-    ) {
-        self.replies.push(Box::new(move || {
-            for caller in callers {
-                _ = caller.send(answer.clone());
-            }
-        }));
+    fn task(&self, key: Key, id: &Id) -> Option<task::Id> {
+        self.running.get(&key)?.get(id).map(AbortHandle::id)
     }
 }

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use super::clock::millis;
 use super::scheduler::Scheduler;
 use super::tables::Tables;
-use super::{Store, actor, file};
+use super::{Store, actor};
 use crate::Error;
 use crate::engine::{ErasedWorkflow, Policy, Registry, Revision, Size};
 
@@ -114,7 +114,8 @@ impl Builder {
         self
     }
 
-    /// Keeps the file from growing past this size, where it behaves as on a full disk.
+    /// Keeps the file and its write-ahead log within this size, where the store behaves as on a full
+    /// disk. They can pass it by the size of one commit, while that is being written.
     pub fn max_bytes(mut self, bytes: u64) -> Self {
         self.max_bytes = Some(bytes);
         self
@@ -142,15 +143,10 @@ impl Builder {
     /// Opens the file, making it if need be, and carries on with the executions in it.
     pub async fn open(self) -> Result<Store, Error> {
         let (path, max_bytes) = (self.path, self.max_bytes);
-        let opening = tokio::task::spawn_blocking(move || file::open(&path, max_bytes));
-        let (connection, locks) = opening.await.map_err(|_| Error::Closed)??;
+        let opening = tokio::task::spawn_blocking(move || Tables::open(&path, max_bytes));
+        let (tables, locks) = opening.await.map_err(|_| Error::Closed)??;
         let registry = Arc::new(self.registry);
-        let scheduler = Scheduler::new(
-            Tables::new(connection),
-            locks,
-            registry.clone(),
-            self.options,
-        );
+        let scheduler = Scheduler::new(tables, locks, registry.clone(), self.options);
         let (sender, receiver) = actor::channel()?;
         // A handler that is run again may answer its token at once, so callbacks come first.
         let store = Store::new(sender, &registry, self.policy);

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use asl_runtime::{ExecutionError, Value};
 
-use crate::ExecutionStatus;
+use crate::{Error, ExecutionStatus};
 
 /// An execution as it stands.
 #[derive(Clone, Debug)]
@@ -32,6 +32,9 @@ pub struct Description {
     pub input: Value,
     /// Its output or its error, once it has ended.
     pub result: Option<Result<Value, ExecutionError>>,
+    /// Why it cannot be read or cannot go on, if the store has found that. What could not be read
+    /// is then empty.
+    pub fault: Option<Error>,
 }
 
 /// Which executions to [`list`](super::Store::list). By default, the first 100.
@@ -42,6 +45,7 @@ pub struct Filter {
     pub(super) status: Option<ExecutionStatus>,
     pub(super) after: String,
     pub(super) limit: usize,
+    pub(super) has_payloads: bool,
 }
 
 impl Default for Filter {
@@ -51,6 +55,7 @@ impl Default for Filter {
             status: None,
             after: String::new(),
             limit: 100,
+            has_payloads: true,
         }
     }
 }
@@ -77,6 +82,13 @@ impl Filter {
     /// At most this many.
     pub fn limit(mut self, limit: usize) -> Self {
         self.limit = limit;
+        self
+    }
+
+    /// Leaves each `input` as `null` and each `result` as `None`, so that a page is quick and small
+    /// however large those are.
+    pub fn without_payloads(mut self) -> Self {
+        self.has_payloads = false;
         self
     }
 }

@@ -7,7 +7,7 @@ use asl_runtime::Value;
 use serde::de::DeserializeOwned;
 
 use super::actor::Message;
-use super::requests::Change;
+use super::scheduler::Change;
 use super::{Description, Store};
 use crate::Error;
 use crate::engine::{Failure, to_output};
@@ -52,7 +52,10 @@ impl<O> Handle<O> {
     /// How the execution stands.
     pub async fn describe(&self) -> Result<Description, Error> {
         let id = self.id.clone();
-        self.store.0.read(move |tables| tables.describe(&id)).await
+        self.store
+            .0
+            .read(move |scheduler| scheduler.describe(&id))
+            .await
     }
 
     /// The events that are kept, each in the form of AWS's `GetExecutionHistory`.
@@ -65,7 +68,7 @@ impl<O> Handle<O> {
         let execution = self.id.clone();
         self.store
             .0
-            .read(move |tables| tables.history(&execution, id, limit))
+            .read(move |scheduler| scheduler.tables.history(&execution, id, limit))
             .await
     }
 

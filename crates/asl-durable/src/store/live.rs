@@ -4,18 +4,18 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use asl_runtime::Event;
 
-use super::tables::Journal;
+use super::tables::{Entry, Key, Tables, missing_entries};
 use crate::Error;
 use crate::engine::{
-    Completion, Decider, Decision, DecisionBatch, Id, Record, Registry, Stored, TaskRequest,
+    Completion, Decider, Decision, DecisionBatch, Id, Record, Registry, TaskRequest,
 };
 
 pub(super) struct Live {
     pub decider: Decider,
     /// How many entries its journal has.
     pub entries: i64,
-    /// When the store will next look at it.
-    pub alarm: Option<i64>,
+    /// Its key among the scheduler's alarms, which begins with when it next needs attention.
+    pub alarm: Option<(i64, u64)>,
     /// Whether its row says that it is in memory.
     pub is_held: bool,
     /// A top-level state that its row does not show yet.
@@ -26,19 +26,51 @@ pub(super) struct Live {
     unstarted: Vec<(Id, Box<TaskRequest>)>,
     /// By when they are due, and then in the order started.
     timers: BTreeMap<(i64, usize), Id>,
-    places: HashMap<Id, (i64, usize)>,
+    /// Each timer's key in `timers`.
+    timer_keys: HashMap<Id, (i64, usize)>,
     timers_started: usize,
 }
 
+/// An execution's current run, as the file has it.
+pub(super) struct Journal {
+    pub record: Record,
+    /// `None` until the run has begun.
+    pub began: Option<i64>,
+    completions: Vec<(Completion, i64)>,
+    last_event: Option<u64>,
+}
+
+impl Journal {
+    /// Also gives its last entry.
+    pub fn read(tables: &Tables, key: Key) -> Result<(Self, Entry), Error> {
+        let mut entries = tables.journal(key, 0)?;
+        let is_whole = (0..)
+            .zip(&entries)
+            .all(|(number, entry)| entry.number == number);
+        let (true, [first, rest @ ..]) = (is_whole, &entries[..]) else {
+            return Err(missing_entries());
+        };
+        if first.time.is_none() && !rest.is_empty() {
+            return Err(Error::Format(
+                "its journal has lost the time at which it began".into(),
+            ));
+        }
+        let journal = Self {
+            record: first.record()?,
+            began: first.time,
+            completions: rest
+                .iter()
+                .map(Entry::completion)
+                .collect::<Result<_, _>>()?,
+            last_event: tables.last_event(key)?,
+        };
+        Ok((journal, entries.swap_remove(entries.len() - 1)))
+    }
+}
+
 impl Live {
-    /// Begins a run. The step has yet to be [`track`](Self::track)ed.
-    pub fn begin(
-        registry: &Registry,
-        record: Record,
-        now: i64,
-    ) -> Result<(Self, DecisionBatch), Error> {
-        let (decider, step) = Decider::start(registry, record, now)?;
-        let live = Self {
+    pub fn new(decider: Decider) -> Self {
+        Self {
             decider,
             entries: 1,
             alarm: None,
@@ -48,43 +80,38 @@ impl Live {
             tasks: HashSet::new(),
             unstarted: Vec::new(),
             timers: BTreeMap::new(),
-            places: HashMap::new(),
+            timer_keys: HashMap::new(),
             timers_started: 0,
-        };
-        Ok((live, step))
+        }
     }
 
-    /// Rebuilds a run from its journal. If the run begins only now, this gives its first step.
-    pub fn replay(
-        registry: &Registry,
-        journal: &Journal,
-        now: i64,
-    ) -> Result<Option<(Self, Option<DecisionBatch>)>, Error> {
-        let Some(((began, record), completions)) = journal.entries.split_first() else {
-            return Ok(None);
-        };
-        let (mut live, mut step) =
-            Self::begin(registry, Record::decode(record)?, began.unwrap_or(now))?;
-        if began.is_none() {
-            return Ok(Some((live, Some(step))));
+    /// Rebuilds a run that began at the time `began`.
+    pub fn replay(registry: &Registry, journal: Journal, began: i64) -> Result<Self, Error> {
+        let (decider, mut batch) = Decider::start(registry, journal.record, began)?;
+        let mut live = Self::new(decider);
+        live.track(&mut batch);
+        for (completion, time) in journal.completions {
+            live.feed_silently(completion, time);
         }
-        live.track(&mut step);
-        for (time, completion) in completions {
-            live.imagine(Completion::decode(completion)?, time.unwrap_or(now));
-        }
-        let events = live.last_event.zip(journal.last_event);
-        // A run's journal is emptied when it ends.
-        if live.decider.has_ended() || events.is_some_and(|(replayed, stored)| replayed != stored) {
-            return Err(Error::Format(format!(
-                "the execution `{}` no longer replays as it ran; restore its workflow's limits and settings",
-                live.decider.record().id
-            )));
+        if !live.agrees_with(journal.last_event) {
+            return Err(Error::Format(
+                "it no longer replays as it ran: either its workflow's limits, settings or types \
+                 have changed, or its journal or history has lost entries"
+                    .into(),
+            ));
         }
         live.state = None;
-        Ok(Some((live, None)))
+        Ok(live)
     }
 
-    /// The step has yet to be [`track`](Self::track)ed.
+    /// Whether it can be the run that the file has, given the latest event there.
+    pub fn agrees_with(&self, last_event: Option<u64>) -> bool {
+        let events = self.last_event.zip(last_event);
+        // A run's journal is emptied when it ends.
+        !self.decider.has_ended() && events.is_none_or(|(replayed, stored)| replayed == stored)
+    }
+
+    /// The batch has yet to be [`track`](Self::track)ed.
     pub fn feed(&mut self, completion: Completion, now: i64) -> DecisionBatch {
         match &completion {
             Completion::Task(id, _) => _ = self.tasks.remove(id),
@@ -95,17 +122,17 @@ impl Live {
         self.decider.feed(completion, now)
     }
 
-    /// Feeds a completion whose decisions are not this process's to carry out.
-    pub fn imagine(&mut self, completion: Completion, now: i64) {
-        let mut step = self.feed(completion, now);
-        self.track(&mut step);
+    /// Feeds a completion whose decisions have been carried out already, or will be elsewhere.
+    pub fn feed_silently(&mut self, completion: Completion, now: i64) {
+        let mut batch = self.feed(completion, now);
+        self.track(&mut batch);
     }
 
-    /// Takes a step's decisions, and gives those that concern more than this execution's memory.
-    pub fn track(&mut self, step: &mut DecisionBatch) -> Vec<Decision> {
+    /// Takes a batch's decisions, and gives those that concern more than this execution's memory.
+    pub fn track(&mut self, batch: &mut DecisionBatch) -> Vec<Decision> {
         let mut others = Vec::new();
-        self.last_event = step.events.last().map(Event::id).or(self.last_event);
-        for decision in std::mem::take(&mut step.decisions) {
+        self.last_event = batch.events.last().map(Event::id).or(self.last_event);
+        for decision in std::mem::take(&mut batch.decisions) {
             match decision {
                 Decision::ScheduleTask(id, request) => {
                     self.tasks.insert(id.clone());
@@ -117,7 +144,8 @@ impl Live {
                 }
                 Decision::StartTimer { id, due, .. } => {
                     self.timers_started += 1;
-                    self.places.insert(id.clone(), (due, self.timers_started));
+                    self.timer_keys
+                        .insert(id.clone(), (due, self.timers_started));
                     self.timers.insert((due, self.timers_started), id);
                 }
                 Decision::CancelTimer(id) => self.forget_timer(&id),
@@ -126,6 +154,10 @@ impl Live {
             }
         }
         others
+    }
+
+    pub fn is_costly_to_replay(&self) -> bool {
+        self.decider.size().entries > 64
     }
 
     pub fn has_tasks(&self) -> bool {
@@ -152,12 +184,12 @@ impl Live {
     }
 
     pub fn has_timer(&self, id: &Id) -> bool {
-        self.places.contains_key(id)
+        self.timer_keys.contains_key(id)
     }
 
     fn forget_timer(&mut self, id: &Id) {
-        if let Some(place) = self.places.remove(id) {
-            self.timers.remove(&place);
+        if let Some(key) = self.timer_keys.remove(id) {
+            self.timers.remove(&key);
         }
     }
 }

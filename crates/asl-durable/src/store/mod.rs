@@ -4,10 +4,11 @@ mod actor;
 mod builder;
 mod clock;
 mod description;
-mod file;
+mod dispatcher;
 mod handle;
 mod live;
-mod requests;
+mod locks;
+mod replica;
 mod scheduler;
 mod tables;
 
@@ -23,9 +24,9 @@ pub use builder::Builder;
 pub use description::{Description, Filter};
 pub use handle::Handle;
 
-use self::actor::{Message, Reply};
-use self::requests::Change;
-use self::tables::Tables;
+use self::actor::Message;
+use self::dispatcher::Reply;
+use self::scheduler::{Change, Scheduler};
 use crate::engine::{Answer, BoxFuture, Completion, Policy, Registry, TokenSink, execution_id};
 use crate::{Error, Launch};
 
@@ -73,9 +74,10 @@ impl Store {
         Handle::new(self, id.into())
     }
 
-    /// The executions that `filter` lets through, in the order of their ids.
+    /// The executions that `filter` lets through, in the order of their ids. One that is
+    /// damaged is among them, with its [`fault`](Description::fault).
     pub async fn list(&self, filter: Filter) -> Result<Vec<Description>, Error> {
-        self.0.read(move |tables| tables.list(&filter)).await
+        self.0.read(move |scheduler| scheduler.list(&filter)).await
     }
 
     /// Calls no more handlers, gives those that are running up to `grace` to finish, records their
@@ -88,7 +90,7 @@ impl Store {
     /// How many rows it has written, and in how many commits, for the benchmark's baseline.
     #[doc(hidden)]
     pub async fn writes(&self) -> Result<(u64, u64), Error> {
-        self.0.read(|tables| Ok(tables.writes)).await
+        self.0.read(|scheduler| Ok(scheduler.tables.writes)).await
     }
 
     fn new(sender: mpsc::Sender<Message>, registry: &Registry, policy: Policy) -> Self {
@@ -123,9 +125,9 @@ impl Client {
 
     async fn read<T: Send + 'static>(
         &self,
-        read: impl FnOnce(&Tables) -> Result<T, Error> + Send + 'static,
+        read: impl FnOnce(&Scheduler) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        self.ask(|reply| Message::Read(Box::new(|tables| _ = reply.send(read(tables)))))
+        self.ask(|reply| Message::Read(Box::new(|scheduler| _ = reply.send(read(scheduler)))))
             .await
     }
 }

@@ -1,5 +1,7 @@
 //! The decider and the SQLite store, through their APIs.
 
+#[cfg(feature = "sqlite")]
+mod damage;
 mod decider;
 mod dialects;
 #[cfg(feature = "sqlite")]
@@ -9,11 +11,19 @@ mod jobs;
 #[cfg(feature = "sqlite")]
 mod kill;
 #[cfg(feature = "sqlite")]
+mod names;
+#[cfg(feature = "sqlite")]
 mod neighbours;
 #[cfg(feature = "sqlite")]
 mod release;
 #[cfg(feature = "sqlite")]
+mod space;
+#[cfg(feature = "sqlite")]
+mod stops;
+#[cfg(feature = "sqlite")]
 mod store;
+#[cfg(feature = "sqlite")]
+mod tokens;
 mod workflows;
 
 /// `SplitMix64`.

@@ -45,9 +45,11 @@ async fn a_parent_stops_only_the_children_that_it_started() {
     for name in ["first", "second"] {
         start(&store, name, json(r#"["a", "b"]"#)).await;
     }
+    let second = store.handle_by_id("family.second");
+    second.stop("Enough", "").await.unwrap();
     assert_eq!(
         ending(&store, "family.second").await,
-        ExecutionStatus::Failed
+        ExecutionStatus::Aborted
     );
     assert_eq!(
         ending(&store, "family.first").await,

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use asl_durable::{Builder, Error, ExecutionStatus, Filter, Launch, Store};
+use asl_durable::{Builder, Error, ExecutionStatus, Filter, Handle, Launch, Store};
 use asl_runtime::{CallbackError, Event, ExecutionError, History, Status, TaskError, Value};
 use tempfile::TempDir;
 use tokio::time::{Instant, sleep};
@@ -41,7 +41,16 @@ pub async fn settle() {
     sleep(Duration::from_millis(1)).await;
 }
 
-fn failure<T: std::fmt::Debug>(result: Result<T, Error>) -> ExecutionError {
+/// The types of an execution's events.
+pub async fn types(execution: &Handle<Value>) -> Vec<String> {
+    let history = execution.history().await.unwrap();
+    history
+        .iter()
+        .map(|event| event["type"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+pub fn failure<T: std::fmt::Debug>(result: Result<T, Error>) -> ExecutionError {
     match result {
         Err(Error::Execution(error)) => error,
         other => panic!("{other:?}"),
@@ -266,6 +275,62 @@ async fn a_redrive_keeps_finished_states_and_iterations() {
         execution.redrive().await,
         Err(Error::NotRedrivable(_))
     ));
+}
+
+asl_runtime::asl! {
+    mod spread = { "StartAt": "Each", "States": { "Each": {
+        "Type": "Map", "End": true,
+        "Retry": [{ "ErrorEquals": ["States.ALL"], "MaxAttempts": 1 }],
+        "ItemProcessor": {
+            "ProcessorConfig": { "Mode": "DISTRIBUTED", "ExecutionType": "STANDARD" },
+            "StartAt": "Fragile",
+            "States": { "Fragile": { "Type": "Task", "Resource": "fragile", "End": true } }
+        }
+    } } };
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_redrive_resumes_a_map_run_and_a_retry_starts_another() {
+    let (site, worker) = (Site::new(), Worker::default());
+    let workflow = spread::Workflow::with_handler(worker.clone());
+    let store = site.store().serve(&workflow).always_reload(true);
+    let store = store.open().await.unwrap();
+    let launch = Launch::new(&workflow, "a", json(r#"[{}, {"broken": true}]"#));
+    let execution = store.start(launch).await.unwrap();
+    for is_repaired in [false, true] {
+        failure(execution.result().await);
+        if is_repaired {
+            worker.repair();
+        }
+        execution.redrive().await.unwrap();
+    }
+    execution.result().await.unwrap();
+    let history = execution.history().await.unwrap();
+    let runs: Vec<_> = (history.iter())
+        .filter_map(|event| {
+            event
+                .get("mapRunStartedEventDetails")
+                .or(event.get("mapRunRedrivenEventDetails"))
+        })
+        .map(|details| {
+            (
+                details["mapRunArn"].as_str().unwrap(),
+                details["redriveCount"].as_u64(),
+            )
+        })
+        .collect();
+    let (first, second, third) = (runs[0].0, runs[1].0, runs[3].0);
+    assert!(first != second && second != third);
+    assert_eq!(
+        runs,
+        [
+            (first, None),
+            (second, None),
+            (second, Some(1)),
+            (third, None),
+            (third, Some(1))
+        ]
+    );
 }
 
 #[tokio::test(start_paused = true)]

@@ -9,6 +9,8 @@ mod workflows;
 
 use std::path::{Path, PathBuf};
 
+pub use workflows::recurse;
+
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("tests/fixtures/format-1")

@@ -8,7 +8,8 @@ CREATE TABLE executions (
     state TEXT,
     started INTEGER NOT NULL,
     stopped INTEGER,
-    -- When it next needs running. -1 while a process has it in memory.
+    -- When it next needs running. -1 while a process has it in memory, and -2 if that could not
+    -- load it.
     wake INTEGER,
     redrives INTEGER NOT NULL DEFAULT 0,
     -- The execution that waits for it, and that one's id for it.

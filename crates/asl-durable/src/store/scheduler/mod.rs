@@ -1,0 +1,279 @@
+//! Transactions: completions are fed to the deciders, and what those decide is stored.
+//!
+//! This is synchronous. Nothing that it decides is acted on until it has committed.
+
+mod changes;
+mod decisions;
+mod delivery;
+mod queries;
+mod waking;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::fs::File;
+use std::sync::Arc;
+
+pub(super) use self::changes::Change;
+pub(super) use self::waking::Due;
+
+use super::builder::Options;
+use super::live::Live;
+use super::locks::Locks;
+use super::replica::Replicas;
+use super::tables::{Key, Tables, root_of};
+use crate::Error;
+use crate::engine::{
+    Completion, DecisionBatch, Ending, Id, Registry, Served, TaskRequest, TaskResult,
+};
+
+/// The most executions that one transaction wakes from the file, or deletes.
+const BATCH: usize = 512;
+
+/// The longest pause between two sweeps for old executions, in milliseconds.
+const SWEEP_PERIOD: i64 = 60_000;
+
+pub(super) struct Scheduler {
+    pub tables: Tables,
+    pub registry: Arc<Registry>,
+    pub options: Options,
+    /// The time of the transactions to come.
+    pub now: i64,
+    /// Whether to leave parked executions alone, since the store is being shut down.
+    pub is_draining: bool,
+    /// Executions whose progress could not be written. They get transactions of their own.
+    pub stalled: BTreeMap<Key, Stalled>,
+
+    locks: Locks,
+    /// The served definitions, each with its lock if this process runs it.
+    roots: HashMap<String, Option<File>>,
+    /// What SQLite last said, which changes when another process commits.
+    data_version: Option<i64>,
+    live: HashMap<Key, Live>,
+    replicas: Replicas,
+    /// Those in memory that wait to be parked. They do not count as active.
+    lingering: HashSet<Key>,
+    /// When those in memory need attention. Ties go to the alarm that was set first.
+    alarms: BTreeMap<(i64, u64), Key>,
+    alarms_set: u64,
+    /// Those that the file may show as in memory, but that are not.
+    to_reload: BTreeSet<Key>,
+    /// Those with entries in the inbox, and the number of the first.
+    unread: HashMap<Key, i64>,
+    /// No parked execution wakes before this.
+    next_wake: Option<i64>,
+    next_sweep: i64,
+    commits: Vec<Commit>,
+    /// Whether an execution may have ended or got stuck without a [`Commit`] saying so.
+    has_unreported_change: bool,
+    transaction: Transaction,
+}
+
+/// What is known of the transaction that is under way.
+#[derive(Default)]
+struct Transaction {
+    commit: Commit,
+    /// The executions that it has changed in memory.
+    touched: BTreeSet<Key>,
+    /// Those whose alarm rang with no timer due.
+    idle: HashSet<Key>,
+    /// Completions that executions have caused for each other.
+    queue: VecDeque<(Key, Completion)>,
+}
+
+/// What to do once a transaction has committed.
+#[derive(Default)]
+pub(super) struct Commit {
+    /// Tasks that were cancelled, or whose results are stored.
+    pub closed_tasks: Vec<(Key, Id)>,
+    pub scheduled: Vec<(Key, Id, Box<TaskRequest>)>,
+    /// For observers.
+    pub batches: Vec<(Served, DecisionBatch)>,
+    /// Executions, with their ids.
+    pub ended: Vec<(Key, String, Ending)>,
+}
+
+/// Why a transaction changed nothing.
+#[derive(Clone)]
+pub(super) enum Rollback {
+    /// The store as a whole cannot be written.
+    NotBegun(Error),
+    /// Something in it could not be done.
+    Failed(Error),
+}
+
+pub(super) struct Stalled {
+    /// Its tasks' results, which are only in memory.
+    pub results: Vec<(Id, TaskResult)>,
+    error: Error,
+    /// It, and those that wait for it.
+    held_up: Vec<Key>,
+}
+
+impl Scheduler {
+    pub fn new(tables: Tables, locks: Locks, registry: Arc<Registry>, options: Options) -> Self {
+        Self {
+            roots: registry
+                .served()
+                .map(|served| (root_of(&served.pin().root), None))
+                .collect(),
+            tables,
+            registry,
+            options,
+            now: 0,
+            is_draining: false,
+            stalled: BTreeMap::new(),
+            locks,
+            data_version: None,
+            live: HashMap::new(),
+            replicas: Replicas::default(),
+            lingering: HashSet::new(),
+            alarms: BTreeMap::new(),
+            alarms_set: 0,
+            to_reload: BTreeSet::new(),
+            unread: HashMap::new(),
+            next_wake: None,
+            next_sweep: 0,
+            commits: Vec::new(),
+            has_unreported_change: false,
+            transaction: Transaction::default(),
+        }
+    }
+
+    /// Runs `work` and commits. After an error nothing has changed in the file, and the executions
+    /// that it touched will be loaded from there again.
+    pub fn transact<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Rollback> {
+        let begun = self
+            .tables
+            .begin()
+            .and_then(|()| self.notice_other_processes());
+        let outcome = begun.map_err(Rollback::NotBegun).and_then(|()| {
+            let value = work(self).map_err(Rollback::Failed)?;
+            let committed = self.settle().and_then(|()| self.tables.commit());
+            committed.map(|()| value).map_err(Rollback::Failed)
+        });
+        let Transaction {
+            commit, touched, ..
+        } = std::mem::take(&mut self.transaction);
+        if outcome.is_ok() {
+            self.forget_closed_tasks(&commit);
+            self.commits.push(commit);
+            return outcome;
+        }
+        self.tables.roll_back();
+        self.tables.trim_log();
+        for key in touched {
+            self.unload(key);
+            self.to_reload.insert(key);
+        }
+        self.replicas.clear();
+        self.data_version = None;
+        outcome
+    }
+
+    pub fn take_commits(&mut self) -> Vec<Commit> {
+        std::mem::take(&mut self.commits)
+    }
+
+    pub fn take_unreported_change(&mut self) -> bool {
+        std::mem::take(&mut self.has_unreported_change)
+    }
+
+    /// Keeps an execution out of shared transactions, after its own has failed with `error`.
+    pub fn stall(&mut self, key: Key, results: Vec<(Id, TaskResult)>, error: Error) {
+        let id = self.tables.head(key).ok().flatten().map(|head| head.id);
+        let id = id.unwrap_or_else(|| format!("in row {key}"));
+        let stalled = Stalled {
+            results,
+            error: error.context(format!(
+                "cannot record the progress of the execution `{id}`"
+            )),
+            held_up: self
+                .tables
+                .with_ancestors(key)
+                .unwrap_or_else(|_| vec![key]),
+        };
+        self.unload(key);
+        self.stalled.insert(key, stalled);
+        self.has_unreported_change = true;
+    }
+
+    /// Deletes executions that are past their retention, if it is time to look for them.
+    pub fn sweep(&mut self) -> Result<(), Error> {
+        let is_due = self.next_sweep <= self.now;
+        if let Some(retention) = self.options.retention.filter(|_| is_due) {
+            // Set first, so that a sweep that fails does not fail every transaction.
+            self.next_sweep = self.now + retention.clamp(1, SWEEP_PERIOD);
+            if self
+                .tables
+                .sweep(self.now.saturating_sub(retention), BATCH)?
+                == BATCH
+            {
+                self.next_sweep = self.now;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sweeps in a transaction of its own, since the disk may be too full for any other.
+    pub fn make_room(&mut self) {
+        if self.options.retention.is_some() {
+            self.next_sweep = 0;
+            _ = self.transact(Self::sweep);
+        }
+    }
+
+    fn serves(&self, root: &str) -> bool {
+        self.roots.contains_key(root)
+    }
+
+    /// Whether this process runs the executions of `root`.
+    fn owns(&self, root: &str) -> bool {
+        self.roots.get(root).is_some_and(Option::is_some)
+    }
+
+    /// Takes over from processes that are gone, and looks at what others have written.
+    fn notice_other_processes(&mut self) -> Result<(), Error> {
+        self.replicas.drop_unused(self.now);
+        for (root, lock) in &mut self.roots {
+            if lock.is_none()
+                && !self.is_draining
+                && let Some(taken) = self.locks.try_take(root)?
+            {
+                self.to_reload.extend(self.tables.abandoned(root)?);
+                *lock = Some(taken);
+                self.data_version = None;
+            }
+        }
+        let version = self.tables.data_version()?;
+        if std::mem::replace(&mut self.data_version, version) != version {
+            self.has_unreported_change = true;
+            self.expect_wake(0);
+            let inboxes = self.tables.unread_inboxes()?.into_iter();
+            self.unread = inboxes
+                .filter_map(|(key, root, first)| self.owns(&root).then_some((key, first)))
+                .collect();
+        }
+        Ok(())
+    }
+
+    /// A redrive uses the same ids again, so the result of a cancelled task must not be kept.
+    fn forget_closed_tasks(&mut self, commit: &Commit) {
+        for (key, ..) in &commit.ended {
+            self.stalled.remove(key);
+        }
+        for (key, id) in &commit.closed_tasks {
+            if let Some(stalled) = self.stalled.get_mut(key) {
+                stalled.results.retain(|(other, _)| other != id);
+            }
+        }
+    }
+}
+
+impl From<Rollback> for Error {
+    fn from(rollback: Rollback) -> Self {
+        let (Rollback::NotBegun(error) | Rollback::Failed(error)) = rollback;
+        error
+    }
+}

@@ -1,0 +1,147 @@
+//! The store's SQL, which nothing outside this module knows.
+//!
+//! Text is read as bytes, so that a damaged value is an error of its own execution and not of the
+//! query that met it.
+
+mod executions;
+mod file;
+mod journal;
+mod listing;
+mod size;
+
+use std::path::Path;
+
+use rusqlite::{Connection, OptionalExtension, Params, Row};
+
+pub(super) use self::executions::{HELD, Head, SET_ASIDE, root_of};
+pub(super) use self::journal::{Entry, missing_entries};
+
+use self::file::sql;
+use self::size::SizeLimit;
+use super::locks::Locks;
+use crate::Error;
+use crate::engine::Stored;
+
+/// The number of an execution's row.
+pub(super) type Key = i64;
+
+pub(super) struct Tables {
+    connection: Connection,
+    size_limit: Option<SizeLimit>,
+    /// How many rows have been written, and in how many transactions.
+    pub writes: (u64, u64),
+}
+
+impl Tables {
+    /// Opens a store, or makes one of a missing or empty file. Any other file is left as it is.
+    pub fn open(path: &Path, max_bytes: Option<u64>) -> Result<(Self, Locks), Error> {
+        let open = || {
+            let (mut connection, locks) = file::open(path)?;
+            let size_limit = max_bytes.map(|bytes| SizeLimit::set(&mut connection, path, bytes));
+            let tables = Self {
+                size_limit: size_limit.transpose()?,
+                writes: (connection.total_changes(), 0),
+                connection,
+            };
+            Ok((tables, locks))
+        };
+        open().map_err(|error: Error| error.context(format!("cannot open {}", path.display())))
+    }
+
+    pub fn begin(&mut self) -> Result<(), Error> {
+        if let Some(limit) = &mut self.size_limit {
+            limit.check(&mut self.connection)?;
+        }
+        self.execute("BEGIN IMMEDIATE", []).map(drop)
+    }
+
+    /// Makes the reads until [`roll_back`](Self::roll_back) see one state of the file.
+    pub fn begin_reading(&self) -> Result<(), Error> {
+        self.execute("BEGIN", []).map(drop)
+    }
+
+    pub fn commit(&mut self) -> Result<(), Error> {
+        self.execute("COMMIT", [])?;
+        let (rows, (before, commits)) = (self.connection.total_changes(), self.writes);
+        if rows > before {
+            self.writes = (rows, commits + 1);
+            self.trim_log();
+        }
+        Ok(())
+    }
+
+    pub fn roll_back(&self) {
+        // It fails where SQLite has already rolled back by itself.
+        _ = self.execute("ROLLBACK", []);
+    }
+
+    /// Keeps the write-ahead log within the size limit, after a transaction has written to it.
+    pub fn trim_log(&mut self) {
+        if let Some(limit) = &mut self.size_limit {
+            limit.trim_log(&mut self.connection);
+        }
+    }
+
+    /// Changes whenever another connection commits.
+    pub fn data_version(&self) -> Result<Option<i64>, Error> {
+        self.one("PRAGMA data_version", [], |row| row.get(0))
+    }
+
+    fn execute(&self, statement: &str, params: impl Params) -> Result<usize, Error> {
+        let statement = self.connection.prepare_cached(statement);
+        statement
+            .and_then(|mut statement| statement.execute(params))
+            .map_err(sql)
+    }
+
+    fn one<T>(
+        &self,
+        query: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>, Error> {
+        let query = self.connection.prepare_cached(query);
+        query
+            .and_then(|mut query| query.query_row(params, read))
+            .optional()
+            .map_err(sql)
+    }
+
+    fn all<T>(
+        &self,
+        query: &str,
+        params: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>, Error> {
+        let query = self.connection.prepare_cached(query);
+        query
+            .and_then(|mut query| query.query_map(params, read)?.collect())
+            .map_err(sql)
+    }
+}
+
+/// Says which execution an error of [`Stored::decode`] is about.
+pub(super) fn unreadable(id: &str, error: Error) -> Error {
+    match error {
+        Error::Format(_) => error.context(format!("cannot read the execution `{id}`")),
+        error => error,
+    }
+}
+
+fn decode<T: Stored>(bytes: &[u8]) -> Result<T, Error> {
+    let damaged = |error| Error::Format(format!("a stored entry is damaged: {error}"));
+    T::decode(str::from_utf8(bytes).map_err(damaged)?)
+}
+
+/// A text column. `NULL` is empty.
+fn bytes<'a>(row: &'a Row<'_>, column: usize) -> rusqlite::Result<&'a [u8]> {
+    Ok(row.get_ref(column)?.as_bytes().unwrap_or_default())
+}
+
+fn text(row: &Row<'_>, column: usize) -> rusqlite::Result<String> {
+    Ok(String::from_utf8_lossy(bytes(row, column)?).into_owned())
+}
+
+fn count(number: impl TryInto<i64>) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
+}
