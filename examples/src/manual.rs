@@ -20,4 +20,5 @@ pages! {
     observing: "docs/observing.md",
     shapes: "docs/shapes.md",
     testing: "docs/testing.md",
+    values: "docs/values.md",
 }

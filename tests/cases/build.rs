@@ -33,7 +33,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                     modules,
                     r#"include!(concat!(env!("OUT_DIR"), "/{module}/{module}.rs"));"#
                 )?;
-                format!("Ok(crate::engine::bind::<{module}::Machine>)")
+                format!("Ok(crate::bind::bind::<{module}::Machine>)")
             }
             Err(error) => format!("Err({:?})", error.to_string()),
         };

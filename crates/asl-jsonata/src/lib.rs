@@ -1,37 +1,18 @@
 //! What compiled JSONata expressions call. It is part of `asl-runtime`, and has no stable API.
 //!
-//! An expression becomes a function over [`Item`]s, which [`evaluate`] calls with an [`Evaluation`]. Its
-//! operators and paths are its methods, and its built-in functions are statics, so that
-//! the linker drops those that no expression names.
+//! An expression becomes a function over [`Item`]s, which [`evaluate`] calls with an
+//! [`Evaluation`]. Operators and paths are the evaluation's methods. Built-in functions are statics,
+//! so that the linker drops those that no expression names.
 
-mod construct;
-mod entries;
-mod error;
-mod evaluation;
-mod function;
-mod item;
+mod eval;
 mod library;
-mod number;
-mod operators;
-mod path;
 mod picture;
-mod regex;
 mod shortcuts;
-mod signature;
-mod sort;
-mod stream;
-mod stringify;
-mod transform;
 
-pub use error::{Error, Result};
-pub use evaluation::{Evaluation, Host, Slot, evaluate};
-pub use function::{Arguments, BuiltIn};
-pub use item::{Item, float, integer, text, unsigned, variable};
+pub use eval::{
+    Arguments, Binding, BuiltIn, Direction, Error, Evaluation, Host, Item, Parameter, Pattern,
+    Result, Slot, Stream, Tuple, add, divide, evaluate, float, integer, multiply, negate,
+    remainder, select, subtract, text, unsigned, variable,
+};
 pub use library::*;
-pub use number::{add, divide, multiply, negate, remainder, subtract};
-pub use path::select;
-pub use regex::Pattern;
 pub use shortcuts::{Comparison, Test};
-pub use signature::Parameter;
-pub use sort::Direction;
-pub use stream::{Binding, Stream, Tuple};

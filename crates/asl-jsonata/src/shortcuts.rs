@@ -8,7 +8,7 @@ use std::sync::Arc;
 use asl_value::__private::{Member, ObjectInternals, ValueInternals};
 use asl_value::{Object, Value, View};
 
-use super::path::descend;
+use super::eval::path::descend;
 use super::{Evaluation, Item, MERGE, Result};
 
 /// A predicate such as `[price.net > $limit]`: a path, an operator, and an operand that is the same
@@ -153,7 +153,7 @@ fn pick_scalars(
     let (number, text) = (
         operand
             .as_number()
-            .filter(|&number| super::number::is_finite(number)),
+            .filter(|&number| super::eval::number::is_finite(number)),
         operand.as_str(),
     );
     // Any other operand can be an error even where no item has the subject.

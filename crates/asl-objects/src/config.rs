@@ -2,9 +2,9 @@
 
 use asl_value::Value;
 
-use super::bucket::Location;
-use super::csv::Header;
-use super::{Result, optional_string, string};
+use crate::common::{Result, optional_string, string};
+use crate::csv::Header;
+use crate::store::Location;
 
 pub(super) struct Config {
     pub location: Location,

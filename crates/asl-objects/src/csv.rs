@@ -10,8 +10,8 @@ use asl_value::__private::ValueInternals;
 use asl_value::Value;
 use ecow::EcoString;
 
-use super::Result;
-use super::text::Text;
+use crate::common::Result;
+use crate::text::Text;
 
 /// The names of the columns, which all rows share.
 #[derive(Clone)]

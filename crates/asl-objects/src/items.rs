@@ -1,19 +1,11 @@
 //! The items of one object, in any format.
 
-use asl_value::Value;
-
-use super::Result;
-use super::bucket::Blob;
-use super::config::Format;
-use super::csv::Csv;
-use super::json::{self, Json};
-use super::text::Text;
-
-pub(super) struct Item {
-    /// Present if the item is a member of a JSON object.
-    pub key: Option<Value>,
-    pub value: Value,
-}
+use crate::common::{Item, Result};
+use crate::config::Format;
+use crate::csv::Csv;
+use crate::json::{self, Json};
+use crate::store::Blob;
+use crate::text::Text;
 
 pub(super) enum Items {
     Json(Json),

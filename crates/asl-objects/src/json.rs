@@ -2,9 +2,8 @@
 
 use asl_value::Value;
 
-use super::Result;
-use super::items::Item;
-use super::text::Text;
+use crate::common::{Item, Result};
+use crate::text::Text;
 
 pub(super) struct Json {
     text: Text,

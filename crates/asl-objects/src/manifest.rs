@@ -1,10 +1,11 @@
 //! Objects that list other objects.
 
-use super::bucket::Location;
-use super::config::Format;
-use super::csv::Header;
-use super::text::Text;
-use super::{MAX_ITEM_BYTES, Result, json, string};
+use crate::common::{MAX_ITEM_BYTES, Result, string};
+use crate::config::Format;
+use crate::csv::Header;
+use crate::json;
+use crate::store::Location;
+use crate::text::Text;
 
 /// The output of Athena's `UNLOAD`: one `s3://` address a line.
 pub(super) async fn athena(mut text: Text) -> Result<Vec<Location>> {

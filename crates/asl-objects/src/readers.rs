@@ -7,10 +7,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use asl_value::Value;
 use futures_util::future::BoxFuture;
 
-use super::config::Config;
-use super::items::Item;
-use super::reading::Reading;
-use super::{Objects, Result, string};
+use crate::Objects;
+use crate::common::{Result, string};
+use crate::config::Config;
+use crate::reading::{Chunk, Reading};
 
 /// How many unfinished readings stay open. One that is closed opens again from its cursor.
 pub(super) const MAX_OPEN: usize = 64;
@@ -93,25 +93,5 @@ impl Readers {
 impl fmt::Debug for Readers {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Readers {{ open: {} }}", self.lock().len())
-    }
-}
-
-pub(super) struct Chunk {
-    items: Vec<Value>,
-    keys: Vec<Value>,
-    bytes: u64,
-    max_items: u64,
-    max_bytes: u64,
-}
-
-impl Chunk {
-    pub fn has_room(&self) -> bool {
-        (self.items.len() as u64) < self.max_items && self.bytes <= self.max_bytes
-    }
-
-    pub fn push(&mut self, Item { key, value }: Item) {
-        self.bytes += (value.json_len() + key.as_ref().map_or(0, Value::json_len)) as u64;
-        self.items.push(value);
-        self.keys.extend(key);
     }
 }

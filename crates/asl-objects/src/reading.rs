@@ -2,12 +2,12 @@
 
 use asl_value::Value;
 
-use super::bucket::{Blob, CHANGED, Entry, Location};
-use super::config::{Config, Format, Source};
-use super::items::{Item, Items};
-use super::readers::Chunk;
-use super::text::Text;
-use super::{Objects, Result, manifest};
+use crate::common::{Item, Result};
+use crate::config::{Config, Format, Source};
+use crate::items::Items;
+use crate::store::{Blob, CHANGED, Entry, Location};
+use crate::text::Text;
+use crate::{Objects, manifest};
 
 pub(super) enum Reading {
     Listing(Location, Vec<Entry>),
@@ -219,5 +219,25 @@ impl Files {
             ("Etag", file.map(|file| file.etag.as_str()).into()),
             ("Item", file.map_or(0, |file| file.position).into()),
         ])
+    }
+}
+
+pub(super) struct Chunk {
+    pub items: Vec<Value>,
+    pub keys: Vec<Value>,
+    pub bytes: u64,
+    pub max_items: u64,
+    pub max_bytes: u64,
+}
+
+impl Chunk {
+    pub fn has_room(&self) -> bool {
+        (self.items.len() as u64) < self.max_items && self.bytes <= self.max_bytes
+    }
+
+    pub fn push(&mut self, Item { key, value }: Item) {
+        self.bytes += (value.json_len() + key.as_ref().map_or(0, Value::json_len)) as u64;
+        self.items.push(value);
+        self.keys.extend(key);
     }
 }

@@ -7,8 +7,8 @@ use bytes::{Buf, Bytes};
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use flate2::bufread::MultiGzDecoder;
 
-use super::bucket::Blob;
-use super::{MAX_ITEM_BYTES, Result, cause};
+use crate::common::{MAX_ITEM_BYTES, Result, cause};
+use crate::store::Blob;
 
 /// How much one request to a store fetches.
 const BLOCK_BYTES: u64 = 2 << 20;

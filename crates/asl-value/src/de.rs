@@ -7,7 +7,8 @@ use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Unexpected, Visitor};
 use serde::forward_to_deserialize_any;
 
-use super::{Error, Member, ObjectInternals, Repr, Value, ValueInternals};
+use crate::error::Error;
+use crate::value::{Member, ObjectInternals, Repr, Value, ValueInternals};
 
 /// Converts a value to any serde type. An error names the path of the part that does not fit.
 pub fn from_value<'a, T: Deserialize<'a>>(value: &'a Value) -> Result<T, Error> {

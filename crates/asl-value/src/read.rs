@@ -9,8 +9,9 @@ use std::str::FromStr;
 
 use ecow::EcoString;
 
-use super::scan::{Cursor, escape, plain_run};
-use super::{Error, MAX_DEPTH, Measure, Member, Repr, Value, ValueInternals, saturate};
+use crate::error::Error;
+use crate::scan::{Cursor, escape, plain_run};
+use crate::value::{MAX_DEPTH, Measure, Member, Repr, Value, ValueInternals, saturate};
 
 /// Reads JSON text, skipping a byte-order mark. Arrays and objects may nest 256 deep.
 impl FromStr for Value {

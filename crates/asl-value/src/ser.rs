@@ -3,7 +3,9 @@
 use ecow::EcoString;
 use serde::ser::{self, Serialize, Serializer};
 
-use super::{Error, MAX_DEPTH, Measure, Member, Object, Repr, SliceBuilder, Value, ValueInternals};
+use crate::error::Error;
+use crate::slice_builder::SliceBuilder;
+use crate::value::{MAX_DEPTH, Measure, Member, Object, Repr, Value, ValueInternals};
 
 /// Converts any serde type to a value, as `serde_json` would write it.
 pub fn to_value<T: Serialize + ?Sized>(value: &T) -> Result<Value, Error> {

@@ -12,7 +12,7 @@ use asl_runtime::value::from_value;
 use asl_runtime::{Objects, Value};
 use serde::Deserialize;
 
-use crate::Result;
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 #[derive(Deserialize)]
 pub struct Case {

@@ -4,26 +4,18 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use asl_runtime::value::to_value;
-use asl_runtime::{Event, History, Observer, Value};
+use asl_runtime::{Event, History, Observer};
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use crate::Result;
-use crate::case::{Case, Run};
-use crate::engine::Bind;
+use crate::bind::{Bind, Start};
+use crate::case::{Case, Result, Run};
 use crate::replay::Replay;
 use crate::report::{self, Report};
 
 /// A virtual clock stands still while anything runs, so a loop with no effect in it would never
 /// time out. This many events count as a second.
 const EVENTS_PER_SECOND: u64 = 50_000;
-
-pub struct Start {
-    pub input: Value,
-    pub context: Vec<(String, Value)>,
-    pub time: SystemTime,
-    pub watch: Watch,
-}
 
 #[derive(Clone, Default)]
 pub struct Watch {
@@ -68,7 +60,10 @@ pub fn run(bind: Bind, case: &Case, run: &Run) -> Result<Report> {
             input: run.input.clone(),
             context: run.context.clone().into_iter().collect(),
             time: run.start_time()?.unwrap_or_else(SystemTime::now),
-            watch: watch.clone(),
+            observer: Box::new({
+                let watch = watch.clone();
+                move |event| watch.event(event)
+            }),
         });
         let result = watch.pace(execution).await;
         let history = to_value(&watch.history)?;

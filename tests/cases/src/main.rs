@@ -1,5 +1,6 @@
 //! Runs the compiled cases, and writes their results for `check.py`.
 
+mod bind;
 mod case;
 mod embedded;
 mod engine;
@@ -13,21 +14,19 @@ mod swf;
 #[cfg(feature = "servers")]
 mod temporal;
 
-use std::error::Error;
 use std::fmt::Write;
 
-use self::case::{Case, Run};
-use self::engine::{Bind, Engine};
+use self::bind::Bind;
+use self::case::{Case, Result, Run};
+use self::engine::Engine;
 use self::report::Report;
 
 mod compiled {
     /// A case's file, and its workflow or the compiler's errors.
-    pub type Compiled = (&'static str, Result<crate::engine::Bind, &'static str>);
+    pub type Compiled = (&'static str, Result<crate::bind::Bind, &'static str>);
 
     include!(concat!(env!("OUT_DIR"), "/cases.rs"));
 }
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

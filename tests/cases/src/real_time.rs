@@ -11,11 +11,12 @@ use asl_runtime::{Event, History, Observer, Value};
 use futures_util::future::try_join_all;
 use tokio::sync::Semaphore;
 
+use crate::bind::Bind;
+use crate::case::Result;
 use crate::case::{Case, Run};
-use crate::engine::Bind;
+use crate::embedded;
 use crate::replay::Replay;
 use crate::report::{self, Report};
-use crate::{Result, embedded};
 
 /// A run that takes longer on the virtual clock is skipped.
 const LONGEST_SECONDS: f64 = 15.0;

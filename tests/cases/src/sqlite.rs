@@ -5,10 +5,9 @@ use std::time::{Duration, SystemTime};
 use asl_durable::{Error, Store};
 use tokio::time::Instant;
 
-use crate::Result;
-use crate::case::{Case, Run};
+use crate::bind::Bind;
+use crate::case::{Case, Result, Run};
 use crate::embedded::{Watch, on_virtual_clock};
-use crate::engine::Bind;
 use crate::replay::Replay;
 use crate::report::{self, Report};
 

@@ -15,7 +15,7 @@ use asl_swf::object_store::memory::InMemory;
 use asl_swf::{Builder, Error, Swf};
 use tokio::sync::{Semaphore, watch};
 
-use crate::Result;
+use crate::case::Result;
 use crate::real_time::{Reports, Round, Unsupported};
 
 /// What a request costs moto grows with the square of a domain's size, so each round has its own.

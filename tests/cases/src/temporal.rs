@@ -2,7 +2,7 @@
 
 use asl_temporal::{Builder, Temporal};
 
-use crate::Result;
+use crate::case::Result;
 use crate::real_time::{Reports, Round};
 
 pub async fn serve(round: &Round<'_>) -> Result<Reports> {

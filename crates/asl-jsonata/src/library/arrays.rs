@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use asl_primitives::entropy::JavaRandom;
 
 use super::{ANY, ARRAY, FUNCTION, NUMERIC};
-use crate::item::{ListKind, Shape};
+use crate::eval::item::{ListKind, Shape};
 use crate::{BuiltIn, Error, Evaluation, Item, Result};
 
 pub static COUNT: BuiltIn = BuiltIn::new("count", &[ARRAY], |_, arguments| {

@@ -3,8 +3,8 @@
 use ecow::EcoString;
 
 use super::{FUNCTION, NUMERIC, SUBJECT};
-use crate::item::ListKind;
-use crate::regex::{Match, Matches};
+use crate::eval::item::ListKind;
+use crate::eval::regex::{Match, Matches};
 use crate::{Arguments, BuiltIn, Error, Evaluation, Item, Parameter, Result};
 
 const TEXT_OR_FUNCTION: Parameter = Parameter::of("sfm");

@@ -4,8 +4,8 @@ use asl_primitives::entropy::JavaRandom;
 use asl_value::Number;
 
 use super::{NUMERIC, OBJECT, OPERAND, SUBJECT, TEXT};
-use crate::item::Shape;
-use crate::number::{self, exact};
+use crate::eval::item::Shape;
+use crate::eval::number::{self, exact};
 use crate::picture::{decimal, integer::IntegerPicture};
 use crate::{Arguments, BuiltIn, Error, Item, Parameter, float, integer};
 

@@ -3,9 +3,10 @@
 use ecow::EcoString;
 
 use super::{ANY, FLAG, TEXT};
-use crate::entries::Entries;
-use crate::item::{ListKind, Shape};
-use crate::{BuiltIn, Error, Item, Parameter, number};
+use crate::eval::entries::Entries;
+use crate::eval::item::{ListKind, Shape};
+use crate::eval::number;
+use crate::{BuiltIn, Error, Item, Parameter};
 
 const ANY_OR_CONTEXT: &[Parameter] = &[ANY.or_context()];
 

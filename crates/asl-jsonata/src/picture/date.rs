@@ -5,7 +5,7 @@ use jiff::civil::{DateTime, date};
 
 use super::integer::{Digits, IntegerPicture, Style};
 use super::{Case, MAX_LENGTH, admit};
-use crate::number::{exact, out_of_range};
+use crate::eval::number::{exact, out_of_range};
 use crate::{Error, Evaluation, Result};
 
 pub(super) const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);

@@ -4,7 +4,7 @@ use asl_value::__private::NumberRepr;
 use asl_value::Number;
 
 use super::{Grouping, admit, digit_value, in_family};
-use crate::number::{self, exact};
+use crate::eval::number::{self, exact};
 use crate::{Error, Evaluation, Item, Result};
 
 /// The characters and strings that the options can replace.

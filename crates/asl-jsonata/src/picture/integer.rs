@@ -3,7 +3,7 @@
 use asl_value::Number;
 
 use super::{Case, Grouping, admit, digit_value, words};
-use crate::number::{self, exact};
+use crate::eval::number::{self, exact};
 use crate::{Error, Evaluation, Result};
 
 /// The zero of each family of decimal digits in Unicode's Basic Multilingual Plane.

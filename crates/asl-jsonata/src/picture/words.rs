@@ -2,7 +2,7 @@
 
 use asl_value::Number;
 
-use crate::number::{exact, product, sum};
+use crate::eval::number::{exact, product, sum};
 
 const UNITS: [&str; 20] = [
     "Zero",

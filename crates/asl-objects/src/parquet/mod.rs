@@ -16,8 +16,8 @@ use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReade
 use parquet::record::reader::{ReaderIter, TreeBuilder};
 use parquet::schema::types::Type;
 
-use super::bucket::Blob;
-use super::{MAX_ITEM_BYTES, Result, cause, unblock};
+use crate::common::{MAX_ITEM_BYTES, Result, cause, unblock};
+use crate::store::Blob;
 
 /// The limits of Step Functions.
 const MAX_FOOTER_BYTES: usize = 5 << 20;

@@ -1,7 +1,8 @@
-use super::super::bucket::{Blob, Location};
+use super::super::store::{Blob, Location};
 use super::super::text::Text;
-use super::super::{MAX_ITEM_BYTES, csv, json};
+use super::super::{csv, json};
 use super::*;
+use crate::common::MAX_ITEM_BYTES;
 
 async fn rows(body: impl AsRef<[u8]>) -> Result<Json> {
     parse(body, &input("CSV")).await

@@ -13,7 +13,8 @@ use object_store::memory::InMemory;
 use object_store::path::Path;
 use serde_json::{Value as Json, json};
 
-use super::{Objects, Readers, Result};
+use super::{Objects, Readers};
+use crate::common::Result;
 
 /// The bucket `b`, in memory.
 struct Memory {

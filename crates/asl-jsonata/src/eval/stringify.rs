@@ -9,7 +9,7 @@ use super::{Error, Evaluation, Item, Result, number};
 
 impl<'a> Evaluation<'a> {
     /// What `$string` gives, or nothing for undefined.
-    pub(super) fn stringify(&self, item: &Item<'a>, is_indented: bool) -> Result<EcoString> {
+    pub(crate) fn stringify(&self, item: &Item<'a>, is_indented: bool) -> Result<EcoString> {
         let mut out = EcoString::new();
         match item.shape() {
             Shape::Undefined | Shape::Function => {}
@@ -27,7 +27,7 @@ impl<'a> Evaluation<'a> {
         Ok(out)
     }
 
-    pub(super) fn write(&self, out: &mut EcoString, text: &str) -> Result<()> {
+    pub(crate) fn write(&self, out: &mut EcoString, text: &str) -> Result<()> {
         Extent {
             size: out.len() + text.len(),
             depth: 0,
@@ -39,7 +39,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// A copy of `text`.
-    pub(super) fn string(&self, text: &str) -> Result<Item<'a>> {
+    pub(crate) fn string(&self, text: &str) -> Result<Item<'a>> {
         self.allocate_text(text.len())?;
         Ok(Item::String(text.into()))
     }

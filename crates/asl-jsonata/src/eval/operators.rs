@@ -105,7 +105,7 @@ impl<'a> Evaluation<'a> {
 
     /// The order of two numbers or of two strings.
     #[inline]
-    pub(super) fn order(&self, left: &Item<'a>, right: &Item<'a>) -> Result<Option<Ordering>> {
+    pub(crate) fn order(&self, left: &Item<'a>, right: &Item<'a>) -> Result<Option<Ordering>> {
         if let (Some(left), Some(right)) = (left.as_number(), right.as_number()) {
             return Ok(order_numbers(left, right));
         }
@@ -117,7 +117,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Deep equality, under which undefined is itself.
-    pub(super) fn same(&self, left: &Item<'a>, right: &Item<'a>) -> Result<bool> {
+    pub(crate) fn same(&self, left: &Item<'a>, right: &Item<'a>) -> Result<bool> {
         Ok(match (left.shape(), right.shape()) {
             (Shape::Undefined, Shape::Undefined) | (Shape::Null, Shape::Null) => true,
             (Shape::Bool(left), Shape::Bool(right)) => left == right,
@@ -186,7 +186,7 @@ impl<'a> Evaluation<'a> {
 }
 
 /// Whether `item` has a type that can be ordered.
-pub(super) fn is_ordered(item: &Item<'_>) -> bool {
+pub(crate) fn is_ordered(item: &Item<'_>) -> bool {
     matches!(item.shape(), Shape::Number(_) | Shape::String(_))
 }
 
@@ -214,7 +214,7 @@ fn unordered<'a>(left: &Item<'a>, right: &Item<'a>) -> Result<Item<'a>> {
 }
 
 #[cold]
-pub(super) fn mismatch(code: &'static str, left: &Item<'_>, right: &Item<'_>) -> Error {
+pub(crate) fn mismatch(code: &'static str, left: &Item<'_>, right: &Item<'_>) -> Error {
     let (left, right) = (left.describe(), right.describe());
     Error::new(
         code,

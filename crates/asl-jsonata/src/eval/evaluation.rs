@@ -31,7 +31,7 @@ pub trait Host: Entropy {
 
 /// The state of an evaluation.
 pub struct Evaluation<'a> {
-    pub(super) host: &'a dyn Host,
+    pub(crate) host: &'a dyn Host,
     document: Item<'a>,
     steps_left: Cell<usize>,
     bytes_left: Cell<usize>,
@@ -121,18 +121,18 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Milliseconds since the Unix epoch, the same throughout the run.
-    pub(super) fn now(&self) -> i64 {
+    pub(crate) fn now(&self) -> i64 {
         let now = self.now.get().unwrap_or_else(|| self.host.now());
         self.now.set(Some(now));
         now
     }
 
-    pub(super) fn random(&self) -> u128 {
+    pub(crate) fn random(&self) -> u128 {
         self.host.random()
     }
 
     #[inline]
-    pub(super) fn spend(&self, steps: usize) -> Result<()> {
+    pub(crate) fn spend(&self, steps: usize) -> Result<()> {
         let left = self
             .steps_left
             .get()
@@ -144,13 +144,13 @@ impl<'a> Evaluation<'a> {
 
     /// Pays for reading `bytes` of a value.
     #[inline]
-    pub(super) fn scan(&self, bytes: usize) -> Result<()> {
+    pub(crate) fn scan(&self, bytes: usize) -> Result<()> {
         self.spend(bytes / BYTES_PER_STEP)
     }
 
     /// Pays for memory, before it is taken.
     #[inline]
-    pub(super) fn allocate(&self, bytes: usize) -> Result<()> {
+    pub(crate) fn allocate(&self, bytes: usize) -> Result<()> {
         let left = self
             .bytes_left
             .get()
@@ -161,13 +161,13 @@ impl<'a> Evaluation<'a> {
     }
 
     #[inline]
-    pub(super) fn allocate_items(&self, count: usize) -> Result<()> {
+    pub(crate) fn allocate_items(&self, count: usize) -> Result<()> {
         self.allocate(count.saturating_mul(size_of::<Item<'_>>()))
     }
 
     /// Pays for a string of `length` bytes.
     #[inline]
-    pub(super) fn allocate_text(&self, length: usize) -> Result<()> {
+    pub(crate) fn allocate_text(&self, length: usize) -> Result<()> {
         Extent {
             size: length,
             depth: 0,
@@ -177,7 +177,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Runs the body of a function, whose `weight` stands for its work and for its stack frames.
-    pub(super) fn nest(
+    pub(crate) fn nest(
         &self,
         weight: usize,
         body: impl FnOnce() -> Result<Item<'a>>,
@@ -201,7 +201,7 @@ impl<'a> Evaluation<'a> {
 impl Extent {
     /// That of a container of `parts`, if it is within the limits.
     #[inline]
-    pub(super) fn around(parts: impl Iterator<Item = Self>) -> Result<Self> {
+    pub(crate) fn around(parts: impl Iterator<Item = Self>) -> Result<Self> {
         let mut whole = Self { size: 2, depth: 1 };
         for part in parts {
             whole.size = whole.size.saturating_add(part.size).saturating_add(1);
@@ -211,7 +211,7 @@ impl Extent {
     }
 
     #[inline]
-    pub(super) fn check(self) -> Result<()> {
+    pub(crate) fn check(self) -> Result<()> {
         if self.size > MAX_SIZE || self.depth > MAX_DEPTH {
             Err(self.excess())
         } else {

@@ -10,12 +10,13 @@ use object_store::path::Path;
 use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt};
 
 use super::folder::Folder;
-use super::{Objects, Result, cause, listing, unblock};
+use super::{Objects, listing};
+use crate::common::{Result, cause, unblock};
 
-pub(super) const CHANGED: &str = "the object changed while it was being read";
+pub(crate) const CHANGED: &str = "the object changed while it was being read";
 
 #[derive(Clone)]
-pub(super) enum Bucket {
+pub(crate) enum Bucket {
     /// With the same store again, if it can list by any prefix.
     Store(Arc<dyn ObjectStore>, Option<Arc<dyn PaginatedListStore>>),
     Folder(Folder),
@@ -23,13 +24,13 @@ pub(super) enum Bucket {
 
 /// A bucket's name, with a key or a prefix.
 #[derive(Clone)]
-pub(super) struct Location {
+pub(crate) struct Location {
     pub bucket: String,
     pub key: String,
 }
 
 /// What a listing knows of an object.
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub key: String,
     pub size: u64,
     /// Seconds since the epoch.
@@ -41,7 +42,7 @@ pub(super) struct Entry {
 
 /// One version of an object. It is read in ranges, so no connection stays open while slow
 /// iterations run.
-pub(super) struct Blob {
+pub(crate) struct Blob {
     bucket: Bucket,
     version_id: Option<String>,
     entry: Entry,

@@ -42,13 +42,13 @@ pub enum Item<'a> {
 }
 
 pub struct List<'a> {
-    pub(super) items: Vec<Item<'a>>,
-    pub(super) kind: ListKind,
-    pub(super) extent: Extent,
+    pub(crate) items: Vec<Item<'a>>,
+    pub(crate) kind: ListKind,
+    pub(crate) extent: Extent,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum ListKind {
+pub(crate) enum ListKind {
     Array,
     /// An array made by a step such as `.[a, b]`, which its path does not flatten.
     Unflattened,
@@ -59,20 +59,20 @@ pub(super) enum ListKind {
 }
 
 pub struct Record<'a> {
-    pub(super) members: Entries<Item<'a>>,
-    pub(super) extent: Extent,
+    pub(crate) members: Entries<Item<'a>>,
+    pub(crate) extent: Extent,
 }
 
 /// The approximate length of a value's JSON text, and how deeply it nests.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Extent {
+pub(crate) struct Extent {
     pub size: usize,
     pub depth: usize,
 }
 
 /// An item's type and content, however it is held.
 #[derive(Clone, Copy)]
-pub(super) enum Shape<'i, 'a> {
+pub(crate) enum Shape<'i, 'a> {
     Undefined,
     Null,
     Bool(bool),
@@ -84,14 +84,14 @@ pub(super) enum Shape<'i, 'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Elements<'i, 'a> {
+pub(crate) enum Elements<'i, 'a> {
     Borrowed(&'a [Value]),
     Owned(&'i [Value]),
     Items(&'i [Item<'a>]),
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Members<'i, 'a> {
+pub(crate) enum Members<'i, 'a> {
     Borrowed(&'a Object),
     Owned(&'i Object),
     Items(&'i Entries<Item<'a>>),
@@ -172,7 +172,7 @@ impl<'a> Item<'a> {
     }
 
     #[inline]
-    pub(super) fn shape(&self) -> Shape<'_, 'a> {
+    pub(crate) fn shape(&self) -> Shape<'_, 'a> {
         match self {
             Self::Undefined => Shape::Undefined,
             Self::Bool(value) => Shape::Bool(*value),
@@ -192,16 +192,16 @@ impl<'a> Item<'a> {
     }
 
     #[inline]
-    pub(super) fn is_undefined(&self) -> bool {
+    pub(crate) fn is_undefined(&self) -> bool {
         matches!(self, Self::Undefined)
     }
 
-    pub(super) fn is_function(&self) -> bool {
+    pub(crate) fn is_function(&self) -> bool {
         matches!(self, Self::BuiltIn(_) | Self::Closure(_))
     }
 
     #[inline]
-    pub(super) fn as_number(&self) -> Option<Number> {
+    pub(crate) fn as_number(&self) -> Option<Number> {
         match self {
             Self::Number(number) => Some(*number),
             _ => self.as_value()?.as_number(),
@@ -209,7 +209,7 @@ impl<'a> Item<'a> {
     }
 
     #[inline]
-    pub(super) fn as_str(&self) -> Option<&str> {
+    pub(crate) fn as_str(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),
             Self::String(text) => Some(text),
@@ -218,7 +218,7 @@ impl<'a> Item<'a> {
     }
 
     #[inline]
-    pub(super) fn as_value(&self) -> Option<&Value> {
+    pub(crate) fn as_value(&self) -> Option<&Value> {
         match self {
             Self::Borrowed(value) => Some(value),
             Self::Owned(value) => Some(value),
@@ -227,7 +227,7 @@ impl<'a> Item<'a> {
     }
 
     #[inline]
-    pub(super) fn as_array(&self) -> Option<Elements<'_, 'a>> {
+    pub(crate) fn as_array(&self) -> Option<Elements<'_, 'a>> {
         match self {
             Self::Borrowed(value) => value.as_array().map(Elements::Borrowed),
             Self::Owned(value) => value.as_array().map(Elements::Owned),
@@ -237,7 +237,7 @@ impl<'a> Item<'a> {
     }
 
     #[inline]
-    pub(super) fn as_object(&self) -> Option<Members<'_, 'a>> {
+    pub(crate) fn as_object(&self) -> Option<Members<'_, 'a>> {
         match self {
             Self::Borrowed(value) => value.as_object().map(Members::Borrowed),
             Self::Owned(value) => value.as_object().map(Members::Owned),
@@ -247,7 +247,7 @@ impl<'a> Item<'a> {
     }
 
     #[inline]
-    pub(super) fn list_kind(&self) -> Option<ListKind> {
+    pub(crate) fn list_kind(&self) -> Option<ListKind> {
         if let Self::List(list) = self {
             Some(list.kind)
         } else {
@@ -257,13 +257,13 @@ impl<'a> Item<'a> {
 
     /// The items of an array, none for undefined, and otherwise the item itself.
     #[inline]
-    pub(super) fn elements(&self) -> Elements<'_, 'a> {
+    pub(crate) fn elements(&self) -> Elements<'_, 'a> {
         self.as_array().unwrap_or_else(|| self.alone())
     }
 
     /// The item itself, unless it is undefined.
     #[inline]
-    pub(super) fn alone(&self) -> Elements<'_, 'a> {
+    pub(crate) fn alone(&self) -> Elements<'_, 'a> {
         Elements::Items(if self.is_undefined() {
             &[]
         } else {
@@ -272,7 +272,7 @@ impl<'a> Item<'a> {
     }
 
     #[inline]
-    pub(super) fn extent(&self) -> Extent {
+    pub(crate) fn extent(&self) -> Extent {
         let (size, depth) = match self {
             Self::Borrowed(value) => (value.json_len(), value.depth()),
             Self::Owned(value) => (value.json_len(), value.depth()),
@@ -286,7 +286,7 @@ impl<'a> Item<'a> {
     }
 
     /// A few words on it, for a message.
-    pub(super) fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         match self.shape() {
             Shape::Undefined => "undefined".to_owned(),
             Shape::Null => "null".to_owned(),

@@ -5,8 +5,8 @@
 
 use std::fmt::Write;
 
-use super::scan::plain_run;
 use super::{Object, ObjectInternals, Repr, Value};
+use crate::scan::plain_run;
 
 pub(super) trait WriteFloat: Fn(f64, &mut String) + Copy {}
 impl<F: Fn(f64, &mut String) + Copy> WriteFloat for F {}

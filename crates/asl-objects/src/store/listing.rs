@@ -9,7 +9,7 @@ use object_store::path::{self, Path};
 use object_store::{Error, ObjectStore};
 
 use super::bucket::Entry;
-use super::{Result, cause};
+use crate::common::{Result, cause};
 
 /// The most that S3 gives at once.
 const PAGE_KEYS: usize = 1000;

@@ -130,7 +130,7 @@ impl Parameter {
 impl<'a> Evaluation<'a> {
     /// Checks `arguments`, and gives others if the function is not to get them as they are.
     #[inline]
-    pub(super) fn conform(
+    pub(crate) fn conform(
         &self,
         name: &str,
         signature: &[Parameter],

@@ -111,7 +111,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Evaluates each value once, for all the contexts that gave its key.
-    pub(super) fn group_by<C: Clone + Default>(
+    pub(crate) fn group_by<C: Clone + Default>(
         &self,
         mut contexts: Vec<C>,
         pairs: usize,
@@ -153,7 +153,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// One item as it is, or several in one array.
-    pub(super) fn gather(&self, items: &[Item<'a>]) -> Result<Item<'a>> {
+    pub(crate) fn gather(&self, items: &[Item<'a>]) -> Result<Item<'a>> {
         match items {
             [] => Ok(Item::Undefined),
             [only] => Ok(only.clone()),
@@ -162,7 +162,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// The integers from `first` toward `last`. `step` is not zero.
-    pub(super) fn progression(&self, first: i64, last: i64, step: i64) -> Result<Vec<Item<'a>>> {
+    pub(crate) fn progression(&self, first: i64, last: i64, step: i64) -> Result<Vec<Item<'a>>> {
         let (first, last, step) = (i128::from(first), i128::from(last), i128::from(step));
         let count = ((last - first) * step.signum()).div_euclid(step.abs()) + 1;
         if count > MAX_RANGE {
@@ -176,7 +176,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// The items must have been paid for.
-    pub(super) fn list(&self, items: Vec<Item<'a>>, kind: ListKind) -> Result<Item<'a>> {
+    pub(crate) fn list(&self, items: Vec<Item<'a>>, kind: ListKind) -> Result<Item<'a>> {
         self.allocate(size_of::<List<'_>>())?;
         let extent = Extent::around(items.iter().map(Item::extent))?;
         Ok(Item::List(Rc::new(List {
@@ -186,13 +186,13 @@ impl<'a> Evaluation<'a> {
         })))
     }
 
-    pub(super) fn sequence(&self, items: Vec<Item<'a>>) -> Result<Item<'a>> {
+    pub(crate) fn sequence(&self, items: Vec<Item<'a>>) -> Result<Item<'a>> {
         self.list(items, ListKind::Sequence)
     }
 
     /// Adds `item`, unless it is undefined.
     #[inline]
-    pub(super) fn push(&self, items: &mut Vec<Item<'a>>, item: Item<'a>) -> Result<()> {
+    pub(crate) fn push(&self, items: &mut Vec<Item<'a>>, item: Item<'a>) -> Result<()> {
         if !item.is_undefined() {
             self.allocate_items(1)?;
             items.push(item);
@@ -200,19 +200,19 @@ impl<'a> Evaluation<'a> {
         Ok(())
     }
 
-    pub(super) fn extend(&self, items: &mut Vec<Item<'a>>, more: Elements<'_, 'a>) -> Result<()> {
+    pub(crate) fn extend(&self, items: &mut Vec<Item<'a>>, more: Elements<'_, 'a>) -> Result<()> {
         self.allocate_items(more.len())?;
         items.extend(more.iter());
         Ok(())
     }
 
-    pub(super) fn collect(&self, elements: Elements<'_, 'a>) -> Result<Vec<Item<'a>>> {
+    pub(crate) fn collect(&self, elements: Elements<'_, 'a>) -> Result<Vec<Item<'a>>> {
         self.allocate_items(elements.len())?;
         Ok(elements.iter().collect())
     }
 
     /// The keys must be distinct.
-    pub(super) fn object_from(&self, members: &[(EcoString, Item<'a>)]) -> Result<Item<'a>> {
+    pub(crate) fn object_from(&self, members: &[(EcoString, Item<'a>)]) -> Result<Item<'a>> {
         self.object_of(
             members.iter().map(|(key, value)| (key.clone(), value)),
             false,
@@ -220,7 +220,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// An object that has an identity, and that may hold anything.
-    pub(super) fn record(&self, members: Entries<Item<'a>>) -> Result<Item<'a>> {
+    pub(crate) fn record(&self, members: Entries<Item<'a>>) -> Result<Item<'a>> {
         self.allocate_items(2 * members.as_slice().len() + 4)?;
         let extent = Extent::around(members.as_slice().iter().map(|(key, value)| {
             let extent = value.extent();
@@ -234,21 +234,21 @@ impl<'a> Evaluation<'a> {
 
     /// Wraps a value that was just built.
     #[inline]
-    pub(super) fn owned(&self, value: Value, parts: usize) -> Result<Item<'a>> {
+    pub(crate) fn owned(&self, value: Value, parts: usize) -> Result<Item<'a>> {
         self.allocate_items(parts + 1)?;
         let item = Item::Owned(value);
         item.extent().check().map(|()| item)
     }
 
     /// `item` as a result.
-    pub(super) fn export(&self, item: &Item<'a>) -> Result<Value> {
+    pub(crate) fn export(&self, item: &Item<'a>) -> Result<Value> {
         self.to_json(item, true)?
             .ok_or_else(Error::unsupported_result)
     }
 
     /// `None` if it holds a function or, short of the result, anything that JSON would change.
     #[inline]
-    pub(super) fn to_json(&self, item: &Item<'a>, is_result: bool) -> Result<Option<Value>> {
+    pub(crate) fn to_json(&self, item: &Item<'a>, is_result: bool) -> Result<Option<Value>> {
         match item.as_value() {
             Some(value) => Ok(Some(value.clone())),
             None => self.build_json(item, is_result),

@@ -37,7 +37,7 @@ fn select_in_array(host: &dyn Host, array: &Value, names: &[&str]) -> Result<Opt
     reason = "the names are then compared as constants"
 )]
 #[inline(always)]
-pub(super) fn descend<'v, 'n>(
+pub(crate) fn descend<'v, 'n>(
     mut value: &'v Value,
     mut names: &'n [&'n str],
 ) -> Option<(&'v Value, &'n [&'n str])> {
@@ -138,7 +138,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// The member `name` of an object, or those of all the objects in an array.
-    pub(super) fn lookup(&self, context: &Item<'a>, name: &str) -> Result<Item<'a>> {
+    pub(crate) fn lookup(&self, context: &Item<'a>, name: &str) -> Result<Item<'a>> {
         if context.as_array().is_none() {
             return Ok(context
                 .as_object()
@@ -152,7 +152,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Visits what is not an array in `item`, however deeply arrays nest.
-    pub(super) fn leaves(
+    pub(crate) fn leaves(
         &self,
         item: &Item<'a>,
         visit: &mut dyn FnMut(&Item<'a>) -> Result<()>,
@@ -169,7 +169,7 @@ impl<'a> Evaluation<'a> {
 
     /// How often a predicate's `verdict` selects the item at `at`. Numbers are indexes.
     #[inline]
-    pub(super) fn selections(&self, verdict: &Item<'a>, at: usize, length: usize) -> Result<usize> {
+    pub(crate) fn selections(&self, verdict: &Item<'a>, at: usize, length: usize) -> Result<usize> {
         match verdict {
             Item::Bool(verdict) => Ok(usize::from(*verdict)),
             _ => self.selections_by_value(verdict, at, length),
@@ -189,7 +189,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// The state for a sequence, which needs no list unless it has several items or an array.
-    pub(super) fn state(&self, mut items: Vec<Item<'a>>) -> Result<Item<'a>> {
+    pub(crate) fn state(&self, mut items: Vec<Item<'a>>) -> Result<Item<'a>> {
         match items.as_slice() {
             [] => Ok(Item::Undefined),
             [only] if only.as_array().is_none() => Ok(items.swap_remove(0)),
@@ -273,7 +273,7 @@ impl<'a> Item<'a> {
 
     /// The items that this state of a path stands for.
     #[inline]
-    pub(super) fn in_path(&self) -> Elements<'_, 'a> {
+    pub(crate) fn in_path(&self) -> Elements<'_, 'a> {
         self.flattened().unwrap_or_else(|| self.alone())
     }
 
@@ -303,7 +303,7 @@ fn borrow<'a>(state: &Item<'a>, names: &[&str]) -> Option<Item<'a>> {
 
 /// Where `index` points among `length` items. A negative one counts from the end.
 #[inline]
-pub(super) fn position(index: i64, length: usize) -> Option<usize> {
+pub(crate) fn position(index: i64, length: usize) -> Option<usize> {
     let distance = usize::try_from(index.unsigned_abs()).ok()?;
     if index < 0 {
         length.checked_sub(distance)

@@ -30,7 +30,7 @@ impl Error {
     }
 
     #[cold]
-    pub(super) fn new(code: &'static str, message: impl Display) -> Self {
+    pub(crate) fn new(code: &'static str, message: impl Display) -> Self {
         Self(Box::new(Details {
             code,
             message: message.to_string(),
@@ -39,17 +39,17 @@ impl Error {
 
     /// A value that is not what `rule` asks for.
     #[cold]
-    pub(super) fn found(code: &'static str, rule: impl Display, item: &Item<'_>) -> Self {
+    pub(crate) fn found(code: &'static str, rule: impl Display, item: &Item<'_>) -> Self {
         Self::new(code, format_args!("{rule}, but it is {}", item.describe()))
     }
 
     #[cold]
-    pub(super) fn limit(message: impl Display) -> Self {
+    pub(crate) fn limit(message: impl Display) -> Self {
         Self::new("U1001", message)
     }
 
     #[cold]
-    pub(super) fn unsupported_result() -> Self {
+    pub(crate) fn unsupported_result() -> Self {
         Self::new("", "the result is or holds a function")
     }
 }

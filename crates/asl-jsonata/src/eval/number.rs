@@ -49,16 +49,16 @@ pub fn negate<'a>(item: &Item<'a>) -> Result<Item<'a>> {
 }
 
 #[inline]
-pub(super) fn sum(left: Number, right: Number) -> Number {
+pub(crate) fn sum(left: Number, right: Number) -> Number {
     combine(left, right, i128::checked_add, |a, b| a + b)
 }
 
 #[inline]
-pub(super) fn product(left: Number, right: Number) -> Number {
+pub(crate) fn product(left: Number, right: Number) -> Number {
     combine(left, right, i128::checked_mul, |a, b| a * b)
 }
 
-pub(super) fn quotient(left: Number, right: Number) -> Number {
+pub(crate) fn quotient(left: Number, right: Number) -> Number {
     combine(
         left,
         right,
@@ -72,7 +72,7 @@ pub(super) fn quotient(left: Number, right: Number) -> Number {
     clippy::cast_precision_loss,
     reason = "past 64 bits, numbers are floats"
 )]
-pub(super) fn exact(whole: i128) -> Number {
+pub(crate) fn exact(whole: i128) -> Number {
     match (whole.try_into(), whole.try_into()) {
         (Ok(signed), _) => NumberRepr::Int(signed),
         (_, Ok(unsigned)) => NumberRepr::Unsigned(unsigned),
@@ -83,7 +83,7 @@ pub(super) fn exact(whole: i128) -> Number {
 
 /// The number, unless it is held as a float.
 #[inline]
-pub(super) fn as_exact(number: Number) -> Option<i128> {
+pub(crate) fn as_exact(number: Number) -> Option<i128> {
     match NumberRepr::of(number) {
         NumberRepr::Int(value) => Some(value.into()),
         NumberRepr::Unsigned(value) => Some(value.into()),
@@ -96,16 +96,16 @@ pub(super) fn as_exact(number: Number) -> Option<i128> {
     clippy::cast_possible_truncation,
     reason = "cutting is what is asked for"
 )]
-pub(super) fn truncate(number: Number) -> i64 {
+pub(crate) fn truncate(number: Number) -> i64 {
     number.as_i64().unwrap_or_else(|| number.as_f64() as i64)
 }
 
-pub(super) fn floor(number: Number) -> Number {
+pub(crate) fn floor(number: Number) -> Number {
     whole_by(number, f64::floor)
 }
 
 /// Makes a float whole with `rounding`.
-pub(super) fn whole_by(number: Number, rounding: fn(f64) -> f64) -> Number {
+pub(crate) fn whole_by(number: Number, rounding: fn(f64) -> f64) -> Number {
     match NumberRepr::of(number) {
         NumberRepr::Float(value) => normalize(NumberRepr::Float(rounding(value)).number()),
         _ => number,
@@ -113,7 +113,7 @@ pub(super) fn whole_by(number: Number, rounding: fn(f64) -> f64) -> Number {
 }
 
 /// Rounds half to even, at `places` after the decimal point of the number as it is printed.
-pub(super) fn round(number: Number, places: i64) -> Number {
+pub(crate) fn round(number: Number, places: i64) -> Number {
     let places = places.clamp(-400, 400);
     if let Some(whole) = as_exact(number) {
         let unit = 10_i128.pow(u32::try_from(-places).unwrap_or(0).min(30));
@@ -129,7 +129,7 @@ pub(super) fn round(number: Number, places: i64) -> Number {
 }
 
 /// Multiplies by a power of ten in decimal, which a float's multiplication does not.
-pub(super) fn shift(value: f64, places: i64) -> f64 {
+pub(crate) fn shift(value: f64, places: i64) -> f64 {
     if places == 0 || !value.is_finite() {
         return value;
     }
@@ -137,7 +137,7 @@ pub(super) fn shift(value: f64, places: i64) -> f64 {
 }
 
 /// Reads a decimal number.
-pub(super) fn parse(text: &str) -> Option<Number> {
+pub(crate) fn parse(text: &str) -> Option<Number> {
     let float = || text.parse().ok().filter(|value: &f64| value.is_finite());
     (text.parse().ok().map(exact)).or_else(|| Some(NumberRepr::Float(float()?).number()))
 }
@@ -145,7 +145,7 @@ pub(super) fn parse(text: &str) -> Option<Number> {
 /// The number in a result, where whole numbers are integers and, as on AWS, others that JSON lacks
 /// are strings.
 #[inline]
-pub(super) fn to_value(number: Number) -> Value {
+pub(crate) fn to_value(number: Number) -> Value {
     if is_finite(number) {
         normalize(number).into()
     } else {
@@ -154,12 +154,12 @@ pub(super) fn to_value(number: Number) -> Value {
 }
 
 #[inline]
-pub(super) fn is_finite(number: Number) -> bool {
+pub(crate) fn is_finite(number: Number) -> bool {
     !matches!(NumberRepr::of(number), NumberRepr::Float(value) if !value.is_finite())
 }
 
 /// Prints a float to 15 significant digits, with an exponent only below 1e-6 and from 1e21 on.
-pub(super) fn to_text(number: Number) -> EcoString {
+pub(crate) fn to_text(number: Number) -> EcoString {
     let value = match NumberRepr::of(normalize(number)) {
         NumberRepr::Int(value) => return itoa::Buffer::new().format(value).into(),
         NumberRepr::Unsigned(value) => return itoa::Buffer::new().format(value).into(),
@@ -185,7 +185,7 @@ pub(super) fn to_text(number: Number) -> EcoString {
 }
 
 /// Refuses the infinities, which may be compared or returned but not used.
-pub(super) fn usable(number: Number) -> Result<Number> {
+pub(crate) fn usable(number: Number) -> Result<Number> {
     if number.as_f64().is_infinite() {
         Err(out_of_range(number))
     } else {
@@ -194,7 +194,7 @@ pub(super) fn usable(number: Number) -> Result<Number> {
 }
 
 #[cold]
-pub(super) fn out_of_range(number: Number) -> Error {
+pub(crate) fn out_of_range(number: Number) -> Error {
     Error::new(
         "D1001",
         format_args!("the number {} is out of range", to_text(number)),

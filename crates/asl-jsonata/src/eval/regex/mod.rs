@@ -7,13 +7,13 @@ use std::ops::Range;
 use ecow::EcoString;
 
 pub use search::Pattern;
-pub(super) use search::Search;
+pub(crate) use search::Search;
 
 use super::function::Closure;
 use super::item::ListKind;
 use super::{Error, Evaluation, Item, Result, number};
 
-pub(super) struct Match<'a> {
+pub(crate) struct Match<'a> {
     /// In bytes.
     pub range: Range<usize>,
     /// Where it starts in UTF-16 units, which is what expressions see.
@@ -23,7 +23,7 @@ pub(super) struct Match<'a> {
 }
 
 /// The matches of a regular expression or of a matcher function in a string.
-pub(super) struct Matches<'i, 'a> {
+pub(crate) struct Matches<'i, 'a> {
     text: &'i str,
     source: Source<'a>,
     /// The start of the last match, in bytes and in UTF-16 units.

@@ -32,7 +32,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// The positions up to `count`, in order. A key is evaluated once, and only if it is needed.
-    pub(super) fn order_by(
+    pub(crate) fn order_by(
         &self,
         count: usize,
         terms: &[Direction],
@@ -68,7 +68,7 @@ impl<'a> Evaluation<'a> {
 
     /// The positions up to `count`, in a stable order. The standard sorts will not do, since a
     /// user's comparator may fail or be inconsistent.
-    pub(super) fn sorted(&self, count: usize, is_after: Comparator<'_>) -> Result<Vec<usize>> {
+    pub(crate) fn sorted(&self, count: usize, is_after: Comparator<'_>) -> Result<Vec<usize>> {
         self.allocate_items(2 * count)?;
         let mut order: Vec<usize> = (0..count).collect();
         self.merge_sort(&mut order, &mut Vec::new(), is_after)?;

@@ -7,7 +7,7 @@ use ecow::EcoString;
 /// Up to this many entries, a scan is cheaper than an index.
 const NARROW: usize = 32;
 
-pub(super) struct Entries<T> {
+pub(crate) struct Entries<T> {
     entries: Vec<(EcoString, T)>,
     positions: Option<HashMap<EcoString, usize>>,
 }

@@ -29,7 +29,7 @@ pub struct Closure<'a> {
     weight: usize,
     signature: Option<&'static [Parameter]>,
     /// Set for a regular expression, which the library can use without calling it.
-    pub(super) pattern: Option<&'static dyn Search>,
+    pub(crate) pattern: Option<&'static dyn Search>,
     body: Box<ClosureBody<'a>>,
 }
 
@@ -43,10 +43,10 @@ pub struct TailCall<'a> {
 
 /// The arguments of a call. Those past the end are undefined.
 #[derive(Clone, Copy)]
-pub struct Arguments<'i, 'a>(pub(super) &'i [Item<'a>]);
+pub struct Arguments<'i, 'a>(pub(crate) &'i [Item<'a>]);
 
 impl BuiltIn {
-    pub(super) const fn new(
+    pub(crate) const fn new(
         name: &'static str,
         signature: &'static [Parameter],
         body: Body,
@@ -60,14 +60,14 @@ impl BuiltIn {
         }
     }
 
-    pub(super) const fn taking_undefined(self) -> Self {
+    pub(crate) const fn taking_undefined(self) -> Self {
         Self {
             takes_undefined: true,
             ..self
         }
     }
 
-    pub(super) const fn with_arity(self, arity: usize) -> Self {
+    pub(crate) const fn with_arity(self, arity: usize) -> Self {
         Self { arity, ..self }
     }
 
@@ -78,7 +78,7 @@ impl BuiltIn {
 }
 
 impl<'a> Closure<'a> {
-    pub(super) fn new(arity: usize, weight: usize, body: Box<ClosureBody<'a>>) -> Self {
+    pub(crate) fn new(arity: usize, weight: usize, body: Box<ClosureBody<'a>>) -> Self {
         Self {
             arity,
             weight: weight + CALL_WEIGHT,
@@ -96,25 +96,25 @@ impl<'i, 'a> Arguments<'i, 'a> {
     }
 
     #[inline]
-    pub(super) fn item(self, position: usize) -> &'i Item<'a> {
+    pub(crate) fn item(self, position: usize) -> &'i Item<'a> {
         self.0.get(position).unwrap_or(const { &Item::Undefined })
     }
 
-    pub(super) fn string(self, position: usize) -> Option<&'i str> {
+    pub(crate) fn string(self, position: usize) -> Option<&'i str> {
         self.item(position).as_str()
     }
 
     /// A string, which is empty if it is undefined.
-    pub(super) fn text(self, position: usize) -> &'i str {
+    pub(crate) fn text(self, position: usize) -> &'i str {
         self.string(position).unwrap_or_default()
     }
 
-    pub(super) fn number(self, position: usize) -> Option<Number> {
+    pub(crate) fn number(self, position: usize) -> Option<Number> {
         self.item(position).as_number()
     }
 
     /// A number, cut toward zero.
-    pub(super) fn whole(self, position: usize) -> Option<i64> {
+    pub(crate) fn whole(self, position: usize) -> Option<i64> {
         self.number(position).map(super::number::truncate)
     }
 }
@@ -142,7 +142,7 @@ impl Item<'_> {
         }))
     }
 
-    pub(super) fn arity(&self) -> usize {
+    pub(crate) fn arity(&self) -> usize {
         match self {
             Self::BuiltIn(function) => function.arity,
             Self::Closure(function) => function.arity,
@@ -255,13 +255,13 @@ impl<'a> Evaluation<'a> {
         )
     }
 
-    pub(super) fn closure(&self, closure: Closure<'a>) -> Result<Item<'a>> {
+    pub(crate) fn closure(&self, closure: Closure<'a>) -> Result<Item<'a>> {
         self.allocate(size_of::<Closure<'_>>() + size_of_val(&*closure.body))?;
         Ok(Item::Closure(Rc::new(closure)))
     }
 
     /// Calls a function for a higher-order one, with as many of `arguments` as it asks for.
-    pub(super) fn offer(&self, function: &Item<'a>, arguments: &[Item<'a>]) -> Result<Item<'a>> {
+    pub(crate) fn offer(&self, function: &Item<'a>, arguments: &[Item<'a>]) -> Result<Item<'a>> {
         self.call(
             function,
             &Item::NULL,

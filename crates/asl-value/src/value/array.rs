@@ -8,12 +8,12 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use super::Value;
 
 #[derive(Clone)]
-pub(super) enum Array {
+pub(crate) enum Array {
     Flat(Arc<[Value]>),
     Joined(Arc<Joined>),
 }
 
-pub(super) struct Joined {
+pub(crate) struct Joined {
     len: usize,
     /// Emptied once `flat` is set, so that no item is held twice.
     parts: Mutex<Vec<Array>>,

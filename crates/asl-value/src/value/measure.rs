@@ -6,7 +6,7 @@ use super::write::quoted_len;
 use super::{Array, Member, Object, ObjectInternals, Repr, Value, ValueInternals, deeper};
 
 #[derive(Clone, Copy)]
-pub(super) struct Measure {
+pub(crate) struct Measure {
     /// With the opening bracket, and a comma or the closing bracket after each part.
     size: u64,
     deepest: usize,

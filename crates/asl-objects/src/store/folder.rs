@@ -14,10 +14,10 @@ use bytes::Bytes;
 use object_store::path::Path as Key;
 
 use super::bucket::Entry;
-use super::{Result, cause};
+use crate::common::{Result, cause};
 
 #[derive(Clone)]
-pub(super) struct Folder(Arc<Path>);
+pub(crate) struct Folder(Arc<Path>);
 
 impl Folder {
     pub fn new(path: PathBuf) -> Self {
