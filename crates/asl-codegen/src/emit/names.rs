@@ -5,7 +5,8 @@
 //! 1. Letters and digits are kept, in the case that Rust wants. All else separates words.
 //! 2. What is then empty or starts with a digit gets a prefix, and a keyword gets `_` after it.
 //! 3. Of names that collide, one that needed no change, or else the first, keeps the identifier.
-//!    The others get the lowest free number from 2, in the order written.
+//!    The others get the lowest free number from 2, in the order written. Names collide if they are
+//!    equal in Unicode's form NFC, since rustc compares identifiers so.
 
 use std::collections::{HashMap, HashSet};
 
@@ -61,15 +62,15 @@ fn distinct<S: AsRef<str>>(
         .chain(0..names.len())
         .filter(|&index| !reserved.contains(&natural[index].as_str()))
     {
-        owners.entry(&natural[index]).or_insert(index);
+        owners.entry(normalized(&natural[index])).or_insert(index);
     }
-    let mut taken: HashSet<String> = natural.iter().cloned().collect();
+    let mut taken: HashSet<String> = natural.iter().map(|it| normalized(it)).collect();
     let mut numbers = HashMap::new();
     let name = |(index, natural): (usize, &String)| {
         let mut name = natural.clone();
-        if owners.get(natural) != Some(&index) {
+        if owners.get(&normalized(natural)) != Some(&index) {
             let number = numbers.entry(natural.clone()).or_insert(1);
-            while !taken.insert(name.clone()) {
+            while !taken.insert(normalized(&name)) {
                 *number += 1;
                 name = format!("{}{separator}{number}", natural.trim_end_matches('_'));
             }
@@ -77,6 +78,17 @@ fn distinct<S: AsRef<str>>(
         Ident::new(&name, Span::call_site())
     };
     natural.iter().enumerate().map(name).collect()
+}
+
+#[cfg(feature = "normalization")]
+fn normalized(identifier: &str) -> String {
+    unicode_normalization::UnicodeNormalization::nfc(identifier).collect()
+}
+
+/// In a macro, rustc normalises each identifier that is made, so the macro needs no tables.
+#[cfg(not(feature = "normalization"))]
+fn normalized(identifier: &str) -> String {
+    Ident::new(identifier, Span::call_site()).to_string()
 }
 
 #[cfg(test)]
@@ -111,6 +123,23 @@ mod tests {
         assert_eq!(
             joined(&functions(&names, "task", &[])),
             "charge_card type_ self_ gen_ task_2nd_try task task_1_1_mapping größe x"
+        );
+    }
+
+    #[test]
+    #[cfg(feature = "normalization")]
+    fn names_that_rustc_would_take_for_one_collide() {
+        // A Hangul syllable and its letters; the angstrom sign and a capital A with a ring.
+        let names = [
+            "\u{1112}\u{1161}",
+            "\u{d558}",
+            "\u{212b}",
+            "\u{c5}",
+            "\u{d558}2",
+        ];
+        assert_eq!(
+            joined(&types(&names)),
+            "\u{1112}\u{1161} \u{d558}3 \u{212b} \u{c5}2 \u{d558}2"
         );
     }
 

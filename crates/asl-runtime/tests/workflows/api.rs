@@ -308,3 +308,15 @@ async fn tasks_share_their_targets_method_unless_selected() {
         .unwrap();
     assert_eq!(output, json!({"a": "g", "b": "g", "c": "l", "d": "c"}));
 }
+
+#[tokio::test]
+async fn states_whose_names_differ_only_in_normalisation_stay_apart() {
+    let output = crate::run!({
+        "StartAt": "\u{d558}",
+        "States": {
+            "\u{d558}": {"Type": "Pass", "Next": "\u{1112}\u{1161}"},
+            "\u{1112}\u{1161}": {"Type": "Pass", "Result": "second", "End": true}
+        }
+    }, {});
+    assert_eq!(output.unwrap(), asl_runtime::Value::from("second"));
+}
