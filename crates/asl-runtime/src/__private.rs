@@ -40,15 +40,16 @@ pub mod engine {
     pub use asl_value::__private::parse_record;
 
     pub use crate::arn::execution_id;
-    pub use crate::budget::Budget;
+    pub use crate::budget::{BYTES_PER_UNIT, Budget};
     pub use crate::callbacks::{Answer, TokenSink, attach};
-    pub use crate::child::Child;
+    pub use crate::child::{Child, name_taken};
     pub use crate::definition::{Context, Environment};
     pub use crate::driver::{
         Call, Checkpoint, Checkpoints, Chunking, Driver, Groups, Host, Progress, Request, Setup,
         Snapshot, is_in_map_run,
     };
     pub use crate::error::ended;
+    pub use crate::history::event_cost;
     pub use crate::history::json::event_json;
     pub use crate::position::Position;
     pub use crate::sync::BoxFuture;

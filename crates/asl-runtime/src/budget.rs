@@ -19,6 +19,12 @@ const UNITS_PER_POLL: i64 = 2048;
 /// looks at its timers and sockets only once in 61 polls.
 const MAX_IDLE_POLLS: i64 = 64;
 
+/// What a call of a Task costs, besides its input.
+pub const UNITS_PER_CALL: usize = 16;
+
+/// How much JSON can be read, written or converted for one unit.
+pub const BYTES_PER_UNIT: usize = 32;
+
 /// The work that an execution has left, in units of about one plain state.
 ///
 /// One task polls the execution, so the atomics are there only to make it `Sync`.
@@ -109,12 +115,18 @@ impl Budget {
         self.paused.load(Relaxed)
     }
 
+    /// Whether this poll follows a pause.
+    #[inline]
+    pub(crate) fn is_resumed(&self) -> bool {
+        self.resumed.load(Relaxed)
+    }
+
     /// For the top of the execution, when it returns `Pending`. Gives whether that is a pause.
     pub fn end_poll(&self, cx: &Context<'_>) -> bool {
         let paused = self.is_paused();
         // The poll that resumes uses up the wakes that came meanwhile, but leaves those members to
         // the next round. So one more poll follows it.
-        if paused || self.resumed.load(Relaxed) {
+        if paused || self.is_resumed() {
             cx.waker().wake_by_ref();
         }
         self.resumed.store(paused, Relaxed);

@@ -3,7 +3,11 @@
 use crate::definition::{Definition, Pattern};
 use crate::failure::{Failure, TASK_FAILED};
 use crate::value::ValueInternals;
-use crate::{ExecutionError, Status, Value, arn};
+use crate::{ExecutionError, Limits, Status, Value, arn};
+
+/// The length that AWS allows. A parent's cause quotes its child's, which doubles its backslashes,
+/// so without a limit a failure deep in a recursion would exhaust memory.
+const MAX_CAUSE_CHARS: usize = 32_768;
 
 /// A child execution to start.
 pub struct Child {
@@ -11,6 +15,8 @@ pub struct Child {
     pub pattern: Pattern,
     pub name: String,
     pub input: Value,
+    /// How many executions wait for it, each for the next. [`nest`](Self::nest) sets it.
+    pub depth: u32,
 }
 
 impl Child {
@@ -30,6 +36,7 @@ impl Child {
             pattern,
             name,
             input,
+            depth: 0,
         })
     }
 
@@ -39,6 +46,24 @@ impl Child {
             Ok(()) => Ok(self),
             Err(fault) => Err(Failure::named("StepFunctions.InvalidNameException", fault)),
         }
+    }
+
+    /// Fails the Task if the child would nest too deeply. One that nothing waits for starts again
+    /// from 0, since a workflow may renew itself that way for ever.
+    pub fn nest(mut self, parent_depth: u32, limits: &Limits) -> Result<Self, Failure> {
+        if self.pattern == Pattern::Response {
+            return Ok(self);
+        }
+        if parent_depth >= limits.child_depth {
+            let cause = format_args!(
+                "Child executions would nest deeper than the limit of {} levels.",
+                limits.child_depth
+            );
+            let name = "StepFunctions.ExecutionLimitExceededException";
+            return Err(Failure::named(name, cause));
+        }
+        self.depth = parent_depth + 1;
+        Ok(self)
     }
 
     /// Whether the Task waits for the child, and stops it if it is itself stopped.
@@ -63,6 +88,12 @@ impl Child {
         stopped: i64,
         outcome: &Result<Value, ExecutionError>,
     ) -> Result<Value, Failure> {
+        // Each level doubles a cause's backslashes, so none of a deep one's text reaches the top.
+        // Cutting it short spares a durable engine thousands of copies of the longest cause.
+        let short = (outcome.as_ref().err().filter(|_| self.depth > 64)).map(|error| {
+            let cause = error.cause().map(|cause| clip(cause, 512).to_owned());
+            Failure::new(error.name().map(str::to_owned), cause)
+        });
         let report = Description {
             machine_id: arn::machine_id(self.definition.name),
             execution_id: arn::execution_id(self.definition.name, &self.name),
@@ -72,7 +103,7 @@ impl Child {
             stopped: stopped.into(),
             outcome: outcome
                 .as_ref()
-                .map_err(|error| (error.status(), &error.failure)),
+                .map_err(|error| (error.status(), short.as_ref().unwrap_or(&error.failure))),
         };
         let report = report.into_value(self.pattern == Pattern::SyncParsed);
         if outcome.is_ok() {
@@ -81,6 +112,12 @@ impl Child {
             Err(Failure::named(TASK_FAILED, report))
         }
     }
+}
+
+/// The error of a start whose name, or id, another execution has.
+pub fn name_taken(execution: &str) -> Failure {
+    let cause = format_args!("The execution `{execution}` already exists.");
+    Failure::named("StepFunctions.ExecutionAlreadyExistsException", cause)
 }
 
 /// The child's input, which a Task may give as JSON text.
@@ -150,7 +187,11 @@ impl Description<'_> {
                 // AWS names a timeout only in the history.
                 if status != Status::TimedOut {
                     members.extend(failure.name().map(|name| ("Error", name.into())));
-                    members.extend(failure.cause().map(|cause| ("Cause", clip(cause).into())));
+                    members.extend(
+                        failure
+                            .cause()
+                            .map(|cause| ("Cause", clip(cause, MAX_CAUSE_CHARS).into())),
+                    );
                 }
             }
         }
@@ -159,10 +200,7 @@ impl Description<'_> {
     }
 }
 
-/// Cuts a cause to the length that AWS allows. A parent's cause quotes its child's, which doubles
-/// its backslashes, so without this a failure deep in a recursion would exhaust memory.
-fn clip(cause: &str) -> &str {
-    const MAX_CHARS: usize = 32_768;
-    let end = cause.char_indices().nth(MAX_CHARS);
+fn clip(cause: &str, chars: usize) -> &str {
+    let end = cause.char_indices().nth(chars);
     end.map_or(cause, |(end, _)| &cause[..end])
 }

@@ -35,6 +35,11 @@ impl Dialect {
         self == Self::Spec
     }
 
+    /// Whether `TaskStateAborted` follows the uncaught error of a Task in a Parallel's branch.
+    pub(crate) fn aborts_failed_task(self) -> bool {
+        self == Self::Aws
+    }
+
     /// Whether `States.JsonMerge` takes `true`.
     pub(crate) fn merges_deeply(self) -> bool {
         self == Self::Spec

@@ -16,9 +16,10 @@ pub struct Limits {
     pub(crate) distributed_concurrency: usize,
     /// Whether the two also cap a `MaxConcurrency` that was written.
     pub(crate) caps_concurrency: bool,
+    pub(crate) child_depth: u32,
 }
 
-/// 256 MiB for a payload, 1,024 iterations at once, and no limit on events.
+/// 256 MiB for a payload, 1,024 iterations at once, 10,000 levels of children, and no limit on events.
 impl Default for Limits {
     fn default() -> Self {
         Self {
@@ -27,6 +28,7 @@ impl Default for Limits {
             inline_concurrency: 1024,
             distributed_concurrency: 1024,
             caps_concurrency: false,
+            child_depth: 10_000,
         }
     }
 }
@@ -41,6 +43,7 @@ impl Limits {
             inline_concurrency: 40,
             distributed_concurrency: 10_000,
             caps_concurrency: true,
+            ..Self::default()
         }
     }
 
@@ -78,6 +81,16 @@ impl Limits {
     pub fn distributed_concurrency(self, iterations: usize) -> Self {
         Self {
             distributed_concurrency: iterations.max(1),
+            ..self
+        }
+    }
+
+    /// How deep child workflows may nest, each waiting for the next. Past it the Task that starts
+    /// one fails with `StepFunctions.ExecutionLimitExceededException`.
+    #[must_use]
+    pub fn child_depth(self, levels: u32) -> Self {
+        Self {
+            child_depth: levels,
             ..self
         }
     }

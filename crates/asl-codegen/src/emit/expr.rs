@@ -159,10 +159,10 @@ impl<'u> Scope<'_, 'u> {
                 let seed = optional(seed.first());
                 quote!(math_random(cx, #low, #high, #seed))
             }
-            (Intrinsic::Hash | Intrinsic::JsonMerge | Intrinsic::JsonToString, ..) => {
-                quote!(#name(cx, #(#values),*))
+            (Intrinsic::ArrayGetItem | Intrinsic::ArrayLength | Intrinsic::MathAdd, ..) => {
+                quote!(#name(#(#values),*))
             }
-            _ => quote!(#name(#(#values),*)),
+            _ => quote!(#name(cx, #(#values),*)),
         };
         quote!(cx.called(rt::intrinsic::#call, #text)?)
     }

@@ -71,7 +71,7 @@ impl Scope<'_, '_> {
         // Below a missing member a slice is empty, but on a root that is no array it fails.
         let guard = matches!(path.steps[0], Step::Slice(..))
             .then(|| quote!(.filter(|root| root.as_array().is_some())));
-        quote!(#root #guard .map(|root| rt::Matches::of(root) #(.#calls)* .into_array()).as_ref())
+        quote!(#root #guard .map(|root| rt::Matches::of(root) #(.#calls)* .into_array(cx)).as_ref())
     }
 
     /// Code of type `Option<&Value>` for a leading part of `members` in the context object, and how

@@ -5,8 +5,8 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use asl_runtime::__private::engine::{
-    Budget, Call, Checkpoints, Child, Chunking, Environment, Host, Position, Request,
-    is_in_map_run, uuid,
+    BYTES_PER_UNIT, Budget, Call, Checkpoints, Child, Chunking, Environment, Host, Position,
+    Request, event_cost, is_in_map_run, uuid,
 };
 use asl_runtime::__private::{Definition, Failure, Target};
 use asl_runtime::{Event, MapProgress, Value};
@@ -112,7 +112,9 @@ impl Host for ReplayHost {
                 let name = || self.child_name(&id);
                 let mut child = Child::new(definition, call.task.pattern, &call.input, name);
                 if revision >= Revision::Second {
-                    child = child.and_then(Child::check_name);
+                    let limits = self.served.workflow.limits(call.definition);
+                    let depth = self.record.depth.unwrap_or(0);
+                    child = child.and_then(|child| child.check_name()?.nest(depth, &limits));
                 }
                 let child = match child {
                     Ok(child) => child,
@@ -120,6 +122,7 @@ impl Host for ReplayHost {
                 };
                 let mut record = self.child(&id, definition, &child.name);
                 record.input = child.input.clone();
+                record.depth = Some(child.depth).filter(|&depth| depth > 0);
                 let awaited = child.is_awaited();
                 effect.child = Some(Box::new(child));
                 Decision::StartChild {
@@ -149,6 +152,7 @@ impl Host for ReplayHost {
                 record.incarnation.clone_from(&self.record.incarnation);
                 record.name.clone_from(&self.record.name);
                 record.context = self.record.context.clone();
+                record.depth = self.record.depth;
                 record.begin = Begin::Group(group);
                 Decision::StartChild {
                     id,
@@ -170,6 +174,10 @@ impl Host for ReplayHost {
 
     fn event(&mut self, event: Event) {
         if !is_in_map_run(&event) {
+            // Whether a worker has observers must not change what it decides.
+            if self.record.policy.keeps_history {
+                self.budget.charge(event_cost(&event));
+            }
             self.events.push(event);
         }
     }
@@ -206,6 +214,8 @@ impl ReplayHost {
     }
 
     fn open(&self, effect: Effect) -> Pending {
+        let bytes = effect.job.as_ref().map_or(0, Decision::bytes);
+        self.budget.charge(bytes / BYTES_PER_UNIT);
         let key = lock(&self.effects).open(effect);
         Pending::Open(self.effects.clone(), key)
     }

@@ -1,7 +1,7 @@
 //! The completions that a decider takes, and the decisions that it gives.
 
 use asl_runtime::__private::Failure;
-use asl_runtime::__private::engine::Answer;
+use asl_runtime::__private::engine::{Answer, name_taken};
 use asl_runtime::{ExecutionError, Value};
 
 use super::{Record, TaskRequest};
@@ -110,9 +110,7 @@ impl Completion {
 
     /// A child could not start, since another execution has the id `execution`.
     pub fn name_taken(id: Id, execution: &str) -> Self {
-        let cause = format_args!("The execution `{execution}` already exists.");
-        let name = "StepFunctions.ExecutionAlreadyExistsException";
-        Self::Refused(id, Failure::named(name, cause))
+        Self::Refused(id, name_taken(execution))
     }
 
     /// About how many bytes of payload it adds to a history.

@@ -35,6 +35,8 @@ pub struct Record {
     pub redrive_count: u32,
     /// When it was last redriven.
     pub redriven: Option<i64>,
+    /// How many executions wait for it, each for the next, if any do.
+    pub depth: Option<u32>,
     /// Where this run begins.
     pub begin: Begin,
 }
@@ -141,6 +143,7 @@ impl Record {
             started: None,
             redrive_count: 0,
             redriven: None,
+            depth: None,
             begin: Begin::Start,
         }
     }

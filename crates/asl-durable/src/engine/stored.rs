@@ -107,6 +107,7 @@ fields!(Record {
     "started" => started,
     "redrive_count" => redrive_count,
     "redriven" => redriven,
+    "depth" => depth,
     "begin" => begin
 }, "format" = FORMAT);
 fields!(TaskRequest {

@@ -1,5 +1,6 @@
 //! The decider and the SQLite store, through their APIs.
 
+mod budget;
 #[cfg(feature = "sqlite")]
 mod damage;
 mod decider;

@@ -26,6 +26,12 @@ pub trait Host: Environment {
     /// A Wait, the pause before a retry or, at the default position, the machine's timeout.
     fn sleep(&mut self, position: &Position, duration: Duration) -> Self::Timer;
 
+    /// Whether the machine's timeout has passed, though its timer may not have fired.
+    #[inline]
+    fn is_overdue(&self, _timer: &Self::Timer) -> bool {
+        false
+    }
+
     /// An attempt of a Task, with its timeouts and its wait for a callback.
     fn call(&mut self, call: Call) -> Self::Pending;
 

@@ -215,11 +215,9 @@ impl<H: Host> Driver<H> {
                 ))));
             }
         }
-        if self
-            .deadline
-            .as_mut()
-            .is_some_and(|deadline| Pin::new(deadline).poll(cx).is_ready())
-        {
+        if self.deadline.as_mut().is_some_and(|deadline| {
+            self.shared.host.is_overdue(deadline) || Pin::new(deadline).poll(cx).is_ready()
+        }) {
             return Poll::Ready(Err(self.interrupt(Status::TimedOut, Failure::timeout())));
         }
         let result = ready!(self.thread.poll(&mut self.shared, cx, one_state));

@@ -4,6 +4,7 @@ use super::shared::Shared;
 use super::thread::apply;
 use super::{Call, Host};
 use crate::Value;
+use crate::budget::UNITS_PER_CALL;
 use crate::definition::{Amount, Cx, Frame, Pattern, Service, Task, Work};
 use crate::eval::IntegerField;
 use crate::failure::{DATA_LIMIT, Failure, INVALID_OUTPUT};
@@ -41,7 +42,11 @@ pub(super) fn start<H: Host>(
         .map(|eval| eval(&cx, &selected))
         .transpose()?;
 
-    let scheduled = frame.tracking.is_some().then(|| input.clone());
+    let scheduled = frame.tracking.is_some().then(|| {
+        let role = credentials.as_ref().and_then(|it| it.get("RoleArn"));
+        (input.clone(), role.cloned())
+    });
+    shared.host.budget().charge(UNITS_PER_CALL);
     let narrow = |seconds: u64| u32::try_from(seconds).unwrap_or(u32::MAX);
     // The call comes before its events, so that an observer who sees the token can answer it.
     let pending = shared.host.call(Call {
@@ -59,11 +64,12 @@ pub(super) fn start<H: Host>(
         credentials,
         token,
     });
-    if let Some(input) = scheduled {
+    if let Some((input, role)) = scheduled {
         shared.emit(frame, EventKind::TaskScheduled, || Details::Scheduled {
             input,
             timeout,
             heartbeat,
+            role,
         });
         shared.emit_bare(frame, EventKind::TaskStarted);
         let is_integration = !matches!(task.service, Service::Function | Service::Activity);

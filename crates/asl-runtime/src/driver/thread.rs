@@ -21,7 +21,7 @@ const FORMAT_1_PHASES_PER_POLL: u32 = 256;
 
 /// A state costs one unit of the budget, and one more for this many bytes of input. That stands
 /// for the look-ups, comparisons and shallow copies that are not charged one by one.
-const INPUT_BYTES_PER_UNIT: usize = 16 << 10;
+const INPUT_BYTES_PER_UNIT: usize = 4 << 10;
 
 pub(super) struct Thread<H: Host> {
     pub frame: Frame,

@@ -7,18 +7,18 @@ use std::time::Duration;
 
 use ecow::EcoString;
 use tokio::task::AbortHandle;
-use tokio::time::Sleep;
+use tokio::time::{Instant, Sleep};
 
-use super::Running;
+use super::children;
 use crate::budget::Budget;
 use crate::callbacks::CallbackReceiver;
-use crate::definition::{Definition, Environment, Target};
+use crate::definition::{Environment, Target};
 use crate::driver::{Call, Chunking, Host, Request, is_in_map_run};
-use crate::execution::tracing::{self, AttemptSpan};
+use crate::execution::tracing::AttemptSpan;
 use crate::execution::{Attempt, AttemptResult, ExecutionInfo, unguessable};
 use crate::failure::Failure;
 use crate::handler::ErasedHandlers;
-use crate::history::{Event, MapProgress};
+use crate::history::{Event, MapProgress, event_cost};
 use crate::position::Position;
 use crate::sync::BoxFuture;
 use crate::{TaskError, Value};
@@ -61,6 +61,11 @@ impl<'h> Host for Embedded<'h> {
         Box::pin(tokio::time::sleep(duration))
     }
 
+    /// A busy tokio is slow to fire timers, so after a pause the clock is read.
+    fn is_overdue(&self, timer: &Self::Timer) -> bool {
+        self.info.budget.is_resumed() && timer.deadline() <= Instant::now()
+    }
+
     #[inline]
     fn call(&mut self, call: Call) -> Pending<'h> {
         let options = &self.info.options;
@@ -100,6 +105,7 @@ impl<'h> Host for Embedded<'h> {
     }
 
     fn event(&mut self, event: Event) {
+        self.info.budget.charge(event_cost(&event));
         #[cfg(feature = "tracing")]
         if let Some(trace) = self.info.trace() {
             trace.event(&event);
@@ -153,42 +159,28 @@ fn spawn(
     if let Target::Workflow(definition) = attempt.call.task.target {
         return span.around(Box::pin(async move {
             let work = pin!(async {
-                run_child(handlers, definition, &attempt)
+                children::run(handlers, definition, &attempt)
                     .await
                     .map_err(TaskError)
             });
             attempt.supervise(work).await
         }));
     }
-    let task = tokio::spawn(span.around(handlers.call(attempt)));
+    let execution = attempt.execution.clone();
+    let mut work = span.around(handlers.call(attempt));
+    // A stop reaches this task only once the execution has been dropped, which may come later.
+    let task = tokio::spawn(std::future::poll_fn(move |cx| {
+        if execution.is_stopped() {
+            return Poll::Pending;
+        }
+        work.as_mut().poll(cx)
+    }));
     let guard = AbortOnDrop(task.abort_handle());
     Box::pin(async move {
         let _guard = guard;
         task.await
             .unwrap_or_else(|error| Err(TaskError::from(error).0))
     })
-}
-
-async fn run_child(
-    handlers: Arc<dyn ErasedHandlers<'static>>,
-    definition: &'static Definition,
-    attempt: &Attempt,
-) -> Result<Value, Failure> {
-    let (call, parent) = (&attempt.call, &attempt.execution);
-    let child = attempt.child(definition)?;
-    let started = parent.now();
-    let info = parent.child(&child.name, &call.position);
-    tracing::begin(&info, definition, child.is_awaited());
-    let running = Running::start(definition, handlers, info, child.input.clone())
-        .map_err(|error| error.failure)?;
-    let spawned = running.spawn();
-    if !child.is_awaited() {
-        attempt.defer();
-        return Ok(child.started(started));
-    }
-    let _guard = AbortOnDrop(spawned.abort_handle());
-    let outcome = spawned.await;
-    child.ended(started, parent.now(), &outcome)
 }
 
 #[cfg(feature = "object-store")]

@@ -1,5 +1,6 @@
 //! The host that runs an execution in this process, on tokio.
 
+mod children;
 mod host;
 mod running;
 

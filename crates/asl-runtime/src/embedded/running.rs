@@ -96,10 +96,7 @@ fn setup(definition: &'static Definition, info: &ExecutionInfo, input: &Value) -
 
 impl Running<'static> {
     pub fn spawn(self) -> Spawned {
-        Spawned {
-            info: self.info().clone(),
-            task: tokio::spawn(self),
-        }
+        Spawned::new(self.info().clone(), self)
     }
 }
 
@@ -140,9 +137,16 @@ pub(crate) struct Spawned {
 }
 
 impl Spawned {
+    pub fn new(
+        info: Arc<ExecutionInfo>,
+        execution: impl Future<Output = Result<Value, ExecutionError>> + Send + 'static,
+    ) -> Self {
+        let task = tokio::spawn(execution);
+        Self { info, task }
+    }
+
     pub fn stop(&self, reason: Failure) {
-        lock(&self.info.extras().stop).get_or_insert(reason);
-        self.task.abort();
+        self.info.stop(&self.abort_handle(), reason);
     }
 
     pub fn is_finished(&self) -> bool {

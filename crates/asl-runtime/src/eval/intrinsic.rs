@@ -9,6 +9,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig, ge
 use ecow::EcoString;
 
 use super::Cx;
+use super::path::width;
 use crate::Value;
 use crate::value::{ValueInternals, View};
 
@@ -42,6 +43,7 @@ pub fn format(cx: &Cx<'_>, literals: &[&Value], values: &[&Value]) -> Result {
     if bytes > cx.config.limits.payload_bytes {
         return Err(Error::TooLarge);
     }
+    cx.charge_bytes(bytes);
     let mut text = EcoString::with_capacity(bytes);
     for (index, literal) in literals.iter().enumerate() {
         print(cx, literal, &mut text);
@@ -137,7 +139,8 @@ fn write_java_float(value: f64, out: &mut String) {
     ]);
 }
 
-pub fn string_to_json(text: &Value) -> Result {
+pub fn string_to_json(cx: &Cx<'_>, text: &Value) -> Result {
+    cx.charge_bytes(text.json_len());
     match string(text)?.trim() {
         "" => Ok(Value::NULL),
         text => text
@@ -150,10 +153,12 @@ pub fn json_to_string(cx: &Cx<'_>, value: &Value) -> Result {
     if value.json_len() > cx.config.limits.payload_bytes {
         return Err(Error::TooLarge);
     }
+    cx.charge_bytes(value.json_len());
     Ok(to_json(cx, value).into())
 }
 
-pub fn array_partition(items: &Value, size: &Value) -> Result {
+pub fn array_partition(cx: &Cx<'_>, items: &Value, size: &Value) -> Result {
+    cx.charge_bytes(items.json_len());
     let size = usize::try_from(integer(size)?)
         .ok()
         .filter(|&size| size > 0);
@@ -164,11 +169,12 @@ pub fn array_partition(items: &Value, size: &Value) -> Result {
         .collect())
 }
 
-pub fn array_contains(items: &Value, wanted: &Value) -> Result {
+pub fn array_contains(cx: &Cx<'_>, items: &Value, wanted: &Value) -> Result {
+    cx.charge_bytes(items.json_len());
     Ok(array(items)?.contains(wanted).into())
 }
 
-pub fn array_range(first: &Value, last: &Value, step: &Value) -> Result {
+pub fn array_range(cx: &Cx<'_>, first: &Value, last: &Value, step: &Value) -> Result {
     let (first, last, step) = (integer(first)?, integer(last)?, integer(step)?);
     let distance = (i128::from(last) - i128::from(first)) * i128::from(step.signum());
     let count = distance
@@ -178,11 +184,10 @@ pub fn array_range(first: &Value, last: &Value, step: &Value) -> Result {
     if count > MAX_RANGE_ITEMS {
         return Err(Invalid("The range has more than 1000 items"));
     }
+    let count = count.try_into().unwrap_or(0);
+    cx.charge(count / 8);
     let numbers = std::iter::successors(Some(first), |number| number.checked_add(step));
-    Ok(numbers
-        .take(count.try_into().unwrap_or(0))
-        .map(Value::from)
-        .collect())
+    Ok(numbers.take(count).map(Value::from).collect())
 }
 
 pub fn array_get_item(items: &Value, index: &Value) -> Result {
@@ -196,7 +201,7 @@ pub fn array_length(items: &Value) -> Result {
 }
 
 /// Keeps the first of equal items. As on AWS, `1` and `1.0` differ.
-pub fn array_unique(items: &Value) -> Result {
+pub fn array_unique(cx: &Cx<'_>, items: &Value) -> Result {
     fn sorted(value: &Value) -> Value {
         match value.view() {
             View::Array(items) => items.iter().map(sorted).collect(),
@@ -211,6 +216,8 @@ pub fn array_unique(items: &Value) -> Result {
             _ => value.clone(),
         }
     }
+    cx.charge(array(items)?.len());
+    cx.charge_bytes(items.json_len());
     let mut seen = HashSet::new();
     Ok(array(items)?
         .iter()
@@ -219,18 +226,20 @@ pub fn array_unique(items: &Value) -> Result {
         .collect())
 }
 
-pub fn base64_encode(text: &Value) -> Result {
+pub fn base64_encode(cx: &Cx<'_>, text: &Value) -> Result {
+    cx.charge_bytes(text.json_len());
     Ok(general_purpose::STANDARD.encode(short_string(text)?).into())
 }
 
 /// Like the MIME decoder that AWS uses, it skips what is outside the alphabet.
-pub fn base64_decode(text: &Value) -> Result {
+pub fn base64_decode(cx: &Cx<'_>, text: &Value) -> Result {
     const LENIENT: GeneralPurpose = GeneralPurpose::new(
         &base64::alphabet::STANDARD,
         GeneralPurposeConfig::new()
             .with_decode_allow_trailing_bits(true)
             .with_decode_padding_mode(DecodePaddingMode::Indifferent),
     );
+    cx.charge_bytes(text.json_len());
     let digits: Vec<u8> = short_string(text)?
         .bytes()
         .filter(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte))
@@ -249,6 +258,7 @@ pub fn hash(cx: &Cx<'_>, data: &Value, algorithm: &Value) -> Result {
     } else {
         json_to_string(cx, data)?
     };
+    cx.charge_bytes(data.json_len());
     let digest = asl_primitives::digest::hex(string(algorithm)?, short_string(&data)?.as_bytes());
     digest.map(Value::from).ok_or(Invalid(
         "The algorithm must be MD5, SHA-1, SHA-256, SHA-384 or SHA-512",
@@ -272,6 +282,11 @@ pub fn json_merge(cx: &Cx<'_>, first: &Value, second: &Value, deep: &Value) -> R
         .ok_or(Invalid("The third argument must be a Boolean"))?;
     if deep && !cx.config.definition.dialect.merges_deeply() {
         return Err(Invalid("AWS does not support deep merging"));
+    }
+    if deep {
+        cx.charge_bytes(first.json_len() + second.json_len());
+    } else {
+        cx.charge((width(first) + width(second)) / 4);
     }
     merge(first, second, deep).ok_or(Invalid("The first two arguments must be objects"))
 }
@@ -300,7 +315,9 @@ pub fn math_add(left: &Value, right: &Value) -> Result {
 }
 
 /// Each character of `delimiters` is one.
-pub fn string_split(text: &Value, delimiters: &Value) -> Result {
+pub fn string_split(cx: &Cx<'_>, text: &Value, delimiters: &Value) -> Result {
+    // Each character is hashed.
+    cx.charge_bytes(8 * (text.json_len() + delimiters.json_len()));
     let delimiters: HashSet<char> = string(delimiters)?.chars().collect();
     let pieces = string(text)?.split(|character| delimiters.contains(&character));
     Ok(pieces

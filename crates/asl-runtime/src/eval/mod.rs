@@ -20,6 +20,7 @@ pub use path::{Lookup, Matches, PathStep, compare_loosely};
 pub use template::{Constant, array, key, object, text};
 
 use crate::Value;
+use crate::budget::BYTES_PER_UNIT;
 use crate::definition::Cx;
 use crate::dialect::{DataFault, Dialect};
 use crate::failure::{Class, DATA_LIMIT, Failure, QUERY, RUNTIME, excerpt};
@@ -60,6 +61,14 @@ impl Cx<'_> {
     /// Pays for costly evaluation, in units of about one plain state.
     pub fn charge(&self, units: usize) {
         self.environment.budget().charge(units);
+    }
+
+    /// Pays for reading or writing so many bytes of JSON. The state's own unit covers a few.
+    #[inline]
+    fn charge_bytes(&self, bytes: usize) {
+        if bytes >= 4 * BYTES_PER_UNIT {
+            self.charge(bytes / BYTES_PER_UNIT);
+        }
     }
 
     pub fn setting(&self, key: &str) -> &str {
@@ -105,6 +114,9 @@ impl Cx<'_> {
         result: Value,
         path: &'static str,
     ) -> Result<(), Failure> {
+        if data.json_len() >= path::WIDE_BYTES {
+            self.charge(path::copy_cost(data, steps));
+        }
         if path::place(data, steps, result) {
             return Ok(());
         }

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 
 use super::Cx;
 use crate::Value;
+use crate::budget::BYTES_PER_UNIT;
 use crate::value::{ObjectInternals, ValueInternals, View};
 
 /// The steps of a definite path.
@@ -58,11 +59,18 @@ static NULL: Value = Value::NULL;
 
 /// What an indefinite path has matched so far.
 #[must_use]
-pub struct Matches(Vec<Value>);
+pub struct Matches {
+    found: Vec<Value>,
+    /// What finding them has cost, in units of the budget.
+    cost: usize,
+}
 
 impl Matches {
     pub fn of(root: &Value) -> Self {
-        Self(vec![root.clone()])
+        Self {
+            found: vec![root.clone()],
+            cost: 0,
+        }
     }
 
     pub fn member(self, name: &str) -> Self {
@@ -124,12 +132,12 @@ impl Matches {
                 parts(value).for_each(|part| visit(part, found));
             }
         }
-        self.each(visit)
+        self.scanning().each(visit)
     }
 
     /// Tests an array's items, or an object itself.
     pub fn filter(self, test: &dyn Fn(&Value) -> bool) -> Self {
-        self.each(|value, found| match value.view() {
+        self.scanning().each(|value, found| match value.view() {
             View::Array(items) => found.extend(items.iter().filter(|item| test(item)).cloned()),
             View::Object(_) if test(value) => found.push(value.clone()),
             _ => {}
@@ -149,14 +157,25 @@ impl Matches {
         })
     }
 
-    pub fn into_array(self) -> Value {
-        self.0.into()
+    pub fn into_array(self, cx: &Cx<'_>) -> Value {
+        cx.charge(self.cost);
+        self.found.into()
+    }
+
+    /// Pays for a step that may read all of each match.
+    fn scanning(mut self) -> Self {
+        let bytes: usize = self.found.iter().map(Value::json_len).sum();
+        self.cost += bytes / BYTES_PER_UNIT;
+        self
     }
 
     fn each(self, mut step: impl FnMut(&Value, &mut Vec<Value>)) -> Self {
         let mut found = Vec::new();
-        self.0.iter().for_each(|value| step(value, &mut found));
-        Self(found)
+        self.found.iter().for_each(|value| step(value, &mut found));
+        Self {
+            cost: self.cost + found.len() / 4,
+            found,
+        }
     }
 }
 
@@ -227,6 +246,35 @@ pub enum PathStep {
     Member(&'static str),
     Item(usize),
     ItemFromEnd(usize),
+}
+
+/// Data that is smaller has no container that takes long to copy.
+pub(super) const WIDE_BYTES: usize = 4 << 10;
+
+/// What [`place`] costs if it has to copy the containers on its way. Whether it has to depends on
+/// who else holds them, which may differ in a replay.
+#[inline(never)]
+pub(super) fn copy_cost(data: &Value, steps: &[PathStep]) -> usize {
+    let mut part = Some(data);
+    let widths = steps.iter().map(|step| {
+        let container = part;
+        part = match *step {
+            PathStep::Member(name) => part.member(name),
+            PathStep::Item(index) => part.item(index),
+            PathStep::ItemFromEnd(count) => part.item_from_end(count),
+        };
+        container.map_or(0, width)
+    });
+    widths.sum::<usize>() / 8
+}
+
+/// How many items or members a value has.
+pub(super) fn width(value: &Value) -> usize {
+    match value.view() {
+        View::Array(items) => items.len(),
+        View::Object(members) => members.len(),
+        _ => 0,
+    }
 }
 
 /// Writes `result` into `data`, making missing objects. Changes nothing if it cannot.

@@ -9,6 +9,7 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use asl_primitives::entropy;
+use tokio::task::coop::unconstrained;
 use tokio::time::{Instant, Sleep};
 
 use super::ExecutionInfo;
@@ -86,17 +87,22 @@ impl Attempt {
     }
 
     /// The earlier of the timeout's and the heartbeat's deadlines, and whether it is the latter.
-    fn expiry(&self) -> Option<(Instant, bool)> {
-        let heartbeat = self.call.heartbeat_seconds.map(|seconds| {
-            let last = self
-                .receiver
-                .as_ref()
-                .and_then(|receiver| receiver.last_heartbeat());
-            (
-                last.unwrap_or_else(|| self.started()) + Duration::from_secs(seconds.into()),
-                true,
-            )
-        });
+    fn expiry(&self, has_returned: bool) -> Option<(Instant, bool)> {
+        let is_ticking = |_: &u32| has_returned || !self.call.defers_heartbeat_clock();
+        let heartbeat = self
+            .call
+            .heartbeat_seconds
+            .filter(is_ticking)
+            .map(|seconds| {
+                let last = self
+                    .receiver
+                    .as_ref()
+                    .and_then(|receiver| receiver.last_heartbeat());
+                (
+                    last.unwrap_or_else(|| self.started()) + Duration::from_secs(seconds.into()),
+                    true,
+                )
+            });
         self.deadline()
             .map(|deadline| (deadline, false))
             .into_iter()
@@ -120,6 +126,9 @@ impl Future for Supervised<'_> {
             match catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(cx))) {
                 Ok(Poll::Ready(Ok(_))) if self.attempt.deferred.load(Ordering::Relaxed) => {
                     self.work = None;
+                    if self.attempt.call.defers_heartbeat_clock() {
+                        self.attempt.heartbeat();
+                    }
                 }
                 Ok(Poll::Ready(result)) => {
                     let result = match &self.attempt.receiver {
@@ -153,7 +162,7 @@ impl Supervised<'_> {
                 return Poll::Ready(answer.map(Some));
             }
         }
-        let Some((expiry, is_heartbeat)) = self.attempt.expiry() else {
+        let Some((expiry, is_heartbeat)) = self.attempt.expiry(self.work.is_none()) else {
             return Poll::Pending;
         };
         let timer = self
@@ -162,7 +171,8 @@ impl Supervised<'_> {
         if timer.deadline() != expiry {
             timer.as_mut().reset(expiry);
         }
-        ready!(timer.as_mut().poll(cx));
+        // A handler that spends all of tokio's budget in each poll must still time out.
+        ready!(Pin::new(&mut unconstrained(timer.as_mut())).poll(cx));
         let expired = if is_heartbeat {
             Failure::missed_heartbeat()
         } else {

@@ -2,6 +2,7 @@
 //! options, its spans, and the attempts of its Tasks.
 
 mod attempt;
+pub(crate) mod family;
 mod options;
 mod seed;
 #[cfg_attr(not(feature = "tracing"), path = "untraced.rs")]
@@ -17,6 +18,7 @@ use tokio::time::Instant;
 pub(crate) use attempt::{Attempt, AttemptResult};
 pub(crate) use options::Options;
 
+use self::family::Family;
 use crate::budget::Budget;
 use crate::failure::Failure;
 use crate::position::Position;
@@ -45,6 +47,7 @@ pub(crate) struct Extras {
     pub observers: Vec<Arc<dyn Observer>>,
     /// Why it was stopped.
     pub stop: Mutex<Option<Failure>>,
+    pub family: Family,
     #[cfg(feature = "tracing")]
     pub trace: OnceLock<Box<tracing::Trace>>,
     #[cfg(feature = "testing")]
@@ -76,7 +79,7 @@ impl ExecutionInfo {
     }
 
     /// For a child execution, started at `position`.
-    pub fn child(&self, name: &str, position: &Position) -> Arc<Self> {
+    pub fn child(&self, name: &str, position: &Position, family: Family) -> Arc<Self> {
         let seed = self
             .extras()
             .seed
@@ -85,6 +88,7 @@ impl ExecutionInfo {
             name: EcoString::from(name).into(),
             clock: self.clock().into(),
             seed,
+            family,
             #[cfg(feature = "testing")]
             interceptor: self.interceptor().map(Interceptor::for_child),
             ..Extras::default()

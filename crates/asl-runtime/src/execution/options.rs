@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::family::NamedChildren;
 use crate::{Callbacks, Limits, Observer};
 
 /// What a workflow was built with, which the workflows that it starts inherit.
@@ -14,6 +15,7 @@ pub(crate) struct Options {
     pub settings: Vec<(String, String)>,
     /// Whether the handlers of branches and iterations run as tasks of their own.
     pub spread: bool,
+    pub named_children: NamedChildren,
     #[cfg(feature = "tracing")]
     pub trace_payloads: bool,
     #[cfg(feature = "object-store")]

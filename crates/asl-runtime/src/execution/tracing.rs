@@ -149,6 +149,9 @@ impl Spans {
                 } => self.leave(event, "caught"),
                 _ => self.leave(event, "succeeded"),
             },
+            EventKind::StateAborted if matches!(event.details, Details::Uncaught) => {
+                self.leave(event, "failed");
+            }
             EventKind::StateAborted => self.leave(event, "aborted"),
             EventKind::TaskSucceeded => self.end_attempt(event, "succeeded"),
             EventKind::TaskFailed => self.end_attempt(event, "failed"),

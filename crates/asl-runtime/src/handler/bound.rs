@@ -41,6 +41,11 @@ pub(crate) trait ErasedHandlers<'h>: Send + Sync + 'h {
     fn call(self: Arc<Self>, attempt: Attempt) -> BoxFuture<'h, AttemptResult>;
 
     fn to_static(self: Arc<Self>) -> Option<Arc<dyn ErasedHandlers<'static>>>;
+
+    /// Equal for two of these, while both live, only if they have the same handlers and data.
+    fn identity(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
 }
 
 impl<'h, X: Dispatch<H, D>, H: Send + Sync + 'h, D: Send + Sync + 'static> ErasedHandlers<'h>
@@ -61,5 +66,14 @@ impl<'h, X: Dispatch<H, D>, H: Send + Sync + 'h, D: Send + Sync + 'static> Erase
     fn to_static(self: Arc<Self>) -> Option<Arc<dyn ErasedHandlers<'static>>> {
         let erase = self.inner.spawnable.as_ref()?.erase;
         Some(erase(self))
+    }
+
+    fn identity(&self) -> usize {
+        // Data cannot be compared, so unless there is none, each execution's counts as its own.
+        if size_of::<D>() == 0 {
+            Arc::as_ptr(&self.inner).addr()
+        } else {
+            std::ptr::from_ref(self).addr()
+        }
     }
 }

@@ -3,7 +3,7 @@
 #[doc(hidden)]
 mod bound;
 
-use std::any::{Any, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::fmt;
 use std::time::Instant;
 
@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 pub use bound::Spawnable;
 pub(crate) use bound::{BoundHandlers, ErasedHandlers, WorkflowInner};
 
+use crate::budget::BYTES_PER_UNIT;
 use crate::definition::{Definition, Service, Target};
 use crate::execution::Attempt;
 use crate::failure::{INVALID_INPUT, INVALID_OUTPUT};
@@ -239,6 +240,7 @@ pub fn argument<T: DeserializeOwned + 'static, D>(
     } else {
         input
     };
+    charge_conversion::<T>(&payload, cx.attempt);
     decode(payload).map_err(|error| {
         type_mismatch(
             INVALID_INPUT,
@@ -265,6 +267,7 @@ pub fn result<T: Serialize + 'static, D>(
             &error,
         )
     })?;
+    charge_conversion::<T>(&output, cx.attempt);
     Ok(if is_lambda(cx.attempt) {
         envelope::lambda_result(output)
     } else {
@@ -288,6 +291,15 @@ pub fn fits<T: DeserializeOwned>(output: &Value) -> Result<(), (&'static str, va
 /// What no dispatch reaches: it has an arm for each Task that calls a method.
 pub fn no_method() -> TaskError {
     TaskError::new(crate::failure::RUNTIME, "No method serves this Task.")
+}
+
+/// Pays for turning `payload` into a `T`, or back.
+#[inline]
+fn charge_conversion<T: 'static>(payload: &Value, attempt: &Attempt) {
+    if TypeId::of::<T>() != TypeId::of::<Value>() {
+        let budget = &attempt.execution.budget;
+        budget.charge(payload.json_len() / BYTES_PER_UNIT);
+    }
 }
 
 #[inline]

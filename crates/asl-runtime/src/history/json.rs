@@ -137,13 +137,14 @@ impl Event {
             members.push(("name", self.state.name.into()));
         }
         match &self.details {
-            Details::None => {}
+            Details::None | Details::Uncaught => {}
             Details::Input(input) => members.extend(payload("input", "inputDetails", input)),
             Details::Output(output) => members.extend(payload("output", "outputDetails", output)),
             Details::Scheduled {
                 input,
                 timeout,
                 heartbeat,
+                role,
             } => {
                 if integration {
                     members.extend([
@@ -158,6 +159,10 @@ impl Event {
                 // AWS has no such member for a function, which cannot send heartbeats there.
                 let heartbeat = heartbeat.filter(|_| !type_name.starts_with("Lambda"));
                 members.extend(heartbeat.map(|seconds| ("heartbeatInSeconds", seconds.into())));
+                // An activity's event has no such member.
+                let role = role.clone().filter(|_| !type_name.starts_with("Activity"));
+                let credentials = role.map(|role| Value::from_iter([("roleArn", role)]));
+                members.extend(credentials.map(|it| ("taskCredentials", it)));
             }
             Details::Exited {
                 output, assigned, ..

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 use ecow::EcoString;
 
 use crate::Value;
+use crate::budget::BYTES_PER_UNIT;
 use crate::definition::{Definition, State, Via};
 use crate::failure::Failure;
 use crate::position::Position;
@@ -128,7 +129,8 @@ pub enum EventKind {
     StateEntered,
     /// A state gave its output.
     StateExited,
-    /// A state was cut short, by a sibling's failure or the execution's end.
+    /// A state was cut short, by a sibling's failure or the execution's end. In the `aws` dialect
+    /// it also follows the uncaught error of a Task in a Parallel's branch.
     StateAborted,
     /// A Parallel or Map began an attempt.
     StateStarted,
@@ -179,6 +181,8 @@ pub(crate) enum Details {
         input: Value,
         timeout: Option<u64>,
         heartbeat: Option<u64>,
+        /// The `RoleArn` of the Task's `Credentials`.
+        role: Option<Value>,
     },
     Exited {
         output: Value,
@@ -190,6 +194,8 @@ pub(crate) enum Details {
         via: Via,
     },
     Failure(Failure),
+    /// Of the `StateAborted` that follows a Task's own failure.
+    Uncaught,
     Index(usize),
     /// The run's ARN, and how often it has been redriven.
     MapRunRedriven(String, u32),
@@ -284,6 +290,16 @@ impl Event {
     fn concerns_execution(&self) -> bool {
         self.kind as u8 <= EventKind::ExecutionRedriven as u8
     }
+}
+
+/// What writing an event down costs, in units of the budget.
+pub fn event_cost(event: &Event) -> usize {
+    let payload = event.input().or_else(|| event.output());
+    let mut bytes = payload.map_or(0, Value::json_len) + event.cause().map_or(0, str::len);
+    if let Details::Exited { assigned, .. } = &event.details {
+        bytes += (assigned.iter().map(|(_, value)| value.json_len())).sum::<usize>();
+    }
+    8 + bytes / BYTES_PER_UNIT
 }
 
 impl fmt::Debug for Event {

@@ -92,6 +92,7 @@ impl approval::Tasks for Desk {
                 self.callbacks.succeed(&question.token, yes()).await?;
                 pass(if question.mode == "early" { 1 } else { 1000 }).await;
             }
+            "slow" => pass(50).await,
             "unsent" => return Err(TaskError::new("MailDown", "no route")),
             _ => {}
         }
@@ -319,4 +320,12 @@ async fn an_untyped_handler_answers_itself_unless_it_defers() {
         .name("direct")
         .run(json!([0]).into());
     assert_eq!(run.await.unwrap(), json!(["from the handler"]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_functions_heartbeat_clock_starts_when_it_has_returned() {
+    let began = Instant::now();
+    let error = Desk::default().approval().run("slow").await.unwrap_err();
+    assert_eq!(error.name(), Some("Silent"));
+    assert_eq!(began.elapsed().as_secs(), 50 + 30);
 }

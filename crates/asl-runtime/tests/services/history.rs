@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use asl_runtime::testing::{Mock, Test};
-use asl_runtime::{History, asl};
+use asl_runtime::{Event, History, asl};
 use serde_json::{Value, json};
 
 asl! {
@@ -254,5 +254,85 @@ fn an_iteration_follows_the_body_before_it() {
         chain("Each Fails", &json!([1])),
         "MapStateEntered<0 MapStateStarted<1 MapIterationStarted<2 FailStateEntered<3 \
          MapIterationFailed<4 MapStateFailed<4 ExecutionFailed<6"
+    );
+}
+
+/// A Parallel whose second branch calls with `Credentials`.
+macro_rules! branched {
+    ($name:ident, $dialect:tt) => {
+        asl! {
+            #[asl(dialect = $dialect)]
+            mod $name = { "StartAt": "Both", "States": { "Both": {
+                "Type": "Parallel", "End": true,
+                "Branches": [
+                    { "StartAt": "Nap", "States": { "Nap": { "Type": "Wait", "Seconds": 5, "End": true } } },
+                    { "StartAt": "Call", "States": {
+                        "Call": {
+                            "Type": "Task", "Resource": "arn:aws:lambda:us-east-1:123456789012:function:f",
+                            "Credentials": { "RoleArn.$": "$" },
+                            "Catch": [{ "ErrorEquals": ["Known"], "Next": "No" }],
+                            "Next": "Send"
+                        },
+                        "Send": {
+                            "Type": "Task", "Resource": "arn:aws:states:::sqs:sendMessage",
+                            "Parameters": { "QueueUrl": "q", "MessageBody": "m" },
+                            "Credentials": { "RoleArn": "arn:aws:iam::123456789012:role/sender" },
+                            "End": true
+                        },
+                        "No": { "Type": "Fail" }
+                    } }
+                ]
+            } } };
+        }
+    };
+}
+
+branched!(on_aws, "aws");
+branched!(by_spec, "spec");
+
+const ROLE: &str = "arn:aws:iam::123456789012:role/caller";
+
+#[test]
+fn a_scheduled_task_shows_its_credentials() {
+    let mocks = [("Call", Mock::returns(1)), ("Send", Mock::returns(2))];
+    let history = Test::<on_aws::Machine>::new()
+        .mocks(mocks)
+        .run(ROLE)
+        .history();
+    let events = serde_json::to_value(history).unwrap();
+    let credentials = |details: &str| {
+        let mut events = events["events"].as_array().unwrap().iter();
+        events.find_map(|event| event.get(details)).unwrap()["taskCredentials"].clone()
+    };
+    assert_eq!(
+        credentials("lambdaFunctionScheduledEventDetails"),
+        json!({ "roleArn": ROLE })
+    );
+    assert_eq!(
+        credentials("taskScheduledEventDetails"),
+        json!({ "roleArn": "arn:aws:iam::123456789012:role/sender" })
+    );
+}
+
+#[test]
+fn on_aws_a_task_that_fails_its_branch_is_aborted() {
+    let ending = |history: History| {
+        let names: Vec<_> = history.events().iter().map(Event::type_name).collect();
+        names[7..].join(" ")
+    };
+    let aws = |error| Test::<on_aws::Machine>::new().mock("Call", Mock::throws(error, ""));
+    let spec = Test::<by_spec::Machine>::new().mock("Call", Mock::throws("Other", ""));
+    let rest = "WaitStateAborted ParallelStateFailed ExecutionFailed";
+    assert_eq!(
+        ending(aws("Other").run(ROLE).history()),
+        format!("LambdaFunctionFailed TaskStateAborted {rest}")
+    );
+    assert_eq!(
+        ending(aws("Known").run(ROLE).history()),
+        format!("LambdaFunctionFailed TaskStateExited FailStateEntered {rest}")
+    );
+    assert_eq!(
+        ending(spec.run(ROLE).history()),
+        format!("LambdaFunctionFailed {rest}")
     );
 }

@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod children;
+mod families;
 mod history;
 mod mock_config;
 mod spans;

@@ -1,6 +1,7 @@
 //! Compiled workflows, run as users run them.
 
 mod api;
+mod budget;
 mod control;
 mod data;
 mod dialects;

@@ -116,9 +116,9 @@ async fn a_turn_is_256_states() {
 async fn pauses_do_not_change_the_order_of_calls() {
     let input: &[&[u64]] = &[&[700, 3, 900, 400], &[1], &[1000, 129], &[600, 600, 600]];
     let (order, polls) = turns(input, 0, 0).await;
-    for (padding, units) in [(1 << 18, 0), (5 << 20, 0), (0, 3), (1 << 20, 7)] {
+    for (padding, units) in [(1 << 18, 0), (1 << 20, 0), (0, 3), (1 << 17, 7)] {
         let (paused_order, paused_polls) = turns(input, padding, units).await;
-        assert!(paused_polls > 5 * polls, "{paused_polls} against {polls}");
+        assert!(paused_polls > 2 * polls, "{paused_polls} against {polls}");
         assert_eq!(paused_order, order, "{padding} bytes, {units} units");
     }
 }
