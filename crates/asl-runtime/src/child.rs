@@ -42,10 +42,7 @@ impl Child {
 
     /// Fails the Task if the child cannot have the name that it was given.
     pub fn check_name(self) -> Result<Self, Failure> {
-        match self.definition.dialect.check_execution_name(&self.name) {
-            Ok(()) => Ok(self),
-            Err(fault) => Err(Failure::named("StepFunctions.InvalidNameException", fault)),
-        }
+        check_name(self.definition, &self.name).map(|()| self)
     }
 
     /// Fails the Task if the child would nest too deeply. One that nothing waits for starts again
@@ -112,6 +109,12 @@ impl Child {
             Err(Failure::named(TASK_FAILED, report))
         }
     }
+}
+
+/// Refuses a name that no new execution of `definition` may have.
+pub(crate) fn check_name(definition: &Definition, name: &str) -> Result<(), Failure> {
+    (definition.dialect.check_execution_name(name))
+        .map_err(|fault| Failure::named("StepFunctions.InvalidNameException", fault))
 }
 
 /// The error of a start whose name, or id, another execution has.

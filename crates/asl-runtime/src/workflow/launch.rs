@@ -25,7 +25,8 @@ pub struct ExecutionBuilder<M: HandledBy<H>, H, D = ()> {
 }
 
 impl<M: HandledBy<H>, H: Send + Sync, D> ExecutionBuilder<M, H, D> {
-    /// Names the execution. The default is a UUID.
+    /// Names the execution. The default is a UUID. A name that the dialect does not allow fails
+    /// the start with `StepFunctions.InvalidNameException`.
     pub fn name(mut self, name: impl AsRef<str>) -> Self {
         self.extras().name = EcoString::from(name.as_ref()).into();
         self
@@ -117,6 +118,9 @@ impl<M: HandledBy<H, Data = D>, H: Send + Sync, D: Send + Sync + 'static>
     where
         H: 'h,
     {
+        if let Some(name) = self.extras.as_ref().and_then(|extras| extras.name.get()) {
+            crate::child::check_name(M::definition(), name).map_err(failed)?;
+        }
         let info = ExecutionInfo::new(self.workflow.inner.options.clone(), self.extras);
         tracing::begin(&info, M::definition(), true);
         let handlers = Arc::new(BoundHandlers {

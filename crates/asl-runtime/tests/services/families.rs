@@ -266,11 +266,13 @@ async fn executions_with_data_share_no_child() {
 }
 
 #[tokio::test]
-async fn a_bad_name_fails_the_task() {
+async fn a_bad_name_fails_the_task_or_the_start() {
     let workflow = awaits::Workflow::with_handler(Jobs::default());
     for name in ["", "a\nb", &"n".repeat(256)] {
         let error = workflow.run(order(name, 0)).await.unwrap_err();
         assert_eq!(error.name(), Some("StepFunctions.InvalidNameException"));
+        let start = workflow.execution().name(name).run(order("fine", 0));
+        assert_eq!(start.await.unwrap_err().name(), error.name());
     }
 }
 
