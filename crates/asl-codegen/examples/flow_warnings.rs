@@ -1,0 +1,70 @@
+//! Checks that the flow analysis gives real workflows no false warning.
+//!
+//! Usage: `flow_warnings REAL_DIR`
+//!
+//! Each of its warnings, in either dialect, must be one that `flow_warnings.tsv` lists as a true
+//! mistake, and each that is listed must still be found. The list is model-labelled.
+
+use std::collections::BTreeSet;
+use std::error::Error;
+use std::fs;
+use std::process::ExitCode;
+
+use asl_codegen::__private::{Code, Options, Source, check, placeholders};
+use asl_codegen::Dialect;
+
+const FLOW_CODES: [Code; 5] = [
+    Code::UnmatchedPath,
+    Code::UnmatchedOnRoute,
+    Code::MismatchedType,
+    Code::HiddenRule,
+    Code::EndlessLoop,
+];
+
+fn main() -> Result<ExitCode, Box<dyn Error>> {
+    let folder = std::env::args_os()
+        .nth(1)
+        .ok_or("usage: flow_warnings REAL_DIR")?;
+    // A row is a file, a line, a code and why the warning is true.
+    let rows = include_str!("flow_warnings.tsv").lines().skip(1);
+    let listed: BTreeSet<_> = rows
+        .filter_map(|row| Some(row.rsplit_once('\t')?.0.to_owned()))
+        .collect();
+    let (mut found, mut files) = (BTreeSet::new(), 0);
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.path().extension().is_none_or(|it| it == "md") {
+            continue;
+        }
+        files += 1;
+        let source = Source::read(&entry.path(), entry.file_name().to_string_lossy())?;
+        for dialect in [Dialect::Spec, Dialect::Aws] {
+            let keys = placeholders(source.text()).map(|(_, key)| (key.to_owned(), "1".to_owned()));
+            let options = Options {
+                dialect,
+                substitutions: keys.collect(),
+                ..Options::default()
+            };
+            let diagnostics = check(&source, &options).diagnostics;
+            for warning in diagnostics
+                .iter()
+                .filter(|it| FLOW_CODES.contains(&it.code))
+            {
+                let (line, _) = source.line_column(warning.span.start);
+                let row = format!("{}\t{line}\t{}", source.name(), warning.code.name());
+                if found.insert(row.clone()) && !listed.contains(&row) {
+                    println!("NOT LISTED {row}\n{}", warning.render(&source, false));
+                }
+            }
+        }
+    }
+    for row in listed.difference(&found) {
+        println!("NO LONGER FOUND {row}");
+    }
+    println!(
+        "{files} workflows, {} warnings, {} listed as true",
+        found.len(),
+        listed.len()
+    );
+    Ok(ExitCode::from(u8::from(found != listed)))
+}
