@@ -45,3 +45,11 @@ requirement!(
     __require_parquet,
     "reading Parquet needs asl-runtime's feature `parquet`"
 );
+
+/// Without the test kit, a workflow's module has no typed mocks.
+#[cfg(not(feature = "testing"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __test_support {
+    ($($declarations:tt)*) => {};
+}

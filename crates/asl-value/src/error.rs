@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use serde::de::{Expected, Unexpected};
+
 /// Text that is not JSON, or a value that does not fit a Rust type.
 #[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
@@ -51,6 +53,16 @@ impl std::error::Error for Error {}
 impl serde::de::Error for Error {
     fn custom<T: Display>(message: T) -> Self {
         Self::new(message)
+    }
+
+    /// serde's own word for `null` is "unit value".
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        let found = if found == Unexpected::Unit {
+            Unexpected::Other("null")
+        } else {
+            found
+        };
+        Self::new(format_args!("invalid type: {found}, expected {expected}"))
     }
 }
 

@@ -14,6 +14,7 @@ pub(crate) mod names;
 mod path;
 mod state;
 mod table;
+mod test_support;
 mod types;
 
 use proc_macro2::TokenStream;
@@ -71,6 +72,7 @@ fn wrap(
     let tasks = api::tasks(machine, methods);
     let states = api::state_enums(machine);
     let dispatch = dispatch::impls(interface, methods, table.has_settings);
+    let test_support = test_support::emit(methods);
     let code = table.code;
     quote! {
         #docs
@@ -97,6 +99,7 @@ fn wrap(
             #states
             #dispatch
             #code
+            #test_support
         }
     }
 }

@@ -121,7 +121,7 @@ impl Form {
     }
 
     /// The strings that it stands for, if it is a `Literal` or a `Label`.
-    pub(super) const fn strings(&self) -> &[&'static str] {
+    pub(crate) const fn strings(&self) -> &[&'static str] {
         match self {
             Self::Literal(text) => std::slice::from_ref(text),
             Self::Label(label) => label.names,

@@ -1,5 +1,7 @@
 //! Text put together in a constant, where nothing can be allocated or formatted.
 
+use std::fmt;
+
 use super::each;
 use super::form::{Form, Object};
 
@@ -48,7 +50,7 @@ impl Message {
         }
     }
 
-    pub const fn form(&mut self, form: &'static Form) -> &mut Self {
+    pub const fn form(&mut self, form: &Form) -> &mut Self {
         match form {
             Form::Unknown | Form::Guess(_) | Form::Opaque(_) => self.push("any value"),
             Form::Null => self.push("null"),
@@ -77,9 +79,19 @@ impl Message {
 
     #[track_caller]
     pub const fn fail(&self) -> ! {
+        panic!("{}", self.text())
+    }
+
+    const fn text(&self) -> &str {
         match str::from_utf8(self.bytes.split_at(self.length).0) {
-            Ok(text) => panic!("{}", text),
+            Ok(text) => text,
             Err(_) => unreachable!(),
         }
+    }
+}
+
+impl fmt::Display for Form {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(Message::new("").form(self).text())
     }
 }

@@ -97,6 +97,9 @@ impl<T: Shape + ?Sized> Declared<T> {
     pub const WRITTEN: &'static Form = Self::if_derived(<T::At<Full>>::WRITTEN);
     pub const READ: &'static Form = Self::if_derived(<T::At<Full>>::READ);
 
+    /// As written and as read, even if it holds no type with the derive.
+    pub const BOTH: [&'static Form; 2] = [<T::At<Full>>::WRITTEN, <T::At<Full>>::READ];
+
     const fn if_derived(form: &'static Form) -> &'static Form {
         if T::IS_DERIVED { form } else { &Form::Unknown }
     }
@@ -113,6 +116,7 @@ impl<T: FromStr> Parsed<T> {
 pub trait Fallback {
     const WRITTEN: &'static Form = &Form::Unknown;
     const READ: &'static Form = &Form::Unknown;
+    const BOTH: [&'static Form; 2] = [&Form::Unknown; 2];
     const NAMES: &'static Form = &Form::Unknown;
     const FROM_TEXT: bool = false;
 }

@@ -9,8 +9,9 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::declarations::Signature;
 use super::{Probe, json};
-use crate::definition::{Pattern, Service, Target, Task};
+use crate::definition::{Definition, Pattern, Service, Target, Task};
 use crate::driver::Call;
 use crate::error::failed;
 use crate::execution::{Attempt, AttemptResult};
@@ -24,6 +25,9 @@ type Function = dyn FnMut(&Value) -> Result<Value, TaskError> + Send;
 /// So it sees what those would. For `lambda:invoke` it gets the `Payload`, and its result is put in
 /// the envelope. For a child workflow it gets the `Input`, and its result or error is the child's.
 /// For `.waitForTaskToken` its result is the callback's. [`raw`](Self::raw) turns all that off.
+///
+/// The constructors here take any JSON. For a mock with a handler's declared types, call the function
+/// of its name in the workflow's module `mock`, as in `order::mock::charge(|payment| Ok(receipt))`.
 ///
 /// ```
 /// # use std::time::Duration;
@@ -46,6 +50,16 @@ pub(crate) struct Answer {
     delay: Duration,
     raw: bool,
     times: Option<u64>,
+    /// The only one that it may stand in for, if it is typed.
+    method: Option<Method>,
+}
+
+/// A method of a machine's `Tasks`.
+#[derive(Clone, Copy)]
+pub(super) struct Method {
+    pub machine: &'static Definition,
+    pub index: u32,
+    pub name: &'static str,
 }
 
 impl Mock {
@@ -73,20 +87,19 @@ impl Mock {
     pub fn from_fn<I: DeserializeOwned, O: Serialize>(
         mut function: impl FnMut(I) -> Result<O, TaskError> + Send + 'static,
     ) -> Self {
-        Self::new(Some(Arc::new(Mutex::new(move |input: &Value| {
-            let typed = value::from_value(input).unwrap_or_else(|error| {
-                panic!(
-                    "the mock's input {input} is no `{}`: {error}",
-                    type_name::<I>()
-                )
-            });
-            function(typed).map(|output| json(&output))
-        }))))
+        let function = move |input: &Value| {
+            let argument = expect_input(Some(value::from_value(input)), input);
+            function(argument).map(|output| json(&output))
+        };
+        Self::of_function(function, None)
     }
 
     /// Never answers, so that a timeout does.
     pub fn never() -> Self {
-        Self::new(None)
+        Self {
+            earlier: Vec::new(),
+            last: Answer::NEVER,
+        }
     }
 
     /// Makes the latest answer take this long, in virtual time. It sends no heartbeats meanwhile.
@@ -125,7 +138,31 @@ impl Mock {
     }
 
     pub(super) fn fixed(result: Result<Value, TaskError>) -> Self {
-        Self::new(Some(Arc::new(Mutex::new(move |_: &Value| result.clone()))))
+        Self::of_function(move |_| result.clone(), None)
+    }
+
+    pub(super) fn of_function(
+        function: impl FnMut(&Value) -> Result<Value, TaskError> + Send + 'static,
+        method: Option<Method>,
+    ) -> Self {
+        let function: Arc<Mutex<Function>> = Arc::new(Mutex::new(function));
+        let last = Answer {
+            function: Some(function),
+            method,
+            ..Answer::NEVER
+        };
+        Self {
+            earlier: Vec::new(),
+            last,
+        }
+    }
+
+    /// The methods that its typed answers stand in for.
+    pub(super) fn methods(&self) -> impl Iterator<Item = Method> {
+        self.earlier
+            .iter()
+            .chain([&self.last])
+            .filter_map(|answer| answer.method)
     }
 
     /// The answer to the call with this number, from 0.
@@ -136,18 +173,6 @@ impl Mock {
             later.is_none()
         })
     }
-
-    fn new(function: Option<Arc<Mutex<Function>>>) -> Self {
-        Self {
-            earlier: Vec::new(),
-            last: Answer {
-                function,
-                delay: Duration::ZERO,
-                raw: false,
-                times: None,
-            },
-        }
-    }
 }
 
 impl Answer {
@@ -156,6 +181,7 @@ impl Answer {
         delay: Duration::ZERO,
         raw: false,
         times: None,
+        method: None,
     };
 
     /// Serves an attempt, under its timeouts.
@@ -180,7 +206,13 @@ impl Answer {
         } else {
             argument(call.task, &call.input)
         };
-        let Some(result) = probe.guard(|| lock(function)(&input)) else {
+        let Some(result) = probe.guard(|| {
+            let result = lock(function)(&input);
+            if let Some(signature) = probe.signature(call).filter(|_| self.method.is_none()) {
+                self.check(call, &signature, &result);
+            }
+            result
+        }) else {
             return std::future::pending().await;
         };
         if !self.delay.is_zero() {
@@ -198,6 +230,41 @@ impl Answer {
             None => result.map(|output| wrap(call, output)),
         }
     }
+
+    /// Panics unless the Task's real handler could have taken this call and given `result`.
+    fn check(&self, call: &Call, signature: &Signature, result: &Result<Value, TaskError>) {
+        let is_callback = call.task.pattern == Pattern::Token;
+        let is_wrapped = self.raw && call.task.service == Service::LambdaInvoke && !is_callback;
+        let verdict = signature
+            .check_input(&argument(call.task, &call.input))
+            .and_then(|()| match result {
+                Ok(output) if is_wrapped => {
+                    let payload = output
+                        .get("Payload")
+                        .ok_or_else(|| format!("gave {output}, which has no `Payload`"))?;
+                    signature.check_result(Ok(payload), false)
+                }
+                result => signature.check_result(result.as_ref(), is_callback),
+            });
+        if let Err(mistake) = verdict {
+            panic!("the mock of `{}` {mistake}", call.state.name);
+        }
+    }
+}
+
+/// A mock's argument, given what came of reading `input`.
+///
+/// # Panics
+///
+/// If that failed.
+pub fn expect_input<T>(read: Option<Result<T, value::Error>>, input: &Value) -> T {
+    let read = read.expect("a handler's input is `Deserialize`, or its workflow does not compile");
+    read.unwrap_or_else(|error| {
+        panic!(
+            "the mock's input {input} is no `{}`: {error}",
+            type_name::<T>()
+        )
+    })
 }
 
 /// What a Task's method or child workflow gets of its effective input.

@@ -1,4 +1,5 @@
-//! Testing workflows with plain `cargo test`: mocks, virtual time and coverage.
+//! Testing workflows with plain `cargo test`: mocks, virtual time and coverage. [`TestContext`] is
+//! for testing one handler alone.
 //!
 //! It needs the feature `testing`, which belongs in `[dev-dependencies]`.
 //!
@@ -31,12 +32,18 @@
 //! ```
 
 mod config;
+mod context;
 mod coverage;
+#[doc(hidden)]
+mod declarations;
 mod mock;
 mod names;
 mod outcome;
 mod probe;
 mod run;
+#[doc(hidden)]
+mod typed;
+mod written;
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -46,15 +53,30 @@ use std::time::{Duration, SystemTime};
 use serde::Serialize;
 
 pub use config::{MockConfig, MockConfigError};
+pub use context::TestContext;
 pub use coverage::{Coverage, Gap};
 pub use mock::Mock;
 pub use outcome::Outcome;
 
-use self::names::Place;
+use self::declarations::{Declarations, Signature};
+use self::names::TaskRef;
 use self::probe::Probe;
+use crate::definition::{Definition, Target};
 use crate::execution::Options;
 use crate::handler::{BoundHandlers, ErasedHandlers};
 use crate::{HandledBy, Limits, Machine, Value, Workflow};
+
+/// What generated code calls. Not a stable API.
+#[doc(hidden)]
+pub mod __private {
+    pub use serde::Serialize;
+
+    pub use super::declarations::{Declarations, Serde, Signature, WithoutSerde};
+    pub use super::mock::expect_input;
+    pub use super::typed::{IntoTaskError, reply, typed_mock};
+}
+
+type Signatures = fn(&Definition, u32) -> Option<Signature>;
 
 /// 2030-01-01T00:00:00Z
 const START_TIME: Duration = Duration::from_hours(525_960);
@@ -74,7 +96,9 @@ struct Plan {
     /// For the Tasks without a mock.
     handlers: Option<Arc<dyn ErasedHandlers<'static>>>,
     options: Options,
-    mocks: Vec<(Place, Mock)>,
+    mocks: Vec<(TaskRef, Mock)>,
+    /// Present if mocks are checked against the declared types.
+    signatures: Option<Signatures>,
     start: Option<&'static str>,
     variables: Vec<(&'static str, Value)>,
     context: Vec<(String, Value)>,
@@ -92,6 +116,7 @@ impl<M: Machine> Test<M> {
             handlers: None,
             options: Options::default(),
             mocks: Vec::new(),
+            signatures: None,
             start: None,
             variables: Vec::new(),
             context: Vec::new(),
@@ -133,12 +158,34 @@ impl<M: Machine> Test<M> {
     ///
     /// # Panics
     ///
-    /// If there is no such Task.
+    /// If there is no such Task, or `mock` is the typed mock of a method that it does not call.
     #[track_caller]
     pub fn mock(mut self, state: &str, mock: Mock) -> Self {
-        let place = names::task(M::definition(), state);
-        self.plan.mocks.retain(|(known, _)| *known != place);
-        self.plan.mocks.push((place, mock));
+        let found = names::task(M::definition(), state);
+        for method in mock.methods() {
+            assert!(
+                found.definition.is(method.machine)
+                    && matches!(found.task.target, Target::Method(index, _) if index == method.index),
+                "the Task `{state}` does not call `{}::Tasks::{}`, which this mock stands in for",
+                method.machine.name,
+                method.name
+            );
+        }
+        self.plan.mocks.retain(|(known, _)| !known.is(found.state));
+        self.plan.mocks.push((found, mock));
+        self
+    }
+
+    /// Checks each call of an untyped mock against the `fn` line of the handler that it stands in
+    /// for. The run then panics if the handler would have refused the input, or could never have
+    /// given the output or the error.
+    ///
+    /// To be checked, a handler's output has to derive [`Shape`](crate::Shape) or `Deserialize`.
+    pub fn check_mocks(mut self) -> Self
+    where
+        M: Declarations,
+    {
+        self.plan.signatures = Some(M::signature);
         self
     }
 

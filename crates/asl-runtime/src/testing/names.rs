@@ -1,51 +1,60 @@
 //! Finding what a test names, or saying what it could have named.
 
-use crate::definition::{Definition, State};
+use crate::definition::{Definition, State, Task};
 
-/// A state of some machine.
+/// A Task state, with the machine that has it.
 #[derive(Clone, Copy)]
-pub(super) struct Place(pub &'static State);
+pub(super) struct TaskRef {
+    pub definition: &'static Definition,
+    pub state: &'static State,
+    pub task: &'static Task,
+}
 
-impl PartialEq for Place {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.0, other.0)
+impl TaskRef {
+    pub fn is(self, state: &State) -> bool {
+        std::ptr::eq(self.state, state)
+    }
+
+    fn qualified_name(self) -> String {
+        format!("{}/{}", self.definition.name, self.state.name)
     }
 }
 
 /// A Task of `machine` or, failing that, of one that it can start.
 #[track_caller]
-pub(super) fn task(machine: &'static Definition, name: &str) -> Place {
+pub(super) fn task(machine: &'static Definition, name: &str) -> TaskRef {
     let family = machine.family();
-    let tasks = || {
-        family.iter().flat_map(|&member| {
-            let tasks = member.states.iter().filter(|state| state.task().is_some());
-            tasks.map(move |state| (member, state))
+    let tasks = family.iter().flat_map(|&definition| {
+        let states = definition.states.iter();
+        states.filter_map(move |state| {
+            Some(TaskRef {
+                definition,
+                state,
+                task: state.task()?,
+            })
         })
-    };
-    let qualified =
-        |(member, state): (&Definition, &State)| format!("{}/{}", member.name, state.name);
-    let found: Vec<_> = tasks()
-        .filter(|&task| task.1.name == name || qualified(task) == name)
-        .collect();
+    });
+    let is_named = |task: &TaskRef| task.state.name == name || task.qualified_name() == name;
+    let found: Vec<_> = tasks.clone().filter(is_named).collect();
     match found[..] {
-        [(_, state)] => Place(state),
-        [(member, state), ..] if member.is(machine) => Place(state),
+        [only] => only,
+        [first, ..] if first.definition.is(machine) => first,
         [] => {
-            let label = |task: (&Definition, &State)| {
-                if task.0.is(machine) {
-                    task.1.name.to_owned()
+            let label = |task: TaskRef| {
+                if task.definition.is(machine) {
+                    task.state.name.to_owned()
                 } else {
-                    qualified(task)
+                    task.qualified_name()
                 }
             };
             panic!(
                 "{}",
-                unknown(&owner(machine), "Task", name, tasks().map(label))
+                unknown(&owner(machine), "Task", name, tasks.map(label))
             )
         }
         _ => panic!(
             "several child workflows have a Task `{name}`; name one of {}",
-            list(found.into_iter().map(qualified))
+            list(found.into_iter().map(TaskRef::qualified_name))
         ),
     }
 }

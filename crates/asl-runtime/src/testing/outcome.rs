@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use super::mock;
-use super::names::{self, Place};
+use super::names::{self, TaskRef};
 use super::run::Record;
 use crate::driver::is_in_map_run;
 use crate::workflow::to_output;
@@ -76,9 +76,9 @@ impl<M: Machine> Outcome<M> {
     /// If there is no such Task. It is named as for [`Test::mock`](super::Test::mock).
     #[track_caller]
     pub fn inputs(&self, state: &str) -> Vec<Value> {
-        let place = names::task(M::definition(), state);
-        self.calls(place)
-            .filter_map(|input| Some(mock::argument(place.0.task()?, input)))
+        let found = names::task(M::definition(), state);
+        self.calls(found)
+            .map(|input| mock::argument(found.task, input))
             .collect()
     }
 
@@ -118,11 +118,9 @@ impl<M: Machine> Outcome<M> {
         own.map(|entry| &entry.event)
     }
 
-    fn calls(&self, task: Place) -> impl Iterator<Item = &Value> {
+    fn calls(&self, task: TaskRef) -> impl Iterator<Item = &Value> {
         self.events()
-            .filter(move |event| {
-                event.kind == EventKind::TaskScheduled && Place(event.state) == task
-            })
+            .filter(move |event| event.kind == EventKind::TaskScheduled && task.is(event.state))
             .filter_map(Event::input)
     }
 }

@@ -5,9 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::Waker;
 
+use super::declarations::Signature;
 use super::mock::Answer;
-use super::names::{self, Place};
-use super::{Mock, Plan};
+use super::names::{self, TaskRef};
+use super::{Mock, Plan, Signatures};
 use crate::Event;
 use crate::definition::Target;
 use crate::driver::Call;
@@ -19,6 +20,7 @@ pub(super) struct Probe {
     log: Arc<Mutex<Log>>,
     /// Whether this is the execution under test, rather than a child.
     is_root: bool,
+    signatures: Option<Signatures>,
 }
 
 pub(super) struct Log {
@@ -30,7 +32,7 @@ pub(super) struct Log {
     /// Woken by a fault, and by the end of a child.
     pub waker: Option<Waker>,
     /// Each with the number of calls that it has had.
-    mocks: Vec<(Place, Mock, u64)>,
+    mocks: Vec<(TaskRef, Mock, u64)>,
     has_handlers: bool,
     max_events: usize,
 }
@@ -53,13 +55,14 @@ impl Probe {
             fault: None,
             children: 0,
             waker: None,
-            mocks: mocks.map(|(place, mock)| (place, mock, 0)).collect(),
+            mocks: mocks.map(|(task, mock)| (task, mock, 0)).collect(),
             has_handlers: plan.handlers.is_some(),
             max_events: plan.max_events,
         };
         Self {
             log: Arc::new(Mutex::new(log)),
             is_root: true,
+            signatures: plan.signatures,
         }
     }
 
@@ -68,7 +71,7 @@ impl Probe {
         let (mut log, name) = (self.log(), call.state.name);
         let has_handlers = log.has_handlers;
         let mut mocks = log.mocks.iter_mut();
-        let message = match mocks.find(|(place, ..)| *place == Place(call.state)) {
+        let message = match mocks.find(|(task, ..)| task.is(call.state)) {
             Some((_, mock, calls)) => {
                 *calls += 1;
                 if let Some(answer) = mock.answer(*calls - 1) {
@@ -86,6 +89,14 @@ impl Probe {
         Some(Answer::NEVER)
     }
 
+    /// The declared types of what `call` calls, if mocks are to be checked against them.
+    pub(super) fn signature(&self, call: &Call) -> Option<Signature> {
+        let Target::Method(index, _) = call.task.target else {
+            return None;
+        };
+        self.signatures?(call.definition, index)
+    }
+
     /// Runs the test's own code, whose panic is the test's and not the Task's.
     pub(super) fn guard<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         catch_unwind(AssertUnwindSafe(work))
@@ -101,8 +112,8 @@ impl Probe {
 impl Interceptor for Probe {
     fn for_child(&self) -> Box<dyn Interceptor> {
         Box::new(Self {
-            log: self.log.clone(),
             is_root: false,
+            ..self.clone()
         })
     }
 

@@ -7,6 +7,7 @@ mod history;
 mod mock_config;
 mod spans;
 mod testing;
+mod typed_testing;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;

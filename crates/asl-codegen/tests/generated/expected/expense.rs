@@ -461,4 +461,7 @@ pub mod expense {
             }
         }
     }
+    ::asl_runtime::__test_support! {
+        []
+    }
 }

@@ -1997,4 +1997,11 @@ pub mod order {
             );
         };
     }
+    ::asl_runtime::__test_support! {
+        [] 0 charge(declared::__charge_input = [] declared::__charge_input) ->
+        declared::__charge_output, TaskError; 1 reserve(declared::__reserve_input = []
+        declared::__reserve_input) -> declared::__reserve_output, TaskError; 2
+        ship(declared::__ship_input = [] declared::__ship_input) ->
+        declared::__ship_output, TaskError;
+    }
 }

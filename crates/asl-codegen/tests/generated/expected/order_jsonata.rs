@@ -1826,4 +1826,11 @@ pub mod order_jsonata {
             );
         };
     }
+    ::asl_runtime::__test_support! {
+        [] 0 charge(declared::__charge_input = [] declared::__charge_input) ->
+        declared::__charge_output, TaskError; 1 reserve(declared::__reserve_input = []
+        declared::__reserve_input) -> declared::__reserve_output, TaskError; 2
+        ship(declared::__ship_input = [] declared::__ship_input) ->
+        declared::__ship_output, TaskError;
+    }
 }
