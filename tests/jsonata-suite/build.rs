@@ -84,8 +84,7 @@ impl Suite {
         let number = *self.numbers.entry(body.to_string()).or_insert(next);
         let name = format_ident!("expression_{number}");
         if number == next {
-            let function =
-                quote!(fn #name<'a>(run: &Run<'a>, bindings: &'a Value) -> Result<Item<'a>> #body);
+            let function = quote!(fn #name<'a>(run: &Evaluation<'a>, bindings: &'a Value) -> Result<Item<'a>> #body);
             self.functions.push(function.to_string());
         }
         Ok(quote!(Compiled(#name)))

@@ -28,7 +28,7 @@ pub(crate) fn optional_string<'a>(object: &'a Value, name: &str) -> Result<Optio
 }
 
 /// Runs `work` off the runtime's threads. A paused clock stands still meanwhile.
-pub(crate) async fn unblock<T: Send + 'static>(
+pub(crate) async fn run_blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(cause)?

@@ -55,7 +55,7 @@ pub(super) struct Csv {
     text: Text,
     row: Row,
     header: Header,
-    /// Rows of empty fields that wait to be given before `ahead`.
+    /// How many rows of empty fields must be returned before the row in `ahead`.
     empty_rows: u64,
     ahead: Option<Result<Value>>,
 }
@@ -161,7 +161,7 @@ struct Row {
 }
 
 /// Why a row could not be parsed.
-enum Stop {
+enum RowError {
     Incomplete,
     /// The quote at this offset is never closed.
     Unclosed(usize),
@@ -187,9 +187,9 @@ impl Row {
             }
             match self.parse(text.rest(), text.is_complete()) {
                 Ok(length) => return text.check_item(length).map(|()| Some(length)),
-                Err(Stop::Incomplete) => text.extend().await?,
-                Err(Stop::Unclosed(at)) => return Err(text.fault(at, "a quote is not closed")),
-                Err(Stop::Stray(at)) => {
+                Err(RowError::Incomplete) => text.extend().await?,
+                Err(RowError::Unclosed(at)) => return Err(text.fault(at, "a quote is not closed")),
+                Err(RowError::Stray(at)) => {
                     let fault = "a quoted field goes on after its closing quote; \
                                  check `CSVDelimiter`, and double any quote inside a field";
                     return Err(text.fault(at, fault));
@@ -198,7 +198,7 @@ impl Row {
         }
     }
 
-    fn parse(&mut self, text: &str, complete: bool) -> Result<usize, Stop> {
+    fn parse(&mut self, text: &str, complete: bool) -> Result<usize, RowError> {
         self.content.clear();
         self.ends.clear();
         let (bytes, delimiter) = (text.as_bytes(), self.delimiter);
@@ -211,9 +211,9 @@ impl Row {
                     at = self.copy(text, at + 1, |byte| byte == b'"') + 1;
                     match bytes.get(at) {
                         Some(b'"') => self.content.push('"'),
-                        Some(&byte) if !ends_field(byte) => return Err(Stop::Stray(opening)),
+                        Some(&byte) if !ends_field(byte) => return Err(RowError::Stray(opening)),
                         None if complete && at > bytes.len() => {
-                            return Err(Stop::Unclosed(opening));
+                            return Err(RowError::Unclosed(opening));
                         }
                         _ => break,
                     }
@@ -224,7 +224,7 @@ impl Row {
             self.ends.push(self.content.len());
             match bytes.get(at) {
                 Some(&byte) if byte == delimiter => at += 1,
-                None if !complete => return Err(Stop::Incomplete),
+                None if !complete => return Err(RowError::Incomplete),
                 _ => return Ok(at),
             }
         }

@@ -7,7 +7,7 @@ use crate::text::Text;
 
 pub(super) struct Json {
     text: Text,
-    /// The containers around the reading position, the items' own last.
+    /// The open containers, outermost first. The last one holds the items.
     open: Vec<Container>,
 }
 
@@ -109,7 +109,7 @@ impl Json {
     async fn skip(&mut self) -> Result<()> {
         let text = &mut self.text;
         text.peek().await?;
-        let mut extent = Extent::default();
+        let mut extent = ValueEnd::default();
         loop {
             if let Some(length) = extent.scan(text.rest()) {
                 text.consume(length);
@@ -128,7 +128,7 @@ impl Json {
 pub(super) async fn value(text: &mut Text) -> Result<Value> {
     text.peek().await?;
     let length = loop {
-        match Extent::default().scan(text.rest()) {
+        match ValueEnd::default().scan(text.rest()) {
             Some(length) => break length,
             None if text.is_complete() => break text.rest().len(),
             None => text.extend().await?,
@@ -150,13 +150,13 @@ async fn eat(text: &mut Text, punctuation: char) -> Result<bool> {
 
 /// Finds where a value ends, across any number of pieces.
 #[derive(Default)]
-struct Extent {
+struct ValueEnd {
     depth: usize,
     in_string: bool,
     escaped: bool,
 }
 
-impl Extent {
+impl ValueEnd {
     fn scan(&mut self, piece: &str) -> Option<usize> {
         for (at, byte) in piece.bytes().enumerate() {
             match byte {

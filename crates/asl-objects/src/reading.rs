@@ -19,7 +19,7 @@ pub(super) struct Files {
     /// The object, prefix or manifest that was asked for.
     origin: Location,
     manifest_etag: Option<String>,
-    /// Set only where `origin` is itself the one file.
+    /// Set only if `origin` names a single object, not a prefix or a manifest.
     version_id: Option<String>,
     locations: Vec<Location>,
     format: Format,
@@ -38,7 +38,7 @@ impl Reading {
     pub async fn open(objects: &Objects, config: Config) -> Result<Self> {
         let origin = config.location.clone();
         let opened = Self::locate(objects, config).await;
-        opened.map_err(|cause| origin.blame(&cause))
+        opened.map_err(|cause| origin.with_cause(&cause))
     }
 
     async fn locate(objects: &Objects, config: Config) -> Result<Self> {
@@ -134,7 +134,7 @@ impl Files {
             return Ok((self.origin.to_string(), Value::NULL));
         };
         let filled = self.fill(objects, index, cursor, chunk).await;
-        filled.map_err(|cause| location.blame(&cause))?;
+        filled.map_err(|cause| location.with_cause(&cause))?;
         Ok((location.to_string(), self.cursor(index)))
     }
 
@@ -144,7 +144,7 @@ impl Files {
             return Ok(0);
         };
         if cursor["Manifest"].as_str() != self.manifest_etag.as_deref() {
-            return Err(self.origin.blame(CHANGED));
+            return Err(self.origin.with_cause(CHANGED));
         }
         if self.manifest_etag.is_some() {
             let index = cursor["File"]
@@ -156,7 +156,7 @@ impl Files {
         let found = self
             .locations
             .binary_search_by(|location| location.key.as_str().cmp(key));
-        found.map_err(|_| Location::new(&self.origin.bucket, key).blame(CHANGED))
+        found.map_err(|_| Location::new(&self.origin.bucket, key).with_cause(CHANGED))
     }
 
     /// Leaves the file in `current` unless it has ended.
@@ -170,7 +170,7 @@ impl Files {
         let position = cursor["Item"].as_u64().unwrap_or(0);
         let is_expected = |etag: &str| cursor["Etag"].as_str().is_none_or(|other| other == etag);
         let mut file = match self.current.take() {
-            // It is behind if another worker served the chunks between.
+            // The open file lags behind the cursor if another worker served the chunks in between.
             Some(file)
                 if file.index == index && file.position <= position && is_expected(&file.etag) =>
             {

@@ -24,13 +24,13 @@ pub(super) struct Text {
     /// How much of the window has been consumed.
     at: usize,
     /// The line breaks that have left the window.
-    passed: Breaks,
+    passed: LineBreaks,
     end: Option<End>,
 }
 
 enum End {
     Complete,
-    /// Reported only to a reader that needs what lies beyond.
+    /// The error is kept until a reader needs text from beyond this point.
     Invalid,
 }
 
@@ -46,7 +46,7 @@ impl Text {
             fetched: 0,
         };
         let block = blocks.next().await?;
-        // Neither signature can start valid text.
+        // The magic numbers of gzip and zstd cannot start valid text, so detection is safe.
         let bytes = match block.bytes[..] {
             [0x1f, 0x8b, ..] => Decompressor::Gzip(Box::new(MultiGzDecoder::new(block))),
             [0x28, 0xb5, 0x2f, 0xfd, ..] => {
@@ -61,7 +61,7 @@ impl Text {
             decoder: UTF_8.new_decoder(),
             window: String::new(),
             at: 0,
-            passed: Breaks::default(),
+            passed: LineBreaks::default(),
             end: None,
         })
     }
@@ -181,12 +181,12 @@ impl Text {
 
 /// Lines end in either character or in both, so the larger count is the number of lines.
 #[derive(Clone, Copy, Default)]
-struct Breaks {
+struct LineBreaks {
     feeds: usize,
     returns: usize,
 }
 
-impl Breaks {
+impl LineBreaks {
     fn and(self, text: &str) -> Self {
         Self {
             feeds: self.feeds + text.matches('\n').count(),

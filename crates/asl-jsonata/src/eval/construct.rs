@@ -51,7 +51,7 @@ impl<'a> Evaluation<'a> {
     /// `[first..last]`
     pub fn range(&self, first: &Item<'a>, last: &Item<'a>) -> Result<Item<'a>> {
         let bound = |item: &Item<'a>, code, side| match item.as_number().and_then(Number::as_i64) {
-            None if !item.is_undefined() => Err(Error::found(
+            None if !item.is_undefined() => Err(Error::bad_value(
                 code,
                 format_args!("the {side} side of `..` must be an integer"),
                 item,
@@ -132,7 +132,7 @@ impl<'a> Evaluation<'a> {
                     self.spend(1)?;
                     continue;
                 }
-                return Err(Error::found("T1003", "a key must be a string", &key));
+                return Err(Error::bad_value("T1003", "a key must be a string", &key));
             };
             self.allocate(4 * size_of::<C>() + name.len())?;
             match groups.get_mut(name) {
@@ -175,7 +175,7 @@ impl<'a> Evaluation<'a> {
             .collect())
     }
 
-    /// The items must have been paid for.
+    /// The caller must have counted the items' memory, with `allocate_items`.
     pub(crate) fn list(&self, items: Vec<Item<'a>>, kind: ListKind) -> Result<Item<'a>> {
         self.allocate(size_of::<List<'_>>())?;
         let extent = Extent::around(items.iter().map(Item::extent))?;
@@ -219,7 +219,7 @@ impl<'a> Evaluation<'a> {
         )
     }
 
-    /// An object that has an identity, and that may hold anything.
+    /// An object that can hold functions, and that a transform can tell apart by its address.
     pub(crate) fn record(&self, members: Entries<Item<'a>>) -> Result<Item<'a>> {
         self.allocate_items(2 * members.as_slice().len() + 4)?;
         let extent = Extent::around(members.as_slice().iter().map(|(key, value)| {
@@ -246,7 +246,7 @@ impl<'a> Evaluation<'a> {
             .ok_or_else(Error::unsupported_result)
     }
 
-    /// `None` if it holds a function or, short of the result, anything that JSON would change.
+    /// `None` if it holds a function or, unless `is_result`, what JSON cannot keep, such as NaN.
     #[inline]
     pub(crate) fn to_json(&self, item: &Item<'a>, is_result: bool) -> Result<Option<Value>> {
         match item.as_value() {

@@ -39,7 +39,7 @@ impl Error {
 
     /// A value that is not what `rule` asks for.
     #[cold]
-    pub(crate) fn found(code: &'static str, rule: impl Display, item: &Item<'_>) -> Self {
+    pub(crate) fn bad_value(code: &'static str, rule: impl Display, item: &Item<'_>) -> Self {
         Self::new(code, format_args!("{rule}, but it is {}", item.describe()))
     }
 

@@ -59,7 +59,7 @@ pub fn evaluate<'a, const N: usize>(
 }
 
 impl<'a> Evaluation<'a> {
-    /// A run without an input document.
+    /// An evaluation without an input document.
     #[inline]
     pub fn new(host: &'a dyn Host) -> Self {
         Self {
@@ -120,7 +120,7 @@ impl<'a> Evaluation<'a> {
         item
     }
 
-    /// Milliseconds since the Unix epoch, the same throughout the run.
+    /// Milliseconds since the Unix epoch, the same throughout the evaluation.
     pub(crate) fn now(&self) -> i64 {
         let now = self.now.get().unwrap_or_else(|| self.host.now());
         self.now.set(Some(now));
@@ -142,13 +142,13 @@ impl<'a> Evaluation<'a> {
         Ok(())
     }
 
-    /// Pays for reading `bytes` of a value.
+    /// Counts the reading of `bytes` against the limit on steps.
     #[inline]
     pub(crate) fn scan(&self, bytes: usize) -> Result<()> {
         self.spend(bytes / BYTES_PER_STEP)
     }
 
-    /// Pays for memory, before it is taken.
+    /// Counts `bytes` against the limit on memory. Call it before allocating them.
     #[inline]
     pub(crate) fn allocate(&self, bytes: usize) -> Result<()> {
         let left = self
@@ -165,7 +165,7 @@ impl<'a> Evaluation<'a> {
         self.allocate(count.saturating_mul(size_of::<Item<'_>>()))
     }
 
-    /// Pays for a string of `length` bytes.
+    /// Counts a string of `length` bytes against the limits on memory and size.
     #[inline]
     pub(crate) fn allocate_text(&self, length: usize) -> Result<()> {
         Extent {
@@ -199,7 +199,7 @@ impl<'a> Evaluation<'a> {
 }
 
 impl Extent {
-    /// That of a container of `parts`, if it is within the limits.
+    /// The extent of a container of `parts`, if it is within the limits.
     #[inline]
     pub(crate) fn around(parts: impl Iterator<Item = Self>) -> Result<Self> {
         let mut whole = Self { size: 2, depth: 1 };

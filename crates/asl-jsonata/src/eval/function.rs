@@ -18,7 +18,7 @@ pub struct BuiltIn {
     signature: &'static [Parameter],
     /// How many arguments a higher-order function offers it.
     arity: usize,
-    /// Otherwise its result is undefined whenever its first argument is.
+    /// Whether its body runs for an undefined first argument. If not, the result is undefined.
     takes_undefined: bool,
     body: Body,
 }
@@ -178,7 +178,7 @@ impl<'a> Evaluation<'a> {
         if !function.takes_undefined && arguments.item(0).is_undefined() {
             return Ok(Item::Undefined);
         }
-        // Paying here spares each function that reads its strings from doing so.
+        // Strings are counted as read here, so that each function need not count them.
         for text in arguments.0.iter().filter_map(Item::as_str) {
             self.scan(text.len())?;
         }
@@ -202,7 +202,7 @@ impl<'a> Evaluation<'a> {
     /// `value ~> function`, which chains the two if `value` is a function too.
     pub fn pipe(&self, value: Item<'a>, function: Item<'a>) -> Result<Item<'a>> {
         if !function.is_function() {
-            return Err(Error::found(
+            return Err(Error::bad_value(
                 "T2006",
                 "the right side of `~>` must be a function",
                 &function,
@@ -226,7 +226,7 @@ impl<'a> Evaluation<'a> {
     /// `function(..., ?, ...)`, where `None` is a placeholder.
     pub fn partial(&self, function: Item<'a>, arguments: &[Option<Item<'a>>]) -> Result<Item<'a>> {
         if !function.is_function() {
-            return Err(Error::found(
+            return Err(Error::bad_value(
                 "T1008",
                 "what is partially applied must be a function",
                 &function,

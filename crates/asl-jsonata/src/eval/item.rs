@@ -55,7 +55,7 @@ pub(crate) enum ListKind {
     /// What a path or a function matched: no items are undefined, and one item is that item.
     Sequence,
     /// A sequence that `[]` keeps an array.
-    Kept,
+    KeptArray,
 }
 
 pub struct Record<'a> {
@@ -72,7 +72,7 @@ pub(crate) struct Extent {
 
 /// An item's type and content, however it is held.
 #[derive(Clone, Copy)]
-pub(crate) enum Shape<'i, 'a> {
+pub(crate) enum ItemView<'i, 'a> {
     Undefined,
     Null,
     Bool(bool),
@@ -163,7 +163,7 @@ impl<'a> Item<'a> {
                 let (items, extent) = (list.items.clone(), list.extent);
                 Self::List(Rc::new(List {
                     items,
-                    kind: ListKind::Kept,
+                    kind: ListKind::KeptArray,
                     extent,
                 }))
             }
@@ -172,22 +172,22 @@ impl<'a> Item<'a> {
     }
 
     #[inline]
-    pub(crate) fn shape(&self) -> Shape<'_, 'a> {
+    pub(crate) fn view(&self) -> ItemView<'_, 'a> {
         match self {
-            Self::Undefined => Shape::Undefined,
-            Self::Bool(value) => Shape::Bool(*value),
-            Self::Number(number) => Shape::Number(*number),
-            Self::Text(text) => Shape::String(text),
-            Self::String(text) => Shape::String(text),
+            Self::Undefined => ItemView::Undefined,
+            Self::Bool(value) => ItemView::Bool(*value),
+            Self::Number(number) => ItemView::Number(*number),
+            Self::Text(text) => ItemView::String(text),
+            Self::String(text) => ItemView::String(text),
             Self::Borrowed(value) => match value.view() {
-                View::Array(items) => Shape::Array(Elements::Borrowed(items)),
-                View::Object(members) => Shape::Object(Members::Borrowed(members)),
-                _ => Shape::of(value),
+                View::Array(items) => ItemView::Array(Elements::Borrowed(items)),
+                View::Object(members) => ItemView::Object(Members::Borrowed(members)),
+                _ => ItemView::of(value),
             },
-            Self::Owned(value) => Shape::of(value),
-            Self::List(list) => Shape::Array(Elements::Items(&list.items)),
-            Self::Record(record) => Shape::Object(Members::Items(&record.members)),
-            Self::BuiltIn(_) | Self::Closure(_) | Self::TailCall(_) => Shape::Function,
+            Self::Owned(value) => ItemView::of(value),
+            Self::List(list) => ItemView::Array(Elements::Items(&list.items)),
+            Self::Record(record) => ItemView::Object(Members::Items(&record.members)),
+            Self::BuiltIn(_) | Self::Closure(_) | Self::TailCall(_) => ItemView::Function,
         }
     }
 
@@ -285,18 +285,18 @@ impl<'a> Item<'a> {
         Extent { size, depth }
     }
 
-    /// A few words on it, for a message.
+    /// A short description, for an error message.
     pub(crate) fn describe(&self) -> String {
-        match self.shape() {
-            Shape::Undefined => "undefined".to_owned(),
-            Shape::Null => "null".to_owned(),
-            Shape::Bool(value) => value.to_string(),
-            Shape::Number(number) => super::number::to_text(number).into(),
-            Shape::String(text) if text.len() <= 100 => Value::from(text).to_string(),
-            Shape::String(_) => "a string".to_owned(),
-            Shape::Array(_) => "an array".to_owned(),
-            Shape::Object(_) => "an object".to_owned(),
-            Shape::Function => "a function".to_owned(),
+        match self.view() {
+            ItemView::Undefined => "undefined".to_owned(),
+            ItemView::Null => "null".to_owned(),
+            ItemView::Bool(value) => value.to_string(),
+            ItemView::Number(number) => super::number::to_text(number).into(),
+            ItemView::String(text) if text.len() <= 100 => Value::from(text).to_string(),
+            ItemView::String(_) => "a string".to_owned(),
+            ItemView::Array(_) => "an array".to_owned(),
+            ItemView::Object(_) => "an object".to_owned(),
+            ItemView::Function => "a function".to_owned(),
         }
     }
 }
@@ -308,7 +308,7 @@ impl From<usize> for Item<'_> {
     }
 }
 
-impl<'i> Shape<'i, '_> {
+impl<'i> ItemView<'i, '_> {
     #[inline]
     fn of(value: &'i Value) -> Self {
         match value.view() {

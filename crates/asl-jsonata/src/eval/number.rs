@@ -261,7 +261,7 @@ fn operand(
 fn bad_operand(item: &Item<'_>, code: &'static str, side: &str, symbol: &str) -> Error {
     let infinite = item.as_number().and_then(|number| usable(number).err());
     infinite.unwrap_or_else(|| {
-        Error::found(
+        Error::bad_value(
             code,
             format_args!("the {side} of `{symbol}` must be a number"),
             item,

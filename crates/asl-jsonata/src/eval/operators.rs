@@ -7,7 +7,7 @@ use asl_value::__private::{ValueInternals, quoted_len};
 use asl_value::{Number, Value};
 use ecow::EcoString;
 
-use super::item::Shape;
+use super::item::ItemView;
 use super::{Error, Evaluation, Item, Result, number};
 
 impl<'a> Evaluation<'a> {
@@ -116,22 +116,22 @@ impl<'a> Evaluation<'a> {
         Ok(Some(asl_primitives::compare_utf16(left, right)))
     }
 
-    /// Deep equality, under which undefined is itself.
+    /// Deep equality. Unlike `=`, it takes undefined to equal undefined.
     pub(crate) fn same(&self, left: &Item<'a>, right: &Item<'a>) -> Result<bool> {
-        Ok(match (left.shape(), right.shape()) {
-            (Shape::Undefined, Shape::Undefined) | (Shape::Null, Shape::Null) => true,
-            (Shape::Bool(left), Shape::Bool(right)) => left == right,
-            (Shape::Number(left), Shape::Number(right)) => {
+        Ok(match (left.view(), right.view()) {
+            (ItemView::Undefined, ItemView::Undefined) | (ItemView::Null, ItemView::Null) => true,
+            (ItemView::Bool(left), ItemView::Bool(right)) => left == right,
+            (ItemView::Number(left), ItemView::Number(right)) => {
                 order_numbers(left, right) == Some(Ordering::Equal)
             }
-            (Shape::String(left), Shape::String(right)) if left.len() == right.len() => {
+            (ItemView::String(left), ItemView::String(right)) if left.len() == right.len() => {
                 self.scan(left.len())?;
                 left == right
             }
-            (Shape::Array(left), Shape::Array(right)) if left.len() == right.len() => {
+            (ItemView::Array(left), ItemView::Array(right)) if left.len() == right.len() => {
                 self.all_same(&mut left.iter().zip(right.iter()))?
             }
-            (Shape::Object(left), Shape::Object(right)) if left.len() == right.len() => {
+            (ItemView::Object(left), ItemView::Object(right)) if left.len() == right.len() => {
                 self.all_same(&mut left.iter().map(|(key, value)| (value, right.get(key))))?
             }
             _ => match (left, right) {
@@ -153,13 +153,13 @@ impl<'a> Evaluation<'a> {
     }
 
     fn cast_to_bool(&self, item: &Item<'a>) -> Result<bool> {
-        Ok(match item.shape() {
-            Shape::Undefined | Shape::Null | Shape::Function => false,
-            Shape::Bool(value) => value,
-            Shape::Number(number) => number::usable(number)?.as_f64().abs() > 0.0,
-            Shape::String(text) => !text.is_empty(),
-            Shape::Object(members) => members.len() > 0,
-            Shape::Array(items) => {
+        Ok(match item.view() {
+            ItemView::Undefined | ItemView::Null | ItemView::Function => false,
+            ItemView::Bool(value) => value,
+            ItemView::Number(number) => number::usable(number)?.as_f64().abs() > 0.0,
+            ItemView::String(text) => !text.is_empty(),
+            ItemView::Object(members) => members.len() > 0,
+            ItemView::Array(items) => {
                 for item in items.iter() {
                     self.spend(1)?;
                     if self.cast_to_bool(&item)? {
@@ -187,7 +187,7 @@ impl<'a> Evaluation<'a> {
 
 /// Whether `item` has a type that can be ordered.
 pub(crate) fn is_ordered(item: &Item<'_>) -> bool {
-    matches!(item.shape(), Shape::Number(_) | Shape::String(_))
+    matches!(item.view(), ItemView::Number(_) | ItemView::String(_))
 }
 
 /// The result of comparing two items that have no order.
@@ -198,7 +198,7 @@ fn unordered<'a>(left: &Item<'a>, right: &Item<'a>) -> Result<Item<'a>> {
         .iter()
         .find(|side| !is_ordered(side) && !side.is_undefined())
     {
-        return Err(Error::found(
+        return Err(Error::bad_value(
             "T2010",
             "what is compared must be a number or a string",
             side,

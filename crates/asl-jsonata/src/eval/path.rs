@@ -5,7 +5,7 @@
 
 use asl_value::{Number, Value};
 
-use super::item::{Elements, ListKind, Shape};
+use super::item::{Elements, ItemView, ListKind};
 use super::{Evaluation, Host, Item, Result, number};
 
 /// Evaluates a step or a predicate, given its context.
@@ -85,7 +85,7 @@ impl<'a> Evaluation<'a> {
         if state.is_undefined() || state.flattened().is_some() {
             return Ok(state.keep());
         }
-        self.list(vec![state], ListKind::Kept)
+        self.list(vec![state], ListKind::KeptArray)
     }
 
     /// `input[predicate]`
@@ -253,12 +253,12 @@ impl<'a> Evaluation<'a> {
 }
 
 impl<'a> Item<'a> {
-    /// The result of a path whose state this is.
+    /// Turns the state after a path's last step into the path's result.
     #[inline]
     #[must_use]
     pub fn end(self) -> Self {
         match self.list_kind() {
-            Some(ListKind::Kept) => self.elements().at(0),
+            Some(ListKind::KeptArray) => self.elements().at(0),
             _ => self.settle(),
         }
     }
@@ -317,9 +317,9 @@ fn whole_index(index: Number) -> i64 {
 }
 
 fn children<'a>(item: &Item<'a>) -> Vec<Item<'a>> {
-    match item.shape() {
-        Shape::Array(items) => items.iter().collect(),
-        Shape::Object(members) => members.iter().map(|(_, value)| value).collect(),
+    match item.view() {
+        ItemView::Array(items) => items.iter().collect(),
+        ItemView::Object(members) => members.iter().map(|(_, value)| value).collect(),
         _ => Vec::new(),
     }
 }

@@ -3,7 +3,7 @@
 use asl_value::__private::ValueInternals;
 use asl_value::Value;
 
-use super::item::Shape;
+use super::item::ItemView;
 use super::{Error, Evaluation, Item, Result};
 
 /// The letters of a signature, in the order of their bits. `m` is undefined.
@@ -42,19 +42,19 @@ const fn mask(letters: &str) -> u8 {
 
 #[inline]
 fn type_of(item: &Item<'_>) -> u8 {
-    // `shape` would make an array that was appended to copy its items.
+    // `view` would make an array that was appended to copy its items.
     if item.as_value().and_then(Value::array_len).is_some() {
         return ARRAY;
     }
-    match item.shape() {
-        Shape::Undefined => UNDEFINED,
-        Shape::Null => const { mask("l") },
-        Shape::Bool(_) => const { mask("b") },
-        Shape::Number(_) => const { mask("n") },
-        Shape::String(_) => const { mask("s") },
-        Shape::Array(_) => ARRAY,
-        Shape::Object(_) => const { mask("o") },
-        Shape::Function => const { mask("f") },
+    match item.view() {
+        ItemView::Undefined => UNDEFINED,
+        ItemView::Null => const { mask("l") },
+        ItemView::Bool(_) => const { mask("b") },
+        ItemView::Number(_) => const { mask("n") },
+        ItemView::String(_) => const { mask("s") },
+        ItemView::Array(_) => ARRAY,
+        ItemView::Object(_) => const { mask("o") },
+        ItemView::Function => const { mask("f") },
     }
 }
 

@@ -106,7 +106,7 @@ impl<'a> Evaluation<'a> {
 #[cold]
 fn unsortable<'a>(left: &Item<'a>, right: &Item<'a>) -> Error {
     match [left, right].into_iter().find(|key| !is_ordered(key)) {
-        Some(key) => Error::found("T2008", "a sort key must be a number or a string", key),
+        Some(key) => Error::bad_value("T2008", "a sort key must be a number or a string", key),
         None => mismatch("T2007", left, right),
     }
 }

@@ -4,19 +4,19 @@ use asl_value::__private::{NumberRepr, ValueInternals};
 use asl_value::{Number, Value};
 use ecow::EcoString;
 
-use super::item::{Extent, Shape};
+use super::item::{Extent, ItemView};
 use super::{Error, Evaluation, Item, Result, number};
 
 impl<'a> Evaluation<'a> {
     /// What `$string` gives, or nothing for undefined.
     pub(crate) fn stringify(&self, item: &Item<'a>, is_indented: bool) -> Result<EcoString> {
         let mut out = EcoString::new();
-        match item.shape() {
-            Shape::Undefined | Shape::Function => {}
-            Shape::String(text) => self.write(&mut out, text)?,
-            Shape::Number(value) if number::is_finite(value) => out = self.number_text(value),
-            Shape::Number(_) => {
-                return Err(Error::found(
+        match item.view() {
+            ItemView::Undefined | ItemView::Function => {}
+            ItemView::String(text) => self.write(&mut out, text)?,
+            ItemView::Number(value) if number::is_finite(value) => out = self.number_text(value),
+            ItemView::Number(_) => {
+                return Err(Error::bad_value(
                     "D3001",
                     "a number must be finite to be a string",
                     item,
@@ -47,21 +47,21 @@ impl<'a> Evaluation<'a> {
     /// `level` is that of the indentation, if there is any.
     fn write_json(&self, out: &mut EcoString, item: &Item<'a>, level: Option<usize>) -> Result<()> {
         self.spend(1)?;
-        match item.shape() {
-            Shape::Bool(value) => self.write(out, if value { "true" } else { "false" }),
-            Shape::Number(value) if !number::usable(value)?.as_f64().is_nan() => {
+        match item.view() {
+            ItemView::Bool(value) => self.write(out, if value { "true" } else { "false" }),
+            ItemView::Number(value) if !number::usable(value)?.as_f64().is_nan() => {
                 self.write(out, &self.number_text(value))
             }
-            Shape::Undefined | Shape::Null | Shape::Number(_) => self.write(out, "null"),
-            Shape::String(text) => self.write_quoted(out, text),
-            Shape::Function => self.write_quoted(out, ""),
-            Shape::Array(items) => self.write_container(
+            ItemView::Undefined | ItemView::Null | ItemView::Number(_) => self.write(out, "null"),
+            ItemView::String(text) => self.write_quoted(out, text),
+            ItemView::Function => self.write_quoted(out, ""),
+            ItemView::Array(items) => self.write_container(
                 out,
                 ["[", "]"],
                 &mut items.iter().map(|item| (None, item)),
                 level,
             ),
-            Shape::Object(members) => {
+            ItemView::Object(members) => {
                 let members = &mut members.iter().map(|(key, value)| (Some(key), value));
                 self.write_container(out, ["{", "}"], members, level)
             }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::entries::Entries;
-use super::item::{Extent, ListKind, Record, Shape};
+use super::item::{Extent, ItemView, ListKind, Record};
 use super::path::StepFn;
 use super::{Error, Evaluation, Item, Parameter, Result};
 
@@ -40,7 +40,7 @@ impl<'a> Evaluation<'a> {
             let mut current = current(&original, &changes).clone();
             let added = update(&current)?;
             if !added.is_undefined() && added.as_object().is_none() {
-                return Err(Error::found(
+                return Err(Error::bad_value(
                     "T2011",
                     "a transform's update must be an object",
                     &added,
@@ -65,7 +65,7 @@ impl<'a> Evaluation<'a> {
             let rule = "what a transform deletes must be a string";
             let name = key
                 .as_str()
-                .ok_or_else(|| Error::found("T2012", rule, &key))?;
+                .ok_or_else(|| Error::bad_value("T2012", rule, &key))?;
             self.allocate(name.len())?;
             doomed.insert(name.into(), ());
         }
@@ -86,15 +86,15 @@ impl<'a> Evaluation<'a> {
         // An update may put an object inside itself.
         Extent { size: 0, depth }.check()?;
         let item = changes.map_or(item, |changes| current(item, changes));
-        match item.shape() {
-            Shape::Array(items) => {
+        match item.view() {
+            ItemView::Array(items) => {
                 let mut copies = self.collect(items)?;
                 for copy in &mut copies {
                     *copy = self.copy(copy, changes, depth + 1)?;
                 }
                 self.list(copies, ListKind::Array)
             }
-            Shape::Object(members) => {
+            ItemView::Object(members) => {
                 let mut copies = Entries::with_capacity(members.len());
                 for (key, value) in members.iter() {
                     copies.insert(key.clone(), self.copy(&value, changes, depth + 1)?);

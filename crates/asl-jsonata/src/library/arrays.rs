@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use asl_primitives::entropy::JavaRandom;
 
 use super::{ANY, ARRAY, FUNCTION, NUMERIC};
-use crate::eval::item::{ListKind, Shape};
+use crate::eval::item::{ItemView, ListKind};
 use crate::{BuiltIn, Error, Evaluation, Item, Result};
 
 pub static COUNT: BuiltIn = BuiltIn::new("count", &[ARRAY], |_, arguments| {
@@ -86,7 +86,10 @@ pub static DISTINCT: BuiltIn = BuiltIn::new("distinct", &[ANY], |run, arguments|
         alike.push(kept.len());
         kept.push(item);
     }
-    let is_sequence = matches!(input.list_kind(), Some(ListKind::Sequence | ListKind::Kept));
+    let is_sequence = matches!(
+        input.list_kind(),
+        Some(ListKind::Sequence | ListKind::KeptArray)
+    );
     run.list(
         kept,
         if is_sequence {
@@ -128,7 +131,7 @@ pub static PARTITION: BuiltIn = BuiltIn::new(
     |run, arguments| {
         let items = run.collect(arguments.item(0).elements())?;
         let Ok(size) = arguments.whole(1).map_or(Ok(items.len()), usize::try_from) else {
-            return Err(Error::found(
+            return Err(Error::bad_value(
                 "D3137",
                 "the size for $partition must not be negative",
                 arguments.item(1),
@@ -171,17 +174,19 @@ fn rearrange<'a>(
 
 /// A hash that equal items share.
 fn fingerprint(hasher: &RandomState, item: &Item<'_>) -> u64 {
-    match item.shape() {
-        Shape::Bool(value) => hasher.hash_one(value),
-        Shape::Number(number) => hasher.hash_one(number.as_i64().ok_or(number.as_f64().to_bits())),
-        Shape::String(text) => hasher.hash_one(text),
-        Shape::Array(items) => items.iter().fold(1, |hash, item| {
+    match item.view() {
+        ItemView::Bool(value) => hasher.hash_one(value),
+        ItemView::Number(number) => {
+            hasher.hash_one(number.as_i64().ok_or(number.as_f64().to_bits()))
+        }
+        ItemView::String(text) => hasher.hash_one(text),
+        ItemView::Array(items) => items.iter().fold(1, |hash, item| {
             hasher.hash_one((hash, fingerprint(hasher, &item)))
         }),
-        Shape::Object(members) => members
+        ItemView::Object(members) => members
             .iter()
             .map(|(key, value)| hasher.hash_one((key, fingerprint(hasher, &value))))
             .fold(2, u64::wrapping_add),
-        Shape::Undefined | Shape::Null | Shape::Function => 0,
+        ItemView::Undefined | ItemView::Null | ItemView::Function => 0,
     }
 }

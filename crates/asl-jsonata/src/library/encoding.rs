@@ -70,7 +70,7 @@ pub static HASH: BuiltIn = BuiltIn::new("hash", &[SUBJECT, TEXT.optional()], |ru
     };
     let rule = "the algorithm must be MD5, SHA-1, SHA-256, SHA-384 or SHA-512";
     let digest = asl_primitives::digest::hex(algorithm, arguments.text(0).as_bytes());
-    run.string(&digest.ok_or_else(|| Error::found("D3137", rule, arguments.item(1)))?)
+    run.string(&digest.ok_or_else(|| Error::bad_value("D3137", rule, arguments.item(1)))?)
 });
 
 pub static UUID: BuiltIn = BuiltIn::new("uuid", &[], |run, _| {

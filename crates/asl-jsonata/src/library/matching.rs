@@ -106,7 +106,7 @@ pub static REPLACE: BuiltIn = BuiltIn::new(
                     &mut out,
                     computed
                         .as_str()
-                        .ok_or_else(|| Error::found("D3012", rule, &computed))?,
+                        .ok_or_else(|| Error::bad_value("D3012", rule, &computed))?,
                 )
             },
         )?;
@@ -121,7 +121,7 @@ fn limit(arguments: Arguments<'_, '_>, position: usize, code: &'static str) -> R
         .number(position)
         .is_some_and(|limit| limit.as_f64() < 0.0)
     {
-        return Err(Error::found(
+        return Err(Error::bad_value(
             code,
             "the limit must not be negative",
             arguments.item(position),

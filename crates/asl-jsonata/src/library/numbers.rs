@@ -4,7 +4,7 @@ use asl_primitives::entropy::JavaRandom;
 use asl_value::Number;
 
 use super::{NUMERIC, OBJECT, OPERAND, SUBJECT, TEXT};
-use crate::eval::item::Shape;
+use crate::eval::item::ItemView;
 use crate::eval::number::{self, exact};
 use crate::picture::{decimal, integer::IntegerPicture};
 use crate::{Arguments, BuiltIn, Error, Item, Parameter, float, integer};
@@ -16,14 +16,14 @@ pub static NUMBER: BuiltIn = BuiltIn::new(
     &[Parameter::of("nsbm").or_context()],
     |_, arguments| {
         let item = arguments.item(0);
-        let number = match item.shape() {
-            Shape::Bool(value) => Some(exact(value.into())),
-            Shape::String(text) => read_number(text),
+        let number = match item.view() {
+            ItemView::Bool(value) => Some(exact(value.into())),
+            ItemView::String(text) => read_number(text),
             _ => item.as_number(),
         };
         number
             .map(Item::Number)
-            .ok_or_else(|| Error::found("D3030", "$number needs a number's text", item))
+            .ok_or_else(|| Error::bad_value("D3030", "$number needs a number's text", item))
     },
 );
 
@@ -64,7 +64,7 @@ pub static POWER: BuiltIn = BuiltIn::new("power", &[OPERAND, NUMERIC], |_, argum
     ) {
         (Some(whole), _) => Ok(Item::Number(exact(whole))),
         (_, power) if power.is_finite() => Ok(float(power)),
-        (_, power) => Err(Error::found(
+        (_, power) => Err(Error::bad_value(
             "D3061",
             "the result of $power must be finite",
             &float(power),
@@ -74,7 +74,7 @@ pub static POWER: BuiltIn = BuiltIn::new("power", &[OPERAND, NUMERIC], |_, argum
 
 pub static SQRT: BuiltIn = BuiltIn::new("sqrt", &[OPERAND], |_, arguments| {
     match operand(arguments).as_f64() {
-        ..0.0 => Err(Error::found(
+        ..0.0 => Err(Error::bad_value(
             "D3060",
             "the argument of $sqrt must not be negative",
             arguments.item(0),
@@ -127,7 +127,7 @@ pub static FORMAT_BASE: BuiltIn = BuiltIn::new(
             .ok()
             .filter(|radix| (2..=36).contains(radix))
         else {
-            return Err(Error::found(
+            return Err(Error::bad_value(
                 "D3100",
                 "the radix must be from 2 to 36",
                 arguments.item(1),

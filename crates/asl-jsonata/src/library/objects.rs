@@ -4,7 +4,7 @@ use ecow::EcoString;
 
 use super::{ANY, FLAG, TEXT};
 use crate::eval::entries::Entries;
-use crate::eval::item::{ListKind, Shape};
+use crate::eval::item::{ItemView, ListKind};
 use crate::eval::number;
 use crate::{BuiltIn, Error, Item, Parameter};
 
@@ -35,9 +35,9 @@ pub static LOOKUP: BuiltIn = BuiltIn::new("lookup", &[ANY.or_context(), TEXT], |
 
 pub static SPREAD: BuiltIn = BuiltIn::new("spread", ANY_OR_CONTEXT, |run, arguments| {
     let input = arguments.item(0);
-    let kind = match input.shape() {
-        Shape::Array(items) if items.len() > 0 => ListKind::Array,
-        Shape::Array(_) | Shape::Object(_) => ListKind::Sequence,
+    let kind = match input.view() {
+        ItemView::Array(items) if items.len() > 0 => ListKind::Array,
+        ItemView::Array(_) | ItemView::Object(_) => ListKind::Sequence,
         _ => return Ok(input.clone()),
     };
     let mut parts = Vec::new();
@@ -72,14 +72,14 @@ pub static CLONE: BuiltIn = BuiltIn::new(
 );
 
 pub static TYPE: BuiltIn = BuiltIn::new("type", &[ANY], |_, arguments| {
-    Ok(Item::Text(match arguments.item(0).shape() {
-        Shape::Undefined | Shape::Null => "null",
-        Shape::Bool(_) => "boolean",
-        Shape::Number(value) => number::usable(value).map(|_| "number")?,
-        Shape::String(_) => "string",
-        Shape::Array(_) => "array",
-        Shape::Object(_) => "object",
-        Shape::Function => "function",
+    Ok(Item::Text(match arguments.item(0).view() {
+        ItemView::Undefined | ItemView::Null => "null",
+        ItemView::Bool(_) => "boolean",
+        ItemView::Number(value) => number::usable(value).map(|_| "number")?,
+        ItemView::String(_) => "string",
+        ItemView::Array(_) => "array",
+        ItemView::Object(_) => "object",
+        ItemView::Function => "function",
     }))
 });
 

@@ -44,5 +44,5 @@ pub static TO_MILLIS: BuiltIn =
         let rule = "without a picture, $toMillis needs an ISO 8601 timestamp";
         read_date::iso_8601(text)
             .map(integer)
-            .ok_or_else(|| Error::found("D3110", rule, arguments.item(0)))
+            .ok_or_else(|| Error::bad_value("D3110", rule, arguments.item(0)))
     });

@@ -16,7 +16,7 @@ use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReade
 use parquet::record::reader::{ReaderIter, TreeBuilder};
 use parquet::schema::types::Type;
 
-use crate::common::{MAX_ITEM_BYTES, Result, cause, unblock};
+use crate::common::{MAX_ITEM_BYTES, Result, cause, run_blocking};
 use crate::store::Blob;
 
 /// The limits of Step Functions.
@@ -26,7 +26,7 @@ const MAX_GROUP_BYTES: u64 = 256 << 20;
 /// How much JSON one trip to a blocking thread decodes.
 const BATCH_BYTES: usize = 256 << 10;
 
-/// The library blocks for long, and panics on some damaged files, so it runs in [`unblock`].
+/// The library blocks for long, and panics on some damaged files, so it runs in [`run_blocking`].
 pub(super) struct Parquet {
     blob: Blob,
     window: Window,
@@ -56,7 +56,7 @@ impl Parquet {
             .fetch(&blob, start.ok_or_else(invalid)?..size)
             .await?;
         let footer = window.clone();
-        let file = unblock(|| SerializedFileReader::new(footer).map_err(cause)).await?;
+        let file = run_blocking(|| SerializedFileReader::new(footer).map_err(cause)).await?;
         Ok(Self {
             blob,
             window,
@@ -73,7 +73,7 @@ impl Parquet {
             if let Some(rows) = self.rows.take() {
                 let schema = self.file.metadata().file_metadata().schema_descr_ptr();
                 (self.batch, self.rows) =
-                    unblock(move || Ok(decode(rows, schema.root_schema()))).await?;
+                    run_blocking(move || Ok(decode(rows, schema.root_schema()))).await?;
             } else if let Some(index) = self.groups.next() {
                 self.rows = self.open_group(index).await?;
             } else {
@@ -90,10 +90,10 @@ impl Parquet {
             return Ok(None);
         }
         let file = Arc::clone(&self.file);
-        let range = unblock(move || extent(file.metadata().row_group(index))).await?;
+        let range = run_blocking(move || extent(file.metadata().row_group(index))).await?;
         self.window.fetch(&self.blob, range).await?;
         let file = Arc::clone(&self.file);
-        unblock(move || {
+        run_blocking(move || {
             let schema = file.metadata().file_metadata().schema_descr_ptr();
             let group = file.get_row_group(index).map_err(cause)?;
             TreeBuilder::new()

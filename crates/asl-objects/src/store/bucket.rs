@@ -11,13 +11,13 @@ use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt};
 
 use super::folder::Folder;
 use super::{Objects, listing};
-use crate::common::{Result, cause, unblock};
+use crate::common::{Result, cause, run_blocking};
 
 pub(crate) const CHANGED: &str = "the object changed while it was being read";
 
 #[derive(Clone)]
 pub(crate) enum Bucket {
-    /// With the same store again, if it can list by any prefix.
+    /// The second field is the same store, if its server can list by any prefix.
     Store(Arc<dyn ObjectStore>, Option<Arc<dyn PaginatedListStore>>),
     Folder(Folder),
 }
@@ -61,10 +61,10 @@ impl Bucket {
             Self::Store(store, None) => listing::by_folders(store, &parent()?, prefix).await?,
             Self::Folder(folder) => {
                 let (folder, parent, prefix) = (folder.clone(), parent()?, prefix.to_owned());
-                unblock(move || folder.list(&parent, &prefix)).await?
+                run_blocking(move || folder.list(&parent, &prefix)).await?
             }
         };
-        unblock(move || {
+        run_blocking(move || {
             entries.sort_unstable_by(|left, right| left.key.cmp(&right.key));
             Ok(entries)
         })
@@ -77,7 +77,7 @@ impl Bucket {
             Self::Store(store, _) => store.put(&key, body.into()).await.map(drop).map_err(cause),
             Self::Folder(folder) => {
                 let folder = folder.clone();
-                unblock(move || folder.put(&key, body.as_bytes())).await
+                run_blocking(move || folder.put(&key, body.as_bytes())).await
             }
         }
     }
@@ -103,7 +103,7 @@ impl Blob {
             }
             Bucket::Folder(folder) => {
                 let folder = folder.clone();
-                unblock(move || folder.head(&key)).await?
+                run_blocking(move || folder.head(&key)).await?
             }
         };
         Ok(Self {
@@ -145,7 +145,7 @@ impl Blob {
             }
             Bucket::Folder(folder) => {
                 let folder = folder.clone();
-                unblock(move || folder.read(&key, range)).await?
+                run_blocking(move || folder.read(&key, range)).await?
             }
         };
         if entry.etag != self.entry.etag || bytes.len() as u64 != wanted {
@@ -154,7 +154,7 @@ impl Blob {
         Ok(bytes)
     }
 
-    /// Without it, a range past the end of a replaced object would fail obscurely.
+    /// The `If-Match` tag. Without it, a read past the end of a replaced object fails obscurely.
     fn precondition(&self) -> Option<&str> {
         Some(self.etag()).filter(|etag| !etag.starts_with(WEAK))
     }
@@ -187,7 +187,7 @@ impl Location {
         }
     }
 
-    pub fn blame(&self, cause: &str) -> String {
+    pub fn with_cause(&self, cause: &str) -> String {
         format!("{self}: {cause}")
     }
 }

@@ -98,5 +98,5 @@ pub async fn write(objects: &Objects, request: &Value) -> Result<()> {
     let body = string(request, "Body")?.to_owned();
     let bucket = objects.get(&location.bucket)?;
     let written = bucket.put(&location.key, body).await;
-    written.map_err(|cause| location.blame(&cause))
+    written.map_err(|cause| location.with_cause(&cause))
 }

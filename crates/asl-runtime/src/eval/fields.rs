@@ -21,7 +21,7 @@ impl IntegerField {
     pub const HEARTBEAT: Self = Self("HeartbeatSeconds", 1..=MAX_SECONDS);
     pub const CONCURRENCY: Self = Self("MaxConcurrency", 0..=i64::MAX);
     pub const TOLERATED: Self = Self("ToleratedFailureCount", 0..=i64::MAX);
-    /// A negative number is the reader's to refuse.
+    /// The reader refuses a negative number itself, as `States.ItemReaderFailed`.
     pub const MAX_ITEMS: Self = Self("MaxItems", i64::MIN..=i64::MAX);
     pub const BATCH_ITEMS: Self = Self("MaxItemsPerBatch", 1..=i64::MAX);
     pub const BATCH_BYTES: Self = Self("MaxInputBytesPerBatch", 1..=i64::MAX);

@@ -38,6 +38,10 @@ impl Array {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     pub fn make_mut(&mut self) -> &mut [Value] {
         match self {
             Self::Flat(items) => Arc::make_mut(items),

@@ -98,7 +98,7 @@ impl ValueInternals for Value {
                 size: part_size,
                 depth: part_depth,
             } = &array.0
-                && items.len() > 0
+                && !items.is_empty()
             {
                 // A part's two brackets become one comma.
                 (size, depth) = (size.saturating_add(part_size - 1), depth.max(*part_depth));
@@ -199,7 +199,7 @@ impl ValueInternals for Value {
 
     fn write_json(&self, out: &mut String) {
         write::value(self, out, |value, out: &mut String| {
-            out.push_str(zmij::Buffer::new().format_finite(value))
+            out.push_str(zmij::Buffer::new().format_finite(value));
         });
     }
 

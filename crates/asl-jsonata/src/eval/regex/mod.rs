@@ -179,7 +179,7 @@ impl<'i, 'a> Matches<'i, 'a> {
         let (Some(members), Some(index), Some(end)) =
             (answer.as_object(), offset("start"), offset("end"))
         else {
-            return Err(Error::found(
+            return Err(Error::bad_value(
                 "T1010",
                 "a matcher must give an object with `start` and `end`",
                 &answer,
