@@ -27,6 +27,14 @@ asl! {
 }
 
 asl! {
+    mod sort = { "QueryLanguage": "JSONata", "StartAt": "Sort", "States": {
+        "Sort": { "Type": "Pass", "Output": "{% $count($sort([1..$states.input], function($a, $b) { $a < $b })) %}", "Next": "More" },
+        "More": { "Type": "Choice", "Choices": [{ "Condition": "{% $states.input > 0 %}", "Next": "Sort" }], "Default": "Done" },
+        "Done": { "Type": "Succeed" }
+    } };
+}
+
+asl! {
     mod doubling = { "StartAt": "Double", "States": {
         "Double": { "Type": "Pass", "Parameters": { "x.$": "States.Array($.x, $.x)" }, "Next": "More" },
         "More": { "Type": "Choice", "Choices": [{ "Variable": "$.x", "IsNull": false, "Next": "Double" }], "Default": "Done" },
@@ -54,7 +62,7 @@ fn registry(is_observed: bool) -> Registry {
             registry.add(&builder.build().unwrap());
         )*};
     }
-    add!(countdowns, scan, doubling, recurse);
+    add!(countdowns, scan, sort, doubling, recurse);
     registry
 }
 
@@ -120,9 +128,13 @@ fn pauses_fall_where_the_second_revision_puts_them() {
         pauses("countdowns", wide(), Policy::default()),
         pauses("countdowns", wide(), keeping_history()),
         pauses("scan", numbers, Policy::default()),
+        pauses("sort", json("3000"), Policy::default()),
         pauses("doubling", json(r#"{"x": 1}"#), keeping_history()),
     ];
-    assert_eq!(found, [[65_532, 65_536], [3820, 3852], [17, 18], [33, 2]]);
+    assert_eq!(
+        found,
+        [[65_532, 65_536], [3820, 3852], [17, 18], [5, 6], [33, 2]]
+    );
 }
 
 #[test]

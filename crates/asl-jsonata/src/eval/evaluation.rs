@@ -19,6 +19,8 @@ const MAX_SIZE: usize = 256 << 20;
 /// The summed weights of the calls in progress, which take about 1 MB of stack in a debug build.
 const MAX_CALL_WEIGHT: usize = 5_000;
 const BYTES_PER_STEP: usize = 16;
+/// Fewer steps than these cost about as much as the state around them.
+const COSTLY_STEPS: usize = 64;
 
 /// The execution that evaluates an expression.
 pub trait Host: Entropy {
@@ -27,6 +29,8 @@ pub trait Host: Entropy {
     /// Whether the scanning of regular expressions counts as steps. It does not in an execution
     /// that was stored before it did, whose replay must not meet a new limit.
     fn counts_scanning(&self) -> bool;
+    /// Told how many steps a costly evaluation took, whether or not it succeeded.
+    fn note_steps(&self, _steps: usize) {}
 }
 
 /// The state of an evaluation.
@@ -195,6 +199,17 @@ impl<'a> Evaluation<'a> {
         self.call_weight.set(outer);
         self.calls_left.set(calls_left);
         result
+    }
+}
+
+impl Drop for Evaluation<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        let allocated = MAX_BYTES - self.bytes_left.get();
+        let steps = MAX_STEPS - self.steps_left.get() + allocated / BYTES_PER_STEP;
+        if steps >= COSTLY_STEPS {
+            self.host.note_steps(steps);
+        }
     }
 }
 

@@ -263,6 +263,10 @@ impl asl_jsonata::Host for Cx<'_> {
     fn counts_scanning(&self) -> bool {
         !self.config.format_1
     }
+
+    fn note_steps(&self, steps: usize) {
+        self.charge(steps / 16);
+    }
 }
 
 impl Entropy for Cx<'_> {

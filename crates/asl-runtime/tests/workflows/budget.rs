@@ -95,6 +95,14 @@ fn each_kind_of_costly_state_pauses_the_execution() {
             "wildcard",
             polls_of!("Parameters": {"x.$": "$all.in.items[*].none"}),
         ),
+        (
+            "steps",
+            polls_of!("QueryLanguage": "JSONata", "Output": "{% $count($filter($all.`in`.items, function($n) { $n < 0 })) %}"),
+        ),
+        (
+            "memory",
+            polls_of!("QueryLanguage": "JSONata", "Output": "{% $exists($pad($all.text, 1000000)) %}"),
+        ),
     ] {
         assert!(polls >= 20, "{kind}: {polls}");
     }
