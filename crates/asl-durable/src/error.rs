@@ -37,7 +37,7 @@ pub enum Error {
     InvalidName(String),
 }
 
-#[cfg(feature = "sqlite")]
+#[cfg(feature = "store")]
 impl Error {
     pub(crate) fn engine(error: impl std::error::Error + Send + Sync + 'static) -> Self {
         Self::Engine(Arc::new(error))

@@ -26,7 +26,7 @@ pub mod engine;
 mod error;
 mod launch;
 mod status;
-#[cfg(feature = "sqlite")]
+#[cfg(feature = "store")]
 mod store;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -34,7 +34,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use error::Error;
 pub use launch::Launch;
 pub use status::ExecutionStatus;
-#[cfg(feature = "sqlite")]
+#[cfg(feature = "store")]
 pub use store::{Builder, Description, Filter, Handle, Store};
 
 #[cfg(all(doctest, feature = "sqlite"))]
