@@ -21,6 +21,7 @@
 //! # Ok(()) }
 //! ```
 
+mod contract;
 #[doc(hidden)]
 pub mod engine;
 mod error;
@@ -31,6 +32,9 @@ mod store;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use contract::{Engine, ExecutionDescription, ExecutionHandle};
+#[doc(hidden)]
+pub use contract::{ErasedHandle, Sealed};
 pub use error::Error;
 pub use launch::Launch;
 pub use status::ExecutionStatus;

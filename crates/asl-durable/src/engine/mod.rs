@@ -19,6 +19,7 @@
 //!
 //! Everything that travels is [`Stored`] as JSON text. Times are milliseconds since the Unix epoch.
 
+mod backoff;
 mod checkpoints;
 mod decider;
 mod effects;
@@ -26,6 +27,7 @@ mod host;
 mod message;
 mod record;
 mod registry;
+pub mod remote;
 mod secret;
 mod stored;
 mod task;
@@ -35,6 +37,7 @@ pub use asl_runtime::__private::engine::{
     Answer, BoxFuture, ErasedWorkflow, Groups, Snapshot, TokenSink, ended, to_output,
 };
 
+pub use backoff::{Backoff, retry};
 pub use decider::{Decider, DecisionBatch};
 pub use message::{Completion, Decision, Ending, Id, TaskResult};
 pub use record::{Begin, FORMAT, Pin, Policy, Record, Revision, Size, Version, execution_id};

@@ -30,6 +30,10 @@ impl<O> Handle<O> {
         }
     }
 
+    pub(super) fn erase(self) -> Handle<Value> {
+        Handle::new(&self.store, self.id)
+    }
+
     /// The execution's key in the store: the workflow's name, `.`, and its own.
     pub fn id(&self) -> &str {
         &self.id

@@ -100,6 +100,8 @@ impl Store {
     }
 }
 
+crate::__impl_engine!(Store, Handle);
+
 impl fmt::Debug for Store {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter
