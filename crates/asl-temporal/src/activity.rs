@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
+use asl_durable::engine::remote::heartbeat_period;
 use asl_durable::engine::{Registry, TaskResult};
 use asl_runtime::TaskError;
 use temporalio_common::protos::coresdk::ActivityHeartbeat;
@@ -13,9 +14,6 @@ use tokio::sync::oneshot;
 
 use crate::wire;
 
-/// A few heartbeats may go missing before a worker counts as lost.
-pub const BEATS_PER_TIMEOUT: u32 = 4;
-
 pub async fn perform(
     core: &Worker,
     registry: &Registry,
@@ -23,13 +21,13 @@ pub async fn perform(
     start: Start,
     cancelled: oneshot::Receiver<ActivityCancelReason>,
 ) -> ActivityExecutionResult {
-    // The handler's own heartbeats are for its `HeartbeatSeconds`, which `perform` watches.
+    // The handler's own heartbeats need not reach Temporal: the registry enforces `HeartbeatSeconds`.
     let request = wire::read(start.input.first());
     let task = match request.and_then(|request| registry.perform(request, || ())) {
         Ok(task) => task,
         Err(error) => {
             tracing::warn!(activity = start.activity_type, %error, "left a task to other workers");
-            return ActivityExecutionResult::fail(wire::refusal(error));
+            return ActivityExecutionResult::fail(wire::retryable_failure(error));
         }
     };
     let timeout = start
@@ -39,14 +37,14 @@ pub async fn perform(
         outcome = task => report(&outcome),
         reason = cancelled => match reason {
             Ok(ActivityCancelReason::Cancelled) => ActivityExecutionResult::cancel_from_details(None),
-            _ => ActivityExecutionResult::fail(wire::refusal("the worker gave the task up")),
+            _ => ActivityExecutionResult::fail(wire::retryable_failure("the worker gave the task up")),
         },
-        never = beat(core, token, timeout) => match never {},
+        never = send_heartbeats(core, token, timeout) => match never {},
     }
 }
 
 fn report(outcome: &TaskResult) -> ActivityExecutionResult {
-    match (wire::bounded("The task's result", outcome), outcome) {
+    match (wire::checked_payload("The task's result", outcome), outcome) {
         (Err(too_large), _) => report(&TaskResult::Failed(too_large)),
         (Ok(details), TaskResult::Failed(failure)) => {
             let (name, cause) = (failure.name(), failure.cause());
@@ -57,13 +55,13 @@ fn report(outcome: &TaskResult) -> ActivityExecutionResult {
     }
 }
 
-/// Shows that this worker lives. The server's replies bring word of a cancellation.
-async fn beat(core: &Worker, token: &[u8], timeout: Option<Duration>) -> Infallible {
+/// Tells the server that this worker is alive. The core learns of a cancellation from the replies.
+async fn send_heartbeats(core: &Worker, token: &[u8], timeout: Option<Duration>) -> Infallible {
     let Some(timeout) = timeout else {
         return std::future::pending().await;
     };
     loop {
-        tokio::time::sleep(timeout / BEATS_PER_TIMEOUT).await;
+        tokio::time::sleep(heartbeat_period(timeout)).await;
         core.record_activity_heartbeat(ActivityHeartbeat {
             task_token: token.to_vec(),
             details: Vec::new(),

@@ -5,38 +5,32 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use asl_durable::Error;
-use asl_durable::engine::{ErasedWorkflow, Registry};
+use asl_durable::engine::ErasedWorkflow;
+use asl_durable::engine::remote::{WorkerOptions, engine_error, with_causes};
 use asl_runtime::{HandledBy, Observer, Workflow};
 use serde::de::DeserializeOwned;
 use temporalio_client::{Connection, ConnectionOptions, TlsOptions, Url};
 
-use crate::{Temporal, engine_error};
+use crate::client::Temporal;
+use crate::settings::Settings;
 
 /// Sets the workflows and options of a [`Temporal`].
 #[must_use]
 pub struct Builder(Settings);
 
-pub struct Settings {
-    pub namespace: String,
-    pub task_queue: String,
-    pub registry: Registry,
-    pub observers: Vec<Arc<dyn Observer>>,
-    pub worker_timeout: Duration,
-    pub max_tasks: usize,
+impl Temporal {
+    /// Begins a connection whose executions and tasks go through `task_queue`. Its workers should
+    /// all serve the same workflows, and no others should poll it.
+    pub fn builder(task_queue: impl Into<String>) -> Builder {
+        Builder(Settings {
+            namespace: "default".to_owned(),
+            task_queue: task_queue.into(),
+            worker: WorkerOptions::new(Duration::from_secs(20)),
+        })
+    }
 }
 
 impl Builder {
-    pub(crate) fn new(task_queue: String) -> Self {
-        Self(Settings {
-            namespace: "default".to_owned(),
-            task_queue,
-            registry: Registry::default(),
-            observers: Vec::new(),
-            worker_timeout: Duration::from_secs(20),
-            max_tasks: 200,
-        })
-    }
-
     /// Lets [`Temporal::work`] run the executions of `workflow`, and of the workflows that it is
     /// bound to, and lets its `Callbacks` answer their tokens.
     ///
@@ -52,7 +46,7 @@ impl Builder {
 
     #[doc(hidden)]
     pub fn serve_erased(mut self, workflow: ErasedWorkflow) -> Self {
-        self.0.registry.insert(workflow);
+        self.0.worker.registry.insert(workflow);
         self
     }
 
@@ -64,20 +58,20 @@ impl Builder {
 
     /// Adds an observer of all that this worker decides, whatever the workflow.
     pub fn observer(mut self, observer: impl Observer) -> Self {
-        self.0.observers.push(Arc::new(observer));
+        self.0.worker.observers.push(Arc::new(observer));
         self
     }
 
     /// How long a worker may be silent before its tasks go to another, from a second to a day. A
     /// cancelled handler is dropped within about half of this. The default is 20 seconds.
     pub fn worker_timeout(mut self, timeout: Duration) -> Self {
-        self.0.worker_timeout = timeout.clamp(Duration::from_secs(1), Duration::from_hours(24));
+        self.0.worker.set_timeout(timeout);
         self
     }
 
     /// How many handlers this worker runs at once. The default is 200.
     pub fn max_tasks(mut self, tasks: usize) -> Self {
-        self.0.max_tasks = tasks.max(1);
+        self.0.worker.set_max_tasks(tasks);
         self
     }
 
@@ -88,9 +82,10 @@ impl Builder {
         } else {
             "http://"
         };
-        let failed = |error: &dyn fmt::Display| {
+        let failed = |error: &dyn std::error::Error| {
             engine_error(format!(
-                "cannot connect to Temporal at `{address}`: {error}"
+                "cannot connect to Temporal at `{address}`: {}",
+                with_causes(error)
             ))
         };
         let url = Url::parse(&format!("{scheme}{address}")).map_err(|error| failed(&error))?;

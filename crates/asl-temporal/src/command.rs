@@ -7,9 +7,11 @@ use asl_runtime::{Status, Value};
 use temporalio_common::protos::coresdk::child_workflow::{
     ChildWorkflowCancellationType, ParentClosePolicy,
 };
+use temporalio_common::protos::coresdk::common::NamespacedWorkflowExecution;
 use temporalio_common::protos::coresdk::workflow_commands::{
-    CancelWorkflowExecution, CompleteWorkflowExecution, ContinueAsNewWorkflowExecution,
-    FailWorkflowExecution, ModifyWorkflowProperties, ScheduleActivity, StartChildWorkflowExecution,
+    CancelChildWorkflowExecution, CancelWorkflowExecution, CompleteWorkflowExecution,
+    ContinueAsNewWorkflowExecution, FailWorkflowExecution, ModifyWorkflowProperties,
+    RequestCancelExternalWorkflowExecution, ScheduleActivity, StartChildWorkflowExecution,
     StartTimer,
 };
 use temporalio_common::protos::temporal::api::common::v1::{Memo, RetryPolicy};
@@ -17,14 +19,16 @@ use temporalio_common::protos::temporal::api::enums::v1::WorkflowIdReusePolicy;
 
 pub use temporalio_common::protos::coresdk::workflow_commands::workflow_command::Variant as Command;
 
-use crate::builder::Settings;
-use crate::wire;
+use crate::settings::Settings;
+use crate::wire::{self, MAX_ID_BYTES};
 
-/// Temporal insists on a limit for an activity, but a Task's own clocks are its worker's.
+/// Temporal requires a timeout for an activity, but the worker enforces a Task's own.
 const FOREVER: Duration = Duration::from_hours(50 * 365 * 24);
 
 /// The longest pause before a task that a worker lost or refused is offered again.
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+const CANCEL_REASON: &str = "The parent no longer waits for it.";
 
 pub fn activity(
     seq: u32,
@@ -37,9 +41,9 @@ pub fn activity(
         activity_id: id.to_string(),
         activity_type: request.handler.clone(),
         task_queue: settings.task_queue.clone(),
-        arguments: vec![wire::bounded("The task's input", request)?],
+        arguments: vec![wire::checked_payload("The task's input", request)?],
         start_to_close_timeout: FOREVER.try_into().ok(),
-        heartbeat_timeout: settings.worker_timeout.try_into().ok(),
+        heartbeat_timeout: settings.worker.timeout().try_into().ok(),
         // A handler's errors are marked as final, so this repeats only what a worker never
         // answered. That adds nothing to the history, however long it goes on.
         retry_policy: Some(RetryPolicy {
@@ -71,6 +75,13 @@ pub fn child(
     awaited: bool,
     settings: &Settings,
 ) -> Result<Command, Failure> {
+    // The decider checks names too, but not for executions that the first release started.
+    if record.id.len() > MAX_ID_BYTES {
+        return Err(Failure::named(
+            "StepFunctions.InvalidNameException",
+            format_args!("The name is too long: a workflow id has at most {MAX_ID_BYTES} bytes."),
+        ));
+    }
     let when_parent_closes = if awaited {
         ParentClosePolicy::RequestCancel
     } else {
@@ -92,14 +103,36 @@ pub fn child(
     ))
 }
 
+/// For a child that has not started. If the request overtakes the start, the child runs on.
+pub fn cancel_starting_child(seq: u32) -> Command {
+    Command::CancelChildWorkflowExecution(CancelChildWorkflowExecution {
+        child_workflow_seq: seq,
+        reason: CANCEL_REASON.to_owned(),
+    })
+}
+
+/// The core would address a child's first run, which may have continued as new. This addresses the
+/// latest. Both leave the same kind of event, so a history with either replays.
+pub fn cancel_running_child(seq: u32, workflow_id: String, settings: &Settings) -> Command {
+    Command::RequestCancelExternalWorkflowExecution(RequestCancelExternalWorkflowExecution {
+        seq,
+        workflow_execution: Some(NamespacedWorkflowExecution {
+            namespace: settings.namespace.clone(),
+            workflow_id,
+            run_id: String::new(),
+        }),
+        reason: CANCEL_REASON.to_owned(),
+    })
+}
+
 pub fn close(ending: Ending) -> Command {
     let command = match ending {
-        Ok(output) => wire::bounded("The execution's output", &output).map(|result| {
+        Ok(output) => wire::checked_payload("The execution's output", &output).map(|result| {
             Command::CompleteWorkflowExecution(CompleteWorkflowExecution {
                 result: Some(result),
             })
         }),
-        Err(error) => wire::bounded("The execution's error", &error).map(|details| {
+        Err(error) => wire::checked_payload("The execution's error", &error).map(|details| {
             if error.status() == Status::Aborted {
                 Command::CancelWorkflowExecution(CancelWorkflowExecution {
                     details: Some(wire::list([details])),
@@ -127,7 +160,7 @@ pub fn fail(failure: Failure) -> Command {
     close(Err(ended(Status::Failed, failure)))
 }
 
-/// About how much of a request it takes.
+/// Roughly how many bytes it adds to the reply to a workflow task.
 pub fn bytes(command: &Command) -> usize {
     const ENVELOPE: usize = 1024;
     let payloads = match command {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use asl_durable::engine::{Completion, Failure, to_output};
@@ -9,13 +10,14 @@ use asl_durable::{Error, ExecutionStatus};
 use asl_runtime::{ExecutionError, Value};
 use serde::de::DeserializeOwned;
 
-use crate::{Temporal, wire};
+use crate::service::Service;
+use crate::wire;
 
 /// Names an execution on Temporal. `O` is the workflow's output.
 ///
 /// Dropping it does not affect the execution.
 pub struct Handle<O> {
-    temporal: Temporal,
+    service: Arc<Service>,
     id: String,
     output: PhantomData<fn() -> O>,
 }
@@ -39,12 +41,16 @@ pub struct Description {
 }
 
 impl<O> Handle<O> {
-    pub(crate) fn new(temporal: &Temporal, id: String) -> Self {
+    pub(crate) fn new(service: &Arc<Service>, id: String) -> Self {
         Self {
-            temporal: temporal.clone(),
+            service: service.clone(),
             id,
             output: PhantomData,
         }
+    }
+
+    pub(crate) fn erase(self) -> Handle<Value> {
+        Handle::new(&self.service, self.id)
     }
 
     /// The execution's workflow id: the workflow's name, `.`, and its own.
@@ -58,14 +64,14 @@ impl<O> Handle<O> {
     where
         O: DeserializeOwned + 'static,
     {
-        Ok(to_output(self.temporal.0.ending(&self.id).await??)?)
+        Ok(to_output(self.service.ending(&self.id).await??)?)
     }
 
     /// How the execution stands. This needs no worker.
     pub async fn describe(&self) -> Result<Description, Error> {
-        let info = self.temporal.0.describe(&self.id).await?;
+        let info = self.service.describe(&self.id).await?;
         let (state, result) = if info.close_time.is_some() {
-            (None, Some(self.temporal.0.ending(&self.id).await?))
+            (None, Some(self.service.ending(&self.id).await?))
         } else {
             let memo = info.memo.unwrap_or_default().fields;
             (wire::read(memo.get(wire::STATE)).ok(), None)
@@ -88,9 +94,9 @@ impl<O> Handle<O> {
         cause: impl Into<String>,
     ) -> Result<(), Error> {
         let stop = Completion::Stop(Failure::new(Some(error.into()), Some(cause.into())));
-        match self.temporal.0.signal(&self.id, &stop).await {
-            // The server says the same of one that has ended.
-            Err(Error::NotFound(_)) => self.temporal.0.describe(&self.id).await.map(drop),
+        match self.service.signal(&self.id, &stop).await {
+            // The server also says `NotFound` of an execution that has ended.
+            Err(Error::NotFound(_)) => self.service.describe(&self.id).await.map(drop),
             result => result,
         }
     }
@@ -98,7 +104,7 @@ impl<O> Handle<O> {
 
 impl<O> Clone for Handle<O> {
     fn clone(&self) -> Self {
-        Self::new(&self.temporal, self.id.clone())
+        Self::new(&self.service, self.id.clone())
     }
 }
 

@@ -1,9 +1,11 @@
 //! What Temporal tells a run, as the decider's completions.
 
+use asl_durable::engine::remote::is_signal;
 use asl_durable::engine::{Completion, Failure, Id, TaskResult};
 use temporalio_common::protos::coresdk::activity_result::activity_resolution::Status as Activity;
 use temporalio_common::protos::coresdk::child_workflow::StartChildWorkflowExecutionFailedCause;
 use temporalio_common::protos::coresdk::child_workflow::child_workflow_result::Status as Child;
+use temporalio_common::protos::coresdk::workflow_activation::ResolveChildWorkflowExecutionStart;
 use temporalio_common::protos::coresdk::workflow_activation::resolve_child_workflow_execution_start::Status as ChildStart;
 
 pub use temporalio_common::protos::coresdk::workflow_activation::workflow_activation_job::Variant as Job;
@@ -15,7 +17,7 @@ pub fn completion(job: Job, id_of: impl Fn(u32) -> Option<Id>) -> Option<Complet
     Some(match job {
         Job::FireTimer(timer) => Completion::Timer(id_of(timer.seq)?),
         Job::ResolveActivity(task) => {
-            Completion::Task(id_of(task.seq)?, outcome(task.result?.status?))
+            Completion::Task(id_of(task.seq)?, task_result(task.result?.status?))
         }
         Job::ResolveChildWorkflowExecutionStart(start) => {
             child_start(id_of(start.seq)?, start.status?)?
@@ -28,21 +30,19 @@ pub fn completion(job: Job, id_of: impl Fn(u32) -> Option<Id>) -> Option<Complet
             };
             Completion::ChildEnded(id_of(child.seq)?, ending)
         }
-        Job::CancelWorkflow(cancel) => Completion::Stop(wire::unnamed(&cancel.reason)),
-        // A signal stays in the history, so one that means nothing must not fail the replay.
+        Job::CancelWorkflow(cancel) => Completion::Stop(wire::nameless_failure(&cancel.reason)),
         Job::SignalWorkflow(signal) if signal.signal_name == wire::SIGNAL => {
-            wire::read(signal.input.first()).ok().filter(|completion| {
-                matches!(
-                    completion,
-                    Completion::Answer(..) | Completion::Heartbeat(_) | Completion::Stop(_)
-                )
-            })?
+            wire::read(signal.input.first()).ok().filter(is_signal)?
         }
         _ => return None,
     })
 }
 
-fn outcome(status: Activity) -> TaskResult {
+pub fn has_started(child: &ResolveChildWorkflowExecutionStart) -> bool {
+    matches!(child.status, Some(ChildStart::Succeeded(_)))
+}
+
+fn task_result(status: Activity) -> TaskResult {
     // An operator can also end an activity, with `temporal activity`.
     let foreign = |cause| TaskResult::Failed(Failure::named("States.TaskFailed", cause));
     match status {
@@ -51,7 +51,8 @@ fn outcome(status: Activity) -> TaskResult {
         }
         Activity::Failed(failed) => {
             let failure = failed.failure.unwrap_or_default();
-            wire::details(&failure).unwrap_or_else(|| foreign(wire::root(&failure).message.clone()))
+            wire::details(&failure)
+                .unwrap_or_else(|| foreign(wire::root_cause(&failure).message.clone()))
         }
         Activity::Cancelled(_) | Activity::Backoff(_) => TaskResult::Lost,
     }

@@ -28,19 +28,18 @@ mod client;
 mod command;
 mod handle;
 mod job;
+mod locks;
+mod retry;
 mod run;
 mod service;
+mod settings;
 mod tokens;
 mod wire;
 mod worker;
 
-pub use asl_durable::{Error, ExecutionStatus, Launch};
+pub use asl_durable::{Engine, Error, ExecutionStatus, Launch};
 pub use builder::Builder;
 pub use client::Temporal;
 pub use handle::{Description, Handle};
 /// For [`Builder::with_connection`].
 pub use temporalio_client;
-
-fn engine_error(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
-    Error::Engine(error.into().into())
-}

@@ -1,25 +1,25 @@
 //! One run of a Temporal workflow: activations in, commands out.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use asl_durable::Error;
+use asl_durable::engine::remote::{engine_error, feed_open_run};
 use asl_durable::engine::{
-    Completion, Decider, Decision, DecisionBatch, Id, Record, Registry, ended, execution_id,
-    random_seed,
+    Completion, Decider, Decision, DecisionBatch, Id, Record, Registry, Revision, ended,
+    execution_id, random_seed,
 };
 use asl_runtime::Status;
 use temporalio_common::protos::coresdk::workflow_activation::{
     InitializeWorkflow, QueryWorkflow, WorkflowActivation,
 };
 use temporalio_common::protos::coresdk::workflow_commands::{
-    CancelChildWorkflowExecution, CancelTimer, QueryResult, QuerySuccess, RequestCancelActivity,
-    UpdateResponse, query_result, update_response,
+    CancelTimer, QueryResult, QuerySuccess, RequestCancelActivity, UpdateResponse, query_result,
+    update_response,
 };
 
-use crate::builder::Settings;
-use crate::client::policy;
 use crate::command::{self, Command};
 use crate::job::{self, Job};
+use crate::settings::{Settings, policy};
 use crate::wire;
 
 /// A server takes requests of 4 MiB, and a command may take 2. Once a reply has this many bytes,
@@ -28,22 +28,26 @@ const REPLY_BYTES: usize = 3 << 19;
 
 /// All of this follows from the history, so Temporal's core may drop it and replay at any time.
 #[derive(Default)]
-pub struct Run {
+pub struct WorkflowRun {
     decider: Option<Decider>,
     /// What has been decided, and not yet sent.
     backlog: VecDeque<Decision>,
     /// The decision that ends the run.
-    last: Option<Decision>,
+    closing: Option<Decision>,
     /// The timer after which the backlog is taken up again.
     pause: Option<u32>,
     /// Temporal's core knows activities, timers and children by number: the index here, plus one.
     started: Vec<Option<Id>>,
     numbers: HashMap<Id, u32>,
+    /// The numbers of the children that have started, and not ended.
+    running_children: HashSet<u32>,
+    /// The workflow ids of the children to cancel as soon as they have started, by number.
+    unwanted_children: HashMap<u32, String>,
     now: i64,
     is_replaying: bool,
 }
 
-impl Run {
+impl WorkflowRun {
     /// After an error the workflow task must fail, which leaves the execution to another worker.
     pub fn activate(
         &mut self,
@@ -58,11 +62,11 @@ impl Run {
             match job {
                 Job::InitializeWorkflow(start) => self.start(&start, settings)?,
                 Job::FireTimer(timer) if self.pause == Some(timer.seq) => self.pause = None,
-                Job::QueryWorkflow(query) => replies.push(self.answer(query)),
-                Job::DoUpdate(update) => replies.push(reject(update.protocol_instance_id)),
+                Job::QueryWorkflow(query) => replies.push(self.answer_query(query)),
+                Job::DoUpdate(update) => replies.push(reject_update(update.protocol_instance_id)),
                 job => {
-                    let id_of = |seq: u32| self.started.get(seq.checked_sub(1)? as usize)?.clone();
-                    if let Some(completion) = job::completion(job, id_of) {
+                    self.track_children(&job);
+                    if let Some(completion) = job::completion(job, |seq| self.id_of(seq)) {
                         self.feed(completion, settings);
                     }
                 }
@@ -75,37 +79,55 @@ impl Run {
     fn start(&mut self, start: &InitializeWorkflow, settings: &Settings) -> Result<(), Error> {
         match wire::record(&start.arguments)? {
             Some(record) => {
-                let (decider, step) = Decider::start(&settings.registry, record, self.now)?;
+                let (decider, batch) = Decider::start(&settings.worker.registry, record, self.now)?;
                 self.decider = Some(decider);
-                self.take(step, settings);
+                self.enqueue(batch, settings);
             }
-            None => self.last = Some(adopt(start, &settings.registry)?),
+            None => self.closing = Some(adopt(start, &settings.worker.registry)?),
         }
         Ok(())
     }
 
-    fn feed(&mut self, completion: Completion, settings: &Settings) {
-        match (completion, &self.last, &mut self.decider) {
-            // The next run would not hear of it.
-            (Completion::Stop(reason), Some(Decision::Continue(_)), _) => {
-                self.last = Some(Decision::Close(Err(ended(Status::Aborted, reason))));
+    fn id_of(&self, seq: u32) -> Option<Id> {
+        self.started.get(seq.checked_sub(1)? as usize)?.clone()
+    }
+
+    fn track_children(&mut self, job: &Job) {
+        match job {
+            Job::ResolveChildWorkflowExecutionStart(start) if job::has_started(start) => {
+                self.running_children.insert(start.seq);
+                if let Some(execution) = self.unwanted_children.remove(&start.seq)
+                    && let Some(id) = self.id_of(start.seq)
+                {
+                    self.backlog
+                        .push_back(Decision::CancelChild { id, execution });
+                }
             }
-            (completion, _, Some(decider)) => {
-                let step = decider.feed(completion, self.now);
-                self.take(step, settings);
+            Job::ResolveChildWorkflowExecution(child) => {
+                self.running_children.remove(&child.seq);
+                // An earlier job of this activation may have made the decider cancel it, and the
+                // core fails the workflow task if told to cancel a child that was terminated.
+                if let Some(id) = self.id_of(child.seq) {
+                    self.numbers.remove(&id);
+                }
             }
             _ => {}
         }
     }
 
-    fn take(&mut self, step: DecisionBatch, settings: &Settings) {
+    fn feed(&mut self, completion: Completion, settings: &Settings) {
+        let (decider, closing) = (self.decider.as_mut(), self.closing.as_ref());
+        let batch = feed_open_run(decider, closing, completion, self.now);
+        self.enqueue(batch, settings);
+    }
+
+    fn enqueue(&mut self, batch: DecisionBatch, settings: &Settings) {
         if let Some(decider) = self.decider.as_ref().filter(|_| !self.is_replaying) {
-            decider.notify(&step);
-            step.notify_observers(&settings.observers);
+            settings.worker.notify(decider, &batch);
         }
-        for decision in step.decisions {
+        for decision in batch.decisions {
             match decision {
-                Decision::Close(_) | Decision::Continue(_) => self.last = Some(decision),
+                Decision::Close(_) | Decision::Continue(_) => self.closing = Some(decision),
                 _ => self.backlog.push_back(decision),
             }
         }
@@ -113,7 +135,7 @@ impl Run {
 
     fn commands(&mut self, settings: &Settings) -> Vec<Command> {
         let (mut commands, mut bytes) = (Vec::new(), 0);
-        while self.last.is_none()
+        while self.closing.is_none()
             && self.pause.is_none()
             && let Some(decision) = self.backlog.pop_front()
         {
@@ -122,15 +144,15 @@ impl Run {
                 commands.push(command);
             }
             if bytes >= REPLY_BYTES && !self.backlog.is_empty() {
-                let seq = self.number(None);
+                let seq = self.next_number(None);
                 self.pause = Some(seq);
                 commands.push(command::timer(seq, 0));
             }
         }
         // When a run ends, the server cancels its activities, timers and awaited children.
-        if let Some(last) = self.last.take() {
+        if let Some(closing) = self.closing.take() {
             self.backlog.clear();
-            return self.translate(last, settings).into_iter().collect();
+            return self.translate(closing, settings).into_iter().collect();
         }
         commands
     }
@@ -138,7 +160,7 @@ impl Run {
     fn translate(&mut self, decision: Decision, settings: &Settings) -> Option<Command> {
         let (id, start) = match decision {
             Decision::ScheduleTask(id, request) => {
-                let start = command::activity(self.number(Some(&id)), &id, &request, settings);
+                let start = command::activity(self.next_number(Some(&id)), &id, &request, settings);
                 (id, start)
             }
             Decision::StartChild {
@@ -146,12 +168,12 @@ impl Run {
                 record,
                 awaited,
             } => {
-                let start = command::child(self.number(Some(&id)), *record, awaited, settings);
+                let start = command::child(self.next_number(Some(&id)), *record, awaited, settings);
                 (id, start)
             }
             Decision::StartTimer { id, due, .. } => {
                 let delay = due.saturating_sub(self.now).try_into().unwrap_or(0);
-                return Some(command::timer(self.number(Some(&id)), delay));
+                return Some(command::timer(self.next_number(Some(&id)), delay));
             }
             Decision::CancelTask(id) => {
                 let seq = self.numbers.remove(&id)?;
@@ -163,34 +185,42 @@ impl Run {
                 let seq = self.numbers.remove(&id)?;
                 return Some(Command::CancelTimer(CancelTimer { seq }));
             }
-            Decision::CancelChild { id, .. } => {
-                return Some(Command::CancelChildWorkflowExecution(
-                    CancelChildWorkflowExecution {
-                        child_workflow_seq: self.numbers.remove(&id)?,
-                        reason: "The parent no longer waits for it.".to_owned(),
-                    },
-                ));
+            Decision::CancelChild { id, execution } => {
+                return self.cancel_child(&id, execution, settings);
             }
             Decision::Marker(state) => return Some(command::marker(state)),
             Decision::Close(ending) => return Some(command::close(ending)),
             Decision::Continue(record) => return Some(command::continue_as_new(*record)),
         };
         start
-            .map_err(|too_large| {
+            .map_err(|refusal| {
                 self.numbers.remove(&id);
-                self.feed(Completion::Refused(id, too_large), settings);
+                self.feed(Completion::Refused(id, refusal), settings);
             })
             .ok()
     }
 
-    fn number(&mut self, id: Option<&Id>) -> u32 {
+    fn cancel_child(&mut self, id: &Id, execution: String, settings: &Settings) -> Option<Command> {
+        let seq = *self.numbers.get(id)?;
+        if self.running_children.contains(&seq) {
+            return Some(command::cancel_running_child(seq, execution, settings));
+        }
+        // The first release did not wait for the start, and its histories must replay.
+        if self.decider.as_ref()?.record().policy.revision == Revision::First {
+            return Some(command::cancel_starting_child(seq));
+        }
+        self.unwanted_children.insert(seq, execution);
+        None
+    }
+
+    fn next_number(&mut self, id: Option<&Id>) -> u32 {
         self.started.push(id.cloned());
         let seq = u32::try_from(self.started.len()).expect("the policy bounds a history");
         self.numbers.extend(id.map(|id| (id.clone(), seq)));
         seq
     }
 
-    fn answer(&self, query: QueryWorkflow) -> Command {
+    fn answer_query(&self, query: QueryWorkflow) -> Command {
         let variant = match wire::read::<String>(query.arguments.first()) {
             Ok(token) if query.query_type == wire::AWAITS => {
                 let awaits = self
@@ -201,7 +231,7 @@ impl Run {
                     response: Some(wire::payload(&awaits)),
                 })
             }
-            _ => query_result::Variant::Failed(wire::refusal(format_args!(
+            _ => query_result::Variant::Failed(wire::retryable_failure(format_args!(
                 "the only query is `{}`, of a token",
                 wire::AWAITS
             ))),
@@ -217,21 +247,22 @@ impl Run {
 /// at once, which puts its definition's fingerprint and a secret seed on record.
 fn adopt(start: &InitializeWorkflow, registry: &Registry) -> Result<Decision, Error> {
     let (workflow, id) = (&start.workflow_type, &start.workflow_id);
-    let pin = registry.current(workflow).ok_or_else(|| {
-        crate::engine_error(format!("the workflow `{workflow}` is not served here"))
-    })?;
+    let pin = registry
+        .current(workflow)
+        .ok_or_else(|| engine_error(format!("the workflow `{workflow}` is not served here")))?;
     let input = match wire::plain_input(&start.arguments) {
         Ok(input) => input,
         Err(failure) => return Ok(Decision::Close(Err(ended(Status::Failed, failure)))),
     };
     let name = id.strip_prefix(&execution_id(workflow, "")).unwrap_or(id);
     let mut record = Record::new(pin, name.to_owned(), input, random_seed()?, policy());
+    record.use_unique_keys();
     record.id.clone_from(id);
     Ok(Decision::Continue(Box::new(record)))
 }
 
-fn reject(protocol_instance_id: String) -> Command {
-    let reason = wire::refusal("this workflow takes no updates");
+fn reject_update(protocol_instance_id: String) -> Command {
+    let reason = wire::retryable_failure("this workflow takes no updates");
     Command::UpdateResponse(UpdateResponse {
         protocol_instance_id,
         response: Some(update_response::Response::Rejected(reason)),

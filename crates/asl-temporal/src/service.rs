@@ -1,12 +1,13 @@
 //! The calls that a client makes to Temporal's frontend.
 
-use std::time::Duration;
-
 use asl_durable::Error;
-use asl_durable::engine::{Completion, Ending, Failure, Record, ended, random_seed};
+use asl_durable::engine::remote::{engine_error, timed_out};
+use asl_durable::engine::{Completion, Ending, Failure, Record, ended, random_seed, retry};
 use asl_runtime::Status;
 use temporalio_client::grpc::WorkflowService;
+use temporalio_client::request_extensions::RetryConfigForCall;
 use temporalio_client::tonic::{self, Code, Request};
+use temporalio_client::{Connection, RetryOptions};
 use temporalio_common::protos::temporal::api::common::v1::{WorkflowExecution, WorkflowType};
 use temporalio_common::protos::temporal::api::enums::v1::{
     HistoryEventFilterType, QueryRejectCondition, WorkflowIdReusePolicy,
@@ -21,14 +22,28 @@ use temporalio_common::protos::temporal::api::workflowservice::v1::{
     SignalWorkflowExecutionRequest, StartWorkflowExecutionRequest,
 };
 
-use crate::client::Shared;
-use crate::{engine_error, wire};
+use crate::locks::ExecutionLocks;
+use crate::retry::{query_tries, until_answered, while_busy};
+use crate::settings::Settings;
+use crate::wire;
 
-/// Between tries to await an execution while the server is away.
-const OUTAGE_PAUSE: Duration = Duration::from_secs(1);
+/// A connection with its settings, which a client shares with its handles and workers.
+pub struct Service {
+    pub connection: Connection,
+    pub settings: Settings,
+    pub locks: ExecutionLocks,
+}
 
-impl Shared {
-    /// Succeeds also if the execution exists, and was started alike.
+impl Service {
+    pub fn new(connection: Connection, settings: Settings) -> Self {
+        Self {
+            connection,
+            settings,
+            locks: ExecutionLocks::default(),
+        }
+    }
+
+    /// Also succeeds if the execution exists, and has the same input, data and context.
     pub async fn start(&self, record: Record) -> Result<(), Error> {
         let request = StartWorkflowExecutionRequest {
             namespace: self.settings.namespace.clone(),
@@ -48,60 +63,77 @@ impl Shared {
             workflow_id_reuse_policy: WorkflowIdReusePolicy::RejectDuplicate.into(),
             ..StartWorkflowExecutionRequest::default()
         };
-        match self
-            .connection
-            .clone()
-            .start_workflow_execution(Request::new(request))
-            .await
-        {
+        let send = || async {
+            let request = Request::new(request.clone());
+            self.connection
+                .clone()
+                .start_workflow_execution(request)
+                .await
+        };
+        match retry(send, while_busy).await {
             Ok(_) => Ok(()),
             Err(status) if status.code() != Code::AlreadyExists => Err(engine_error(status)),
-            Err(_) if self.was_started_with(&record).await? => Ok(()),
-            Err(_) => Err(Error::AlreadyExists(record.id)),
+            Err(_) => self.check_existing(&record).await,
         }
     }
 
+    /// Succeeds if an execution has the record's id, and was started with the same input, data and
+    /// context.
+    pub async fn check_existing(&self, record: &Record) -> Result<(), Error> {
+        let is_same = self.was_started_with(record).await?;
+        is_same
+            .then_some(())
+            .ok_or_else(|| Error::AlreadyExists(record.id.clone()))
+    }
+
     pub async fn signal(&self, id: &str, completion: &Completion) -> Result<(), Error> {
-        let input =
-            wire::bounded("The signal", completion).map_err(|failure| too_large(&failure))?;
-        let request = Request::new(SignalWorkflowExecutionRequest {
+        let input = wire::checked_payload("The signal", completion)
+            .map_err(|failure| too_large(&failure))?;
+        let request = SignalWorkflowExecutionRequest {
             namespace: self.settings.namespace.clone(),
-            workflow_execution: Some(run(id, "")),
+            workflow_execution: Some(execution(id, "")),
             signal_name: wire::SIGNAL.to_owned(),
             input: Some(wire::list([input])),
             identity: self.connection.identity().to_owned(),
             request_id: random_seed()?,
             ..SignalWorkflowExecutionRequest::default()
-        });
-        reply(
-            id,
+        };
+        let send = || async {
+            let request = Request::new(request.clone());
             self.connection
                 .clone()
                 .signal_workflow_execution(request)
-                .await,
-        )
-        .map(drop)
+                .await
+        };
+        reply(id, retry(send, while_busy).await).map(drop)
     }
 
     pub async fn awaits(&self, id: &str, token: &str) -> Result<bool, Error> {
-        let request = Request::new(QueryWorkflowRequest {
+        let request = QueryWorkflowRequest {
             namespace: self.settings.namespace.clone(),
-            execution: Some(run(id, "")),
+            execution: Some(execution(id, "")),
             query: Some(WorkflowQuery {
                 query_type: wire::AWAITS.to_owned(),
                 query_args: Some(wire::list([wire::payload(&token.to_owned())])),
                 ..WorkflowQuery::default()
             }),
             query_reject_condition: QueryRejectCondition::NotOpen.into(),
-        });
-        let response = reply(id, self.connection.clone().query_workflow(request).await)?;
+        };
+        let send = || async {
+            let mut request = Request::new(request.clone());
+            // Another process's query is soon answered, but the SDK would pause for a second or more.
+            let no_retries = RetryConfigForCall(RetryOptions::no_retries());
+            request.extensions_mut().insert(no_retries);
+            self.connection.clone().query_workflow(request).await
+        };
+        let response = reply(id, retry(send, query_tries).await)?;
         Ok(response.query_rejected.is_none() && wire::first(response.query_result.as_ref())?)
     }
 
     pub async fn describe(&self, id: &str) -> Result<WorkflowExecutionInfo, Error> {
         let request = Request::new(DescribeWorkflowExecutionRequest {
             namespace: self.settings.namespace.clone(),
-            execution: Some(run(id, "")),
+            execution: Some(execution(id, "")),
         });
         let response = reply(
             id,
@@ -119,16 +151,14 @@ impl Shared {
             let request = GetWorkflowExecutionHistoryRequest {
                 wait_new_event: true,
                 history_event_filter_type: HistoryEventFilterType::CloseEvent.into(),
-                ..self.history(id, "")
+                ..self.history_request(id, "")
             };
-            match self.first_event(request).await {
-                Err(status) if is_passing(&status) => tokio::time::sleep(OUTAGE_PAUSE).await,
-                event => {
-                    let event = event.map_err(|status| failed(id, status))?;
-                    if let Some(ending) = event.and_then(ending) {
-                        return Ok(ending);
-                    }
-                }
+            let event = retry(|| self.first_event(request.clone()), until_answered).await;
+            if let Some(ending) = event
+                .map_err(|status| to_error(id, status))?
+                .and_then(ending)
+            {
+                return Ok(ending);
             }
         }
     }
@@ -148,12 +178,9 @@ impl Shared {
         let arguments = start.input.unwrap_or_default().payloads;
         Ok(match wire::record(&arguments)? {
             Some(first) => {
-                (first.input, first.data, first.context)
-                    == (
-                        record.input.clone(),
-                        record.data.clone(),
-                        record.context.clone(),
-                    )
+                first.input == record.input
+                    && first.data == record.data
+                    && first.context == record.context
             }
             None => {
                 wire::plain_input(&arguments).as_ref() == Ok(&record.input)
@@ -169,19 +196,19 @@ impl Shared {
         run_id: &str,
     ) -> Result<WorkflowExecutionStartedEventAttributes, Error> {
         match self
-            .first_event(self.history(id, run_id))
+            .first_event(self.history_request(id, run_id))
             .await
-            .map_err(|status| failed(id, status))?
+            .map_err(|status| to_error(id, status))?
         {
             Some(Attributes::WorkflowExecutionStartedEventAttributes(start)) => Ok(start),
             _ => Err(Error::Format(format!("the history of `{id}` has no start"))),
         }
     }
 
-    fn history(&self, id: &str, run_id: &str) -> GetWorkflowExecutionHistoryRequest {
+    fn history_request(&self, id: &str, run_id: &str) -> GetWorkflowExecutionHistoryRequest {
         GetWorkflowExecutionHistoryRequest {
             namespace: self.settings.namespace.clone(),
-            execution: Some(run(id, run_id)),
+            execution: Some(execution(id, run_id)),
             maximum_page_size: 1,
             ..GetWorkflowExecutionHistoryRequest::default()
         }
@@ -212,20 +239,18 @@ fn ending(last: Attributes) -> Option<Ending> {
         }
         Attributes::WorkflowExecutionCanceledEventAttributes(event) => {
             wire::first(event.details.as_ref())
-                .unwrap_or_else(|_| ended(Status::Aborted, wire::unnamed("")))
+                .unwrap_or_else(|_| ended(Status::Aborted, wire::nameless_failure("")))
         }
         Attributes::WorkflowExecutionTerminatedEventAttributes(event) => {
-            ended(Status::Aborted, wire::unnamed(&event.reason))
+            ended(Status::Aborted, wire::nameless_failure(&event.reason))
         }
-        Attributes::WorkflowExecutionTimedOutEventAttributes(_) => {
-            ended(Status::TimedOut, Failure::timeout())
-        }
+        Attributes::WorkflowExecutionTimedOutEventAttributes(_) => timed_out(),
         _ => return None,
     }))
 }
 
 /// An empty `run_id` means the latest run.
-fn run(id: &str, run_id: &str) -> WorkflowExecution {
+fn execution(id: &str, run_id: &str) -> WorkflowExecution {
     WorkflowExecution {
         workflow_id: id.to_owned(),
         run_id: run_id.to_owned(),
@@ -235,26 +260,14 @@ fn run(id: &str, run_id: &str) -> WorkflowExecution {
 fn reply<T>(id: &str, response: tonic::Result<tonic::Response<T>>) -> Result<T, Error> {
     response
         .map(tonic::Response::into_inner)
-        .map_err(|status| failed(id, status))
+        .map_err(|status| to_error(id, status))
 }
 
-fn failed(id: &str, status: tonic::Status) -> Error {
+fn to_error(id: &str, status: tonic::Status) -> Error {
     match status.code() {
         Code::NotFound => Error::NotFound(id.to_owned()),
         _ => engine_error(status),
     }
-}
-
-/// A broken connection shows as `Unknown` or `Cancelled`.
-fn is_passing(status: &tonic::Status) -> bool {
-    matches!(
-        status.code(),
-        Code::Unavailable
-            | Code::DeadlineExceeded
-            | Code::ResourceExhausted
-            | Code::Unknown
-            | Code::Cancelled
-    )
 }
 
 fn too_large(failure: &Failure) -> Error {

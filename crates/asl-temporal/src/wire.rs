@@ -20,6 +20,9 @@ pub const STATE: &str = "asl-state";
 /// the server, since a replay must come to the same decisions.
 const MAX_BYTES: usize = (2 << 20) - (8 << 10);
 
+/// A server's default limit on a workflow id.
+pub const MAX_ID_BYTES: usize = 1000;
+
 /// A failure's message is for people. The whole error is in its details.
 const MESSAGE_CHARS: usize = 500;
 
@@ -31,8 +34,8 @@ pub fn payload(value: &impl Stored) -> Payload {
     }
 }
 
-/// Like [`payload`], for what may be too large.
-pub fn bounded(what: &str, value: &impl Stored) -> Result<Payload, Failure> {
+/// Like [`payload`], but fails if it is over Temporal's limit. `what` names it in the cause.
+pub fn checked_payload(what: &str, value: &impl Stored) -> Result<Payload, Failure> {
     let payload = payload(value);
     check_size(what, payload.data.len()).map(|()| payload)
 }
@@ -98,7 +101,7 @@ pub fn failure(name: Option<&str>, message: &str, details: Payload) -> api::Fail
 }
 
 /// A fault of this worker, after which Temporal offers the work again.
-pub fn refusal(reason: impl Display) -> api::Failure {
+pub fn retryable_failure(reason: impl Display) -> api::Failure {
     api::Failure::application_failure(reason.to_string(), false)
 }
 
@@ -118,7 +121,7 @@ pub fn first<T: Stored>(payloads: Option<&Payloads>) -> Result<T, Error> {
 /// The error of a workflow that ended itself, or that the server ended.
 pub fn execution_error(failure: &api::Failure) -> ExecutionError {
     details(failure).unwrap_or_else(|| {
-        let root = root(failure);
+        let root = root_cause(failure);
         let status = match root.failure_info {
             Some(FailureInfo::TimeoutFailureInfo(_)) => Status::TimedOut,
             Some(FailureInfo::TerminatedFailureInfo(_) | FailureInfo::CanceledFailureInfo(_)) => {
@@ -126,11 +129,11 @@ pub fn execution_error(failure: &api::Failure) -> ExecutionError {
             }
             _ => Status::Failed,
         };
-        ended(status, unnamed(&root.message))
+        ended(status, nameless_failure(&root.message))
     })
 }
 
-pub fn root(failure: &api::Failure) -> &api::Failure {
+pub fn root_cause(failure: &api::Failure) -> &api::Failure {
     causes(failure).last().unwrap_or(failure)
 }
 
@@ -139,7 +142,7 @@ pub fn ending(result: Result<Value, Error>) -> Ending {
 }
 
 /// A reason that came from Temporal, which has no error names.
-pub fn unnamed(reason: &str) -> Failure {
+pub fn nameless_failure(reason: &str) -> Failure {
     Failure::new(None, (!reason.is_empty()).then(|| reason.to_owned()))
 }
 

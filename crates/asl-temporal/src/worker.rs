@@ -8,38 +8,48 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use asl_durable::Error;
+use asl_durable::engine::remote::{engine_error, heartbeat_period};
 use temporalio_common::protos::coresdk::ActivityTaskCompletion;
 use temporalio_common::protos::coresdk::activity_task::activity_task::Variant;
 use temporalio_common::protos::coresdk::workflow_activation::WorkflowActivation;
 use temporalio_common::protos::coresdk::workflow_completion::WorkflowActivationCompletion;
 use temporalio_common::worker::WorkerTaskTypes;
 use temporalio_sdk_core::{
-    CoreRuntime, PollError, RuntimeOptions, Worker, WorkerConfig, WorkerVersioningStrategy,
-    init_worker,
+    CoreRuntime, PollError, RuntimeOptions, Worker, WorkerConfig, WorkerValidationError,
+    WorkerVersioningStrategy, init_worker,
 };
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 
-use crate::builder::Settings;
-use crate::client::Shared;
-use crate::run::Run;
-use crate::{activity, engine_error, wire};
+use crate::run::WorkflowRun;
+use crate::service::Service;
+use crate::settings::Settings;
+use crate::{activity, retry, wire};
 
 /// How many runs stay in memory. Another is replayed when it next has something to decide.
 const CACHED_RUNS: usize = 1000;
 
-pub async fn work(shared: &Arc<Shared>, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
+pub async fn work(service: &Arc<Service>, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
     let options = RuntimeOptions::builder().heartbeat_interval(None).build();
     let runtime =
         CoreRuntime::new_assume_tokio(options.map_err(engine_error)?).map_err(engine_error)?;
     let core = init_worker(
         &runtime,
-        config(&shared.settings)?,
-        shared.connection.clone(),
+        config(&service.settings)?,
+        service.connection.clone(),
     );
-    let core = Polling(Arc::new(core.map_err(engine_error)?));
-    core.0.validate().await.map_err(engine_error)?;
-    let polling = async { tokio::try_join!(decide(&core.0, shared), perform(&core.0, shared)) };
+    let core = ShutDownOnDrop(Arc::new(core.map_err(engine_error)?));
+    let tries = |error: &WorkerValidationError| {
+        let WorkerValidationError::NamespaceDescribeError { source, .. } = error;
+        retry::until_answered(source)
+    };
+    tokio::pin!(shutdown);
+    tokio::select! {
+        biased;
+        checked = asl_durable::engine::retry(|| core.0.validate(), tries) => checked.map_err(engine_error)?,
+        () = &mut shutdown => return Ok(()),
+    };
+    let polling = async { tokio::try_join!(decide(&core.0, service), perform(&core.0, service)) };
     let stopping = async {
         shutdown.await;
         core.0.initiate_shutdown();
@@ -54,15 +64,16 @@ pub async fn work(shared: &Arc<Shared>, shutdown: impl Future<Output = ()>) -> R
 }
 
 /// Stops the core's pollers, however the work ends.
-struct Polling(Arc<Worker>);
+struct ShutDownOnDrop(Arc<Worker>);
 
-impl Drop for Polling {
+impl Drop for ShutDownOnDrop {
     fn drop(&mut self) {
         self.0.initiate_shutdown();
     }
 }
 
 fn config(settings: &Settings) -> Result<WorkerConfig, Error> {
+    let timeout = settings.worker.timeout();
     WorkerConfig::builder()
         .namespace(&settings.namespace)
         .task_queue(&settings.task_queue)
@@ -74,18 +85,18 @@ fn config(settings: &Settings) -> Result<WorkerConfig, Error> {
             build_id: String::new(),
         })
         .max_cached_workflows(CACHED_RUNS)
-        .max_outstanding_activities(settings.max_tasks)
-        .max_heartbeat_throttle_interval(settings.worker_timeout / activity::BEATS_PER_TIMEOUT)
-        .sticky_queue_schedule_to_start_timeout(settings.worker_timeout / 2)
-        .graceful_shutdown_period(settings.worker_timeout)
+        .max_outstanding_activities(settings.worker.max_tasks())
+        .max_heartbeat_throttle_interval(heartbeat_period(timeout))
+        .sticky_queue_schedule_to_start_timeout(timeout / 2)
+        .graceful_shutdown_period(timeout)
         .build()
         .map_err(engine_error)
 }
 
-async fn decide(core: &Arc<Worker>, shared: &Shared) -> Result<(), Error> {
+async fn decide(core: &Arc<Worker>, service: &Service) -> Result<(), Error> {
     let (mut runs, mut replies) = (HashMap::new(), JoinSet::new());
     while let Some(activation) = polled(core.poll_workflow_activation().await)? {
-        let (core, reply) = (core.clone(), activate(&mut runs, activation, shared));
+        let (core, reply) = (core.clone(), activate(&mut runs, activation, service));
         replies.spawn(async move {
             if let Err(error) = core.complete_workflow_activation(reply).await {
                 tracing::warn!(%error, "could not complete a workflow task");
@@ -98,9 +109,9 @@ async fn decide(core: &Arc<Worker>, shared: &Shared) -> Result<(), Error> {
 }
 
 fn activate(
-    runs: &mut HashMap<String, Run>,
+    runs: &mut HashMap<String, WorkflowRun>,
     activation: WorkflowActivation,
-    shared: &Shared,
+    service: &Service,
 ) -> WorkflowActivationCompletion {
     let run_id = activation.run_id.clone();
     if activation.is_only_eviction() {
@@ -109,17 +120,17 @@ fn activate(
     }
     let run = runs.entry(run_id.clone()).or_default();
     // The core evicts a run whose task has failed, so nothing sees what a panic left behind.
-    let activate = AssertUnwindSafe(|| run.activate(activation, &shared.settings));
+    let activate = AssertUnwindSafe(|| run.activate(activation, &service.settings));
     match catch_unwind(activate).unwrap_or_else(|_| Err(engine_error("the worker panicked"))) {
         Ok(commands) => WorkflowActivationCompletion::from_cmds(run_id, commands),
         Err(error) => {
             tracing::warn!(run_id, %error, "left an execution to other workers");
-            WorkflowActivationCompletion::fail(run_id, wire::refusal(error), None)
+            WorkflowActivationCompletion::fail(run_id, wire::retryable_failure(error), None)
         }
     }
 }
 
-async fn perform(core: &Arc<Worker>, shared: &Arc<Shared>) -> Result<(), Error> {
+async fn perform(core: &Arc<Worker>, service: &Arc<Service>) -> Result<(), Error> {
     let (mut cancellers, mut tasks) = (HashMap::new(), JoinSet::new());
     while let Some(task) = polled(core.poll_activity_task().await)? {
         let task_token = task.task_token;
@@ -127,11 +138,11 @@ async fn perform(core: &Arc<Worker>, shared: &Arc<Shared>) -> Result<(), Error> 
             Some(Variant::Start(start)) => {
                 let (sender, cancelled) = oneshot::channel();
                 cancellers.insert(task_token.clone(), sender);
-                let (core, shared) = (core.clone(), shared.clone());
+                let (core, service) = (core.clone(), service.clone());
                 tasks.spawn(async move {
                     let result = activity::perform(
                         &core,
-                        &shared.settings.registry,
+                        &service.settings.worker.registry,
                         &task_token,
                         start,
                         cancelled,
