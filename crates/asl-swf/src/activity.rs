@@ -1,53 +1,41 @@
 //! Performing a task as an activity.
 
 use asl_durable::Error;
+use asl_durable::engine::remote::heartbeat_period;
 use asl_durable::engine::{Stored, TaskResult};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, MissedTickBehavior, interval_at, timeout};
 
-use crate::client::Shared;
-use crate::retry::{Fault, call, insist};
+use crate::retry::{Retries, call, ignore_unknown_task};
+use crate::service::Service;
 use crate::wire;
 
-/// A few heartbeats may go missing before a worker counts as lost.
-const BEATS_PER_TIMEOUT: u32 = 4;
-
 /// After an error the task is left to time out, and is then scheduled again.
-pub async fn perform(shared: &Shared, token: &str, input: Option<&str>) -> Result<(), Error> {
-    let settings = &shared.settings;
+pub async fn perform(service: &Service, token: &str, input: Option<&str>) -> Result<(), Error> {
+    let settings = &service.settings;
     let work = async {
-        // The handler's own heartbeats are for its `HeartbeatSeconds`, which `perform` watches.
         let request = settings.payloads.read(input).await?;
-        let outcome = settings.registry.perform(request, || ())?.await;
-        report(shared, token, outcome).await
+        // The handler's own heartbeats need not reach SWF: the registry enforces `HeartbeatSeconds`.
+        let outcome = settings.worker.registry.perform(request, || ())?.await;
+        report(service, token, outcome).await
     };
     let is_cancelled = tokio::select! {
         result = work => return result,
-        is_cancelled = beat(shared, token) => is_cancelled,
+        is_cancelled = send_heartbeats(service, token) => is_cancelled,
     };
     if is_cancelled {
-        let request = shared
+        let request = service
             .client
             .respond_activity_task_canceled()
             .task_token(token);
-        unless_gone(call(|| request.clone().send()).await)?;
+        ignore_unknown_task(call(Retries::Limited, || request.clone().send()).await)?;
     }
     Ok(())
 }
 
-/// A reply to a task that has timed out, or whose execution has closed, is no fault.
-pub fn unless_gone<T>(result: Result<T, Fault>) -> Result<(), Error> {
-    match result {
-        Err(fault) if !fault.is_gone() => Err(fault.into()),
-        _ => Ok(()),
-    }
-}
-
-async fn report(shared: &Shared, token: &str, outcome: TaskResult) -> Result<(), Error> {
-    let (payload, outcome) = match shared
-        .settings
-        .payloads
-        .write("The task's result", &outcome)
-        .await?
-    {
+async fn report(service: &Service, token: &str, outcome: TaskResult) -> Result<(), Error> {
+    let (client, payloads) = (&service.client, &service.settings.payloads);
+    let (payload, outcome) = match payloads.write("The task's result", &outcome).await? {
         Ok(payload) => (payload, outcome),
         Err(too_long) => {
             let outcome = TaskResult::Failed(too_long);
@@ -55,38 +43,46 @@ async fn report(shared: &Shared, token: &str, outcome: TaskResult) -> Result<(),
         }
     };
     if let TaskResult::Failed(failure) = outcome {
-        let request = shared
-            .client
-            .respond_activity_task_failed()
-            .task_token(token);
+        let request = client.respond_activity_task_failed().task_token(token);
         let request = request
             .set_reason(wire::reason(failure.name()))
             .details(payload);
-        unless_gone(insist(|| request.clone().send()).await)
+        ignore_unknown_task(call(Retries::Unlimited, || request.clone().send()).await)
     } else {
-        let request = shared
-            .client
-            .respond_activity_task_completed()
-            .task_token(token)
-            .result(payload);
-        unless_gone(insist(|| request.clone().send()).await)
+        let request = client.respond_activity_task_completed().task_token(token);
+        let request = request.result(payload);
+        ignore_unknown_task(call(Retries::Unlimited, || request.clone().send()).await)
     }
 }
 
-/// Shows that this worker lives, until the task is no longer wanted. Gives whether SWF waits to
-/// hear that it was cancelled.
-async fn beat(shared: &Shared, token: &str) -> bool {
-    let request = shared
+/// Tells SWF that this worker is alive, until the task is no longer wanted. Gives whether SWF
+/// waits to hear that it was cancelled.
+async fn send_heartbeats(service: &Service, token: &str) -> bool {
+    let settings = &service.settings;
+    let request = service
         .client
         .record_activity_task_heartbeat()
         .task_token(token);
+    let period = heartbeat_period(settings.worker.timeout());
+    let useful_for = settings.worker.timeout().max(settings.call_timeout());
+    let mut ticks = interval_at(Instant::now() + period, period);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    // Each is sent on time, whether or not earlier ones still hang or are being retried.
+    let mut in_flight = JoinSet::new();
     loop {
-        tokio::time::sleep(shared.settings.worker_timeout / BEATS_PER_TIMEOUT).await;
-        match call(|| request.clone().send()).await {
-            Ok(status) if status.cancel_requested => return true,
-            Ok(_) => {}
-            Err(fault) if fault.is_gone() => return false,
-            Err(fault) => tracing::warn!(error = %Error::from(fault), "a heartbeat was lost"),
+        tokio::select! {
+            _ = ticks.tick() => {
+                let request = request.clone();
+                let heartbeat = call(Retries::Limited, move || request.clone().send());
+                in_flight.spawn(timeout(useful_for, heartbeat));
+            }
+            Some(reply) = in_flight.join_next() => match reply {
+                Ok(Ok(Ok(status))) if status.cancel_requested => return true,
+                Ok(Ok(Ok(_))) => {}
+                Ok(Ok(Err(error))) if error.is_unknown_resource() => return false,
+                Ok(Ok(Err(error))) => tracing::warn!(error = %Error::from(error), "a heartbeat was lost"),
+                _ => tracing::warn!("a heartbeat had no reply in time"),
+            },
         }
     }
 }

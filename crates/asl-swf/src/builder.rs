@@ -5,52 +5,40 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use asl_durable::Error;
-use asl_durable::engine::{ErasedWorkflow, Groups, Policy, Registry, Size};
+use asl_durable::engine::ErasedWorkflow;
+use asl_durable::engine::remote::WorkerOptions;
 use asl_runtime::{HandledBy, Observer, Workflow};
 use aws_sdk_swf::Client;
-use aws_sdk_swf::config::timeout::TimeoutConfig;
 use object_store::ObjectStore;
 use serde::de::DeserializeOwned;
 
+use crate::client::Swf;
 use crate::payload::Payloads;
-use crate::{Swf, wire};
-
-/// SWF holds a poll for 60 seconds.
-const READ_TIMEOUT: Duration = Duration::from_secs(70);
+use crate::service::Service;
+use crate::settings::Settings;
+use crate::{registration, wire};
 
 /// Sets the workflows and options of an [`Swf`].
 #[must_use]
 pub struct Builder(Settings);
 
-pub struct Settings {
-    pub domain: String,
-    pub task_list: String,
-    pub registry: Registry,
-    pub observers: Vec<Arc<dyn Observer>>,
-    pub payloads: Payloads,
-    pub lambda_role: Option<String>,
-    pub signals_tokens: bool,
-    pub worker_timeout: Duration,
-    pub max_tasks: usize,
-    pub pollers: usize,
-}
-
-impl Builder {
-    pub(crate) fn new(domain: String, task_list: &str) -> Self {
-        Self(Settings {
-            domain,
-            task_list: wire::name(task_list),
-            registry: Registry::default(),
-            observers: Vec::new(),
+impl Swf {
+    /// Begins a connection whose decision and activity tasks go through `task_list`. Its workers
+    /// should all serve the same workflows, and no others should poll it.
+    pub fn builder(domain: impl Into<String>, task_list: impl Into<String>) -> Builder {
+        Builder(Settings {
+            domain: domain.into(),
+            task_list: wire::name(&task_list.into()),
+            worker: WorkerOptions::new(Duration::from_mins(1)),
             payloads: Payloads::default(),
             lambda_role: None,
             signals_tokens: false,
-            worker_timeout: Duration::from_mins(1),
-            max_tasks: 200,
             pollers: 4,
         })
     }
+}
 
+impl Builder {
     /// Lets this process start and run executions of `workflow`, and of the workflows that it is
     /// bound to, and lets its `Callbacks` answer their tokens.
     ///
@@ -66,13 +54,13 @@ impl Builder {
 
     #[doc(hidden)]
     pub fn serve_erased(mut self, workflow: ErasedWorkflow) -> Self {
-        self.0.registry.insert(workflow);
+        self.0.worker.registry.insert(workflow);
         self
     }
 
     /// Adds an observer of all that this worker decides, whatever the workflow.
     pub fn observer(mut self, observer: impl Observer) -> Self {
-        self.0.observers.push(Arc::new(observer));
+        self.0.worker.observers.push(Arc::new(observer));
         self
     }
 
@@ -100,13 +88,13 @@ impl Builder {
     /// How long a worker may be silent before its task goes to another, from a second to a day. A
     /// cancelled handler is dropped within about a quarter of this. The default is a minute.
     pub fn worker_timeout(mut self, timeout: Duration) -> Self {
-        self.0.worker_timeout = timeout.clamp(Duration::from_secs(1), Duration::from_hours(24));
+        self.0.worker.set_timeout(timeout);
         self
     }
 
     /// How many handlers this worker runs at once. The default is 200.
     pub fn max_tasks(mut self, tasks: usize) -> Self {
-        self.0.max_tasks = tasks.clamp(1, 1 << 20);
+        self.0.worker.set_max_tasks(tasks);
         self
     }
 
@@ -117,49 +105,11 @@ impl Builder {
     }
 
     /// Registers the domain and the served types, unless they exist. `client` gives the region,
-    /// the credentials and the HTTP client. Its timeouts are replaced by those that polls need.
+    /// the credentials and the HTTP client. Its timeouts and retries are replaced by the engine's.
     pub async fn connect(self, client: &Client) -> Result<Swf, Error> {
-        let timeouts = TimeoutConfig::builder()
-            .read_timeout(READ_TIMEOUT)
-            .operation_attempt_timeout(READ_TIMEOUT)
-            .disable_operation_timeout();
-        let config = client
-            .config()
-            .to_builder()
-            .timeout_config(timeouts.build());
-        let swf = Swf::new(Client::from_conf(config.build()), self.0);
-        swf.0.register().await?;
-        Ok(swf)
-    }
-}
-
-impl Settings {
-    pub fn timeout_seconds(&self) -> String {
-        self.worker_timeout.as_secs().to_string()
-    }
-
-    pub fn policy(&self) -> Policy {
-        Policy {
-            // An entry makes up to four of the 25,000 events that a run may have.
-            fail_at: Size {
-                entries: 5000,
-                bytes: 256 << 20,
-            },
-            // SWF allows 1,000, and counts those whose cancellation is under way.
-            open: 500,
-            chunk_bytes: if self.payloads.0.is_some() {
-                512 << 10
-            } else {
-                16 << 10
-            },
-            groups: Some(Groups {
-                size: 200,
-                open: 32,
-            }),
-            // Whoever starts an execution cannot know whether its workers have observers.
-            keeps_history: true,
-            ..Policy::default()
-        }
+        let service = Service::new(client, self.0);
+        registration::register(&service).await?;
+        Ok(Swf::new(service))
     }
 }
 

@@ -7,10 +7,10 @@ use aws_sdk_swf::types::{
     WorkflowExecutionStartedEventAttributes as Start,
 };
 
-use crate::builder::Settings;
+use crate::settings::Settings;
 use crate::wire::{self, built};
 
-/// A Task's own clocks are its worker's. SWF times only the worker's heartbeats.
+/// The worker enforces a Task's own timeouts. SWF times only the worker's heartbeats.
 const NO_LIMIT: &str = "NONE";
 
 pub fn activity(id: &str, handler: &str, input: String, settings: &Settings) -> Decision {
@@ -157,7 +157,7 @@ pub fn continue_as_new(input: String, start: &Start) -> Decision {
     })
 }
 
-/// At least as much as it takes of a request. `Debug` escapes all that JSON does, and names every
+/// An upper bound on its size in a request. `Debug` escapes all that JSON does, and names every
 /// member, set or not.
 pub fn bytes(decision: &Decision) -> usize {
     format!("{decision:?}").len()

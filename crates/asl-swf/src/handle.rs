@@ -2,17 +2,21 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use asl_durable::engine::{Completion, Failure, to_output};
+use asl_durable::engine::{Completion, Ending, Failure, to_output};
 use asl_durable::{Error, ExecutionStatus};
 use asl_runtime::{ExecutionError, Value};
 use aws_sdk_swf::types::WorkflowExecution;
 use serde::de::DeserializeOwned;
+use tokio::sync::Mutex;
 
-use crate::{Swf, wire};
+use crate::retry::Retries;
+use crate::service::Service;
+use crate::{lookup, wire};
 
-/// SWF cannot be asked to wait for an execution's end, so it is asked ever more rarely.
+/// SWF has no long poll for an execution's end, so `result` polls at growing intervals.
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
@@ -20,10 +24,10 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 ///
 /// Dropping it does not affect the execution.
 pub struct Handle<O> {
-    swf: Swf,
+    service: Arc<Service>,
     id: String,
-    /// One of its runs, if known. SWF's lists may lag behind a start.
-    run: Option<WorkflowExecution>,
+    /// The latest run that is known, which saves looking the execution up again.
+    run: Arc<Mutex<Option<WorkflowExecution>>>,
     output: PhantomData<fn() -> O>,
 }
 
@@ -48,30 +52,34 @@ pub struct Description {
 }
 
 impl<O> Handle<O> {
-    pub(crate) fn new(swf: &Swf, id: &str, run: Option<WorkflowExecution>) -> Self {
+    pub(crate) fn new(service: &Arc<Service>, id: &str, run: Option<WorkflowExecution>) -> Self {
         Self {
-            swf: swf.clone(),
+            service: service.clone(),
             id: wire::name(id),
-            run,
+            run: Arc::new(Mutex::new(run)),
             output: PhantomData,
         }
     }
 
+    pub(crate) fn erase(self) -> Handle<Value> {
+        self.with_output()
+    }
+
     /// The execution's workflow id: the workflow's name, `.`, and its own. Where SWF would refuse
-    /// that, a likeness of it with a hash.
+    /// that, it is shortened, has `_` for each refused character, and ends in a hash.
     pub fn id(&self) -> &str {
         &self.id
     }
 
-    /// Waits for the execution to end. If it does not succeed, the error is [`Error::Execution`].
-    /// After any other error it may still be running.
+    /// Waits for the execution to end, through outages of SWF. If it does not succeed, the error is
+    /// [`Error::Execution`]. After any other error it may still be running.
     pub async fn result(&self) -> Result<O, Error>
     where
         O: DeserializeOwned + 'static,
     {
-        let (mut run, mut pause) = (self.run().await?, FIRST_PAUSE);
+        let mut pause = FIRST_PAUSE;
         loop {
-            if let Some(ending) = self.swf.0.describe(&mut run).await?.result {
+            if let (_, Some((ending, _))) = self.latest_run(Retries::Unlimited).await? {
                 return Ok(to_output(ending?)?);
             }
             tokio::time::sleep(pause).await;
@@ -81,7 +89,21 @@ impl<O> Handle<O> {
 
     /// How the execution stands. This needs no worker.
     pub async fn describe(&self) -> Result<Description, Error> {
-        self.swf.0.describe(&mut self.run().await?).await
+        let (run, end) = self.latest_run(Retries::Limited).await?;
+        let details = lookup::describe(&self.service, &run).await?;
+        let workflow = details.execution_info.and_then(|info| info.workflow_type);
+        let (result, stopped) = end.unzip();
+        Ok(Description {
+            id: run.workflow_id,
+            run_id: run.run_id,
+            workflow: workflow.map(|workflow| workflow.name).unwrap_or_default(),
+            status: ExecutionStatus::of(result.as_ref()),
+            state: details
+                .latest_execution_context
+                .filter(|_| result.is_none()),
+            stopped: stopped.flatten(),
+            result,
+        })
     }
 
     /// Has a decider stop the execution, unless it has ended, with its handlers and the children
@@ -92,30 +114,45 @@ impl<O> Handle<O> {
         cause: impl Into<String>,
     ) -> Result<(), Error> {
         let stop = Completion::Stop(Failure::new(Some(error.into()), Some(cause.into())));
-        if !self.swf.0.signal(&self.id, &stop).await? {
-            // SWF says the same of one that has ended, and of one that never was.
-            self.run().await?;
+        if !self.service.signal(&self.id, &stop).await? {
+            // SWF gives the same error for an execution that has ended and for one that never was.
+            self.known_run(Retries::Limited).await?;
         }
         Ok(())
     }
 
-    async fn run(&self) -> Result<WorkflowExecution, Error> {
-        if let Some(run) = &self.run {
-            return Ok(run.clone());
+    async fn known_run(&self, retries: Retries) -> Result<WorkflowExecution, Error> {
+        let known = self.run.lock().await.clone();
+        match known {
+            Some(run) => Ok(run),
+            None => lookup::require(&self.service, &self.id, retries).await,
         }
-        let found = self
-            .swf
-            .0
-            .find(&self.id)
-            .await?
-            .and_then(|info| info.execution);
-        found.ok_or_else(|| Error::NotFound(self.id.clone()))
+    }
+
+    /// The run, with how and when it ended if it has.
+    async fn latest_run(
+        &self,
+        retries: Retries,
+    ) -> Result<(WorkflowExecution, Option<(Ending, Option<SystemTime>)>), Error> {
+        let mut run = self.known_run(retries).await?;
+        let end = lookup::ending(&self.service, &mut run, retries).await?;
+        *self.run.lock().await = Some(run.clone());
+        Ok((run, end))
+    }
+
+    fn with_output<T>(&self) -> Handle<T> {
+        Handle {
+            service: self.service.clone(),
+            id: self.id.clone(),
+            run: self.run.clone(),
+            output: PhantomData,
+        }
     }
 }
 
 impl<O> Clone for Handle<O> {
     fn clone(&self) -> Self {
-        Self::new(&self.swf, &self.id, self.run.clone())
+        self.with_output()
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use asl_durable::Error;
+use asl_durable::engine::remote::{is_signal, timed_out};
 use asl_durable::engine::{Completion, Failure, Id, Record, TaskResult, ended};
 use asl_runtime::{ExecutionError, Status, Value};
 use aws_sdk_swf::types::{
@@ -15,7 +16,7 @@ use crate::wire;
 pub struct History {
     pub record: Record,
     pub start: WorkflowExecutionStartedEventAttributes,
-    /// The last is `Deciding`, for the decision task in hand.
+    /// The last is `DecisionTaskStarted`, for the decision task in hand.
     pub events: Vec<Event>,
     /// The id of SWF's last event.
     pub length: i64,
@@ -23,32 +24,32 @@ pub struct History {
 
 /// Ids are as SWF knows them: see [`wire::name`].
 pub enum Event {
-    /// A decision task that counts began at this time. Those that timed out are left out.
-    Deciding(i64),
+    /// A decision task began at this time. Those that timed out are left out.
+    DecisionTaskStarted(i64),
     /// SWF took that task's reply.
-    Decided,
+    DecisionTaskCompleted,
     /// SWF has a task, timer or child.
-    Opened(Id, Kind),
+    Opened(Id, ItemKind),
     /// The child with this workflow id is running.
     ChildStarted(Id, String),
-    /// For the decider.
+    /// Something to feed to the decider.
     Completed(Completion),
     /// SWF would not take a decision at this time, but may later.
-    Deferred(Retry, i64),
+    Deferred(DeferredDecision, i64),
     /// The run cannot go on.
-    Broken(Failure),
+    Fatal(Failure),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum ItemKind {
     Activity,
     Timer,
     Child,
-    /// A Lambda function or a signal, which cannot be called back.
-    Irrevocable,
+    /// A Lambda function or a signal, which cannot be cancelled.
+    Uncancellable,
 }
 
-pub enum Retry {
+pub enum DeferredDecision {
     Start(Id),
     CancelChild(String),
     Close,
@@ -82,9 +83,9 @@ pub async fn read(events: &[HistoryEvent], payloads: &Payloads) -> Result<Histor
     let mut read = Vec::new();
     for event in events {
         if answered.contains(&event.event_id) {
-            read.push(Event::Deciding(time(event)));
+            read.push(Event::DecisionTaskStarted(time(event)));
         } else if event.decision_task_completed_event_attributes().is_some() {
-            read.push(Event::Decided);
+            read.push(Event::DecisionTaskCompleted);
         } else if let Some((id, kind)) = opening(event) {
             reader.opened.insert(event.event_id, id.into());
             read.push(Event::Opened(id.into(), kind));
@@ -103,7 +104,7 @@ pub async fn read(events: &[HistoryEvent], payloads: &Payloads) -> Result<Histor
             read.push(Event::Completed(completion));
         }
     }
-    read.push(Event::Deciding(time(last)));
+    read.push(Event::DecisionTaskStarted(time(last)));
     Ok(History {
         record: payloads.read(start.input()).await?,
         start: start.clone(),
@@ -139,17 +140,11 @@ impl Reader<'_> {
         if let Some(signal) = event.workflow_execution_signaled_event_attributes()
             && signal.signal_name == wire::SIGNAL
         {
-            // A signal stays in the history, so one that means nothing must not fail the replay.
             return Ok(self
                 .payloads
                 .read_own(signal.input())
                 .await?
-                .filter(|completion| {
-                    matches!(
-                        completion,
-                        Completion::Answer(..) | Completion::Heartbeat(_) | Completion::Stop(_)
-                    )
-                }));
+                .filter(is_signal));
         }
         if let Some(request) = event.workflow_execution_cancel_requested_event_attributes() {
             // The only cause is a parent's child policy, which SWF applies to all children alike.
@@ -216,10 +211,7 @@ impl Reader<'_> {
                 Err(ended(Status::Aborted, reason)),
             )
         } else if let Some(child) = event.child_workflow_execution_timed_out_event_attributes() {
-            (
-                child.initiated_event_id,
-                Err(ended(Status::TimedOut, Failure::timeout())),
-            )
+            (child.initiated_event_id, Err(timed_out()))
         } else {
             return Ok(None);
         };
@@ -227,21 +219,21 @@ impl Reader<'_> {
     }
 }
 
-fn opening(event: &HistoryEvent) -> Option<(&str, Kind)> {
+fn opening(event: &HistoryEvent) -> Option<(&str, ItemKind)> {
     Some(
         if let Some(task) = event.activity_task_scheduled_event_attributes() {
-            (task.activity_id(), Kind::Activity)
+            (task.activity_id(), ItemKind::Activity)
         } else if let Some(timer) = event.timer_started_event_attributes() {
-            (timer.timer_id(), Kind::Timer)
+            (timer.timer_id(), ItemKind::Timer)
         } else if let Some(child) =
             event.start_child_workflow_execution_initiated_event_attributes()
         {
-            (child.control()?, Kind::Child)
+            (child.control()?, ItemKind::Child)
         } else if let Some(function) = event.lambda_function_scheduled_event_attributes() {
-            (function.id(), Kind::Irrevocable)
+            (function.id(), ItemKind::Uncancellable)
         } else {
             let signal = event.signal_external_workflow_execution_initiated_event_attributes()?;
-            (signal.control()?, Kind::Irrevocable)
+            (signal.control()?, ItemKind::Uncancellable)
         },
     )
 }
@@ -289,7 +281,7 @@ fn integration(event: &HistoryEvent) -> Option<(i64, TaskResult)> {
 /// What a decision's `*Failed` event means. Nothing depends on a cancellation of a timer or an
 /// activity, whose late end is ignored, nor on a state's marker.
 fn refusal(event: &HistoryEvent) -> Option<Event> {
-    let later = |retry| Some(Event::Deferred(retry, time(event)));
+    let deferred = |retry| Some(Event::Deferred(retry, time(event)));
     let (id, cause) = if let Some(task) = event.schedule_activity_task_failed_event_attributes() {
         (task.activity_id(), task.cause.as_str())
     } else if let Some(timer) = event.start_timer_failed_event_attributes() {
@@ -308,22 +300,22 @@ fn refusal(event: &HistoryEvent) -> Option<Event> {
     } else if let Some(request) =
         event.request_cancel_external_workflow_execution_failed_event_attributes()
     {
-        let retry = Retry::CancelChild(request.workflow_id.clone());
-        return later(retry).filter(|_| is_passing(request.cause.as_str()));
+        let retry = DeferredDecision::CancelChild(request.workflow_id.clone());
+        return deferred(retry).filter(|_| is_transient(request.cause.as_str()));
     } else if let Some(marker) = event.record_marker_failed_event_attributes() {
         let is_needed = marker.marker_name == wire::REFUSAL_MARKER;
-        return is_needed.then(|| Event::Broken(explain(event, marker.cause.as_str())));
+        return is_needed.then(|| Event::Fatal(to_failure(event, marker.cause.as_str())));
     } else {
         return closing_refusal(event);
     };
-    if is_passing(cause) {
-        later(Retry::Start(id.into()))
-    } else if id.starts_with(wire::ALARM) {
-        Some(Event::Broken(explain(event, cause)))
+    if is_transient(cause) {
+        deferred(DeferredDecision::Start(id.into()))
+    } else if id.starts_with(wire::WAKE_UP_TIMER) {
+        Some(Event::Fatal(to_failure(event, cause)))
     } else {
         Some(Event::Completed(Completion::Refused(
             id.into(),
-            explain(event, cause),
+            to_failure(event, cause),
         )))
     }
 }
@@ -344,19 +336,19 @@ fn closing_refusal(event: &HistoryEvent) -> Option<Event> {
     if cause == "UNHANDLED_DECISION" {
         // The events that came between are in this history, so the run may close at once.
         None
-    } else if continuing.is_some() && !is_passing(cause) {
-        Some(Event::Broken(explain(event, cause)))
+    } else if continuing.is_some() && !is_transient(cause) {
+        Some(Event::Fatal(to_failure(event, cause)))
     } else {
-        Some(Event::Deferred(Retry::Close, time(event)))
+        Some(Event::Deferred(DeferredDecision::Close, time(event)))
     }
 }
 
-/// A rate, or a limit on what may be open.
-fn is_passing(cause: &str) -> bool {
+/// Whether the cause is a rate, or a limit on what may be open at once.
+fn is_transient(cause: &str) -> bool {
     cause.ends_with("_EXCEEDED")
 }
 
-fn explain(event: &HistoryEvent, cause: &str) -> Failure {
+fn to_failure(event: &HistoryEvent, cause: &str) -> Failure {
     let name = match cause {
         "OPERATION_NOT_PERMITTED" => "States.Permissions",
         "UNKNOWN_EXTERNAL_WORKFLOW_EXECUTION" => "Sfn.TaskDoesNotExistException",

@@ -4,7 +4,7 @@ use asl_durable::engine::{Attempt, Completion, Failure, TaskRequest, Work};
 use asl_runtime::Value;
 use aws_sdk_swf::types::Decision;
 
-use crate::{decision, payload, tokens};
+use crate::{decision, payload, wire};
 
 /// The longest `name` of a `ScheduleLambdaFunction`.
 const NAME_BYTES: usize = 64;
@@ -39,7 +39,7 @@ pub fn answer(request: &TaskRequest) -> Option<Result<(String, Completion), Fail
     let (_, action) = resource.split_once(":states:::aws-sdk:sfn:sendTask")?;
     let text = |key: &str| input[key].as_str().map(str::to_owned);
     let token = text("TaskToken").unwrap_or_default();
-    let execution = tokens::addressee(&token)
+    let execution = wire::workflow_id_of(&token)
         .ok_or_else(|| Failure::named("Sfn.InvalidTokenException", "The token is not valid."));
     let completion = match action {
         "Success" => output(&input["Output"]).map(|output| Completion::Answer(token, Ok(output))),

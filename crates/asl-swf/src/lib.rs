@@ -30,16 +30,20 @@ mod decision;
 mod handle;
 mod history;
 mod integration;
+mod lookup;
 mod payload;
+mod registration;
+mod replay;
 mod reply;
 mod retry;
-mod run;
 mod service;
+mod settings;
+mod start;
 mod tokens;
 mod wire;
 mod worker;
 
-pub use asl_durable::{Error, ExecutionStatus, Launch};
+pub use asl_durable::{Engine, Error, ExecutionStatus, Launch};
 /// For the client that [`Builder::connect`] takes.
 pub use aws_sdk_swf;
 pub use builder::Builder;
@@ -47,7 +51,3 @@ pub use client::Swf;
 pub use handle::{Description, Handle};
 /// For [`Builder::payloads`].
 pub use object_store;
-
-fn engine_error(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
-    Error::Engine(error.into().into())
-}

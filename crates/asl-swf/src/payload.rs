@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use asl_durable::Error;
-use asl_durable::engine::{Failure, Stored};
+use asl_durable::engine::remote::engine_error;
+use asl_durable::engine::{Backoff, Failure, Stored, retry};
 use object_store::path::Path;
-use object_store::{ObjectStore, ObjectStoreExt};
+use object_store::{ObjectStore, ObjectStoreExt, PutPayload};
 
-use crate::{engine_error, wire};
+use crate::wire;
 
 const MAX_CHARACTERS: usize = 32_768;
 /// Comes before a key. No JSON text begins so.
@@ -17,7 +18,8 @@ const STORED: &str = "asl-payload:";
 pub struct Payloads(pub Option<Arc<dyn ObjectStore>>);
 
 impl Payloads {
-    /// The inner error is for the execution to see. The outer one is the store's, and may pass.
+    /// The inner error says that the payload is too long, and fails the Task or the execution. The
+    /// outer one is the object store's, and must not.
     pub async fn write(
         &self,
         what: &str,
@@ -30,14 +32,14 @@ impl Payloads {
         };
         // Named by its content, so that deciding again writes nothing new.
         let key = wire::digest(&text);
-        store
-            .put(&Path::from(&*key), text.into())
+        let (path, bytes) = (Path::from(&*key), PutPayload::from(text));
+        retry(|| store.put(&path, bytes.clone()), tries)
             .await
             .map_err(engine_error)?;
         Ok(Ok(format!("{STORED}{key}")))
     }
 
-    /// Like [`write`](Self::write), for a caller who can be told at once.
+    /// Like [`write`](Self::write), for a client, whose caller gets either error.
     pub async fn send(&self, what: &str, value: &impl Stored) -> Result<String, Error> {
         let written = self.write(what, value).await?;
         written.map_err(|too_long| engine_error(too_long.cause().unwrap_or_default()))
@@ -52,8 +54,9 @@ impl Payloads {
         let store = self.0.as_ref().ok_or_else(|| {
             engine_error("a payload is in an object store, but `Builder::payloads` was given none")
         })?;
-        let object = store.get(&Path::from(key)).await.map_err(engine_error)?;
-        let bytes = object.bytes().await.map_err(engine_error)?;
+        let path = Path::from(key);
+        let get = || async { store.get(&path).await?.bytes().await };
+        let bytes = retry(get, tries).await.map_err(engine_error)?;
         T::decode(str::from_utf8(&bytes).map_err(engine_error)?)
     }
 
@@ -76,6 +79,14 @@ pub fn check_length(what: &str, text: &str, advice: &str) -> Result<(), Failure>
         "States.DataLimitExceeded",
         format_args!("{what} takes {length} characters, but SWF carries at most 32,768.{advice}"),
     ))
+}
+
+/// Giving up at once would cost the task, and with it a handler's result.
+fn tries(error: &object_store::Error) -> u32 {
+    match error {
+        object_store::Error::Generic { .. } => Backoff::BRIEFLY,
+        _ => 1,
+    }
 }
 
 fn is_digest(key: &str) -> bool {

@@ -5,65 +5,68 @@ use asl_durable::engine::{Completion, Decision, Ending, Failure, Id, Stored, end
 use asl_runtime::Status;
 use aws_sdk_swf::types::{self as swf, WorkflowExecutionStartedEventAttributes as Start};
 
-use crate::builder::Settings;
-use crate::history::Kind;
-use crate::run::Run;
+use crate::history::ItemKind;
+use crate::replay::ReplayedRun;
+use crate::settings::Settings;
 use crate::{decision, integration, wire};
 
 /// SWF takes requests of 1 MB. No more is added past this, which leaves room for the largest
 /// decision and the closing one.
 const REQUEST_BYTES: usize = 600_000;
-/// SWF allows 1,000. Further Waits share the alarm.
+/// SWF allows 1,000. Further Waits share the wake-up timer.
 const OPEN_TIMERS: usize = 900;
 
 /// The closing decision, if there is one, comes last.
-pub async fn decisions(run: &Run, settings: &Settings) -> Result<Vec<swf::Decision>, Error> {
+pub async fn decisions(
+    run: &ReplayedRun,
+    settings: &Settings,
+) -> Result<Vec<swf::Decision>, Error> {
     let mut decisions = cancellations(run);
-    if let (Some((state, true)), None) = (run.state, &run.last) {
+    if let (Some((state, true)), None) = (run.state, &run.closing) {
         decisions.push(decision::marker(wire::STATE_MARKER, state));
     }
-    let alarm = if run.now < run.held_until {
+    let wake_up = if run.now < run.backoff_until {
         let dues = run
             .items
             .values()
             .filter(|item| item.open.is_none())
             .filter_map(|item| due(&item.start));
-        dues.chain([run.held_until]).min()
-    } else if let Some(last) = &run.last {
+        dues.chain([run.backoff_until]).min()
+    } else if let Some(last) = &run.closing {
         decisions.push(closing(last, &run.start, settings).await?);
         None
     } else {
         add_starts(&mut decisions, run, settings).await?
     };
-    let set_for = |id: &Id| {
+    let due_of = |id: &Id| {
         id.rsplit('-')
             .next()
             .and_then(|due| due.parse::<i64>().ok())
     };
-    if let Some(due) = alarm.filter(|&due| {
-        run.alarm
+    if let Some(due) = wake_up.filter(|&due| {
+        run.wake_up
             .as_ref()
-            .and_then(set_for)
+            .and_then(due_of)
             .is_none_or(|set| due < set)
     }) {
-        decisions.extend(run.alarm.as_deref().map(decision::cancel_timer));
-        let id = format!("{}{}-{due}", wire::ALARM, run.length);
+        decisions.extend(run.wake_up.as_deref().map(decision::cancel_timer));
+        let id = format!("{}{}-{due}", wire::WAKE_UP_TIMER, run.length);
         decisions.push(decision::timer(&id, due - run.now));
     }
     Ok(decisions)
 }
 
-fn cancellations(run: &Run) -> Vec<swf::Decision> {
+fn cancellations(run: &ReplayedRun) -> Vec<swf::Decision> {
     // Activities and timers end with their run. A cancelled execution still records its clean-up.
-    let ends_them = run.now >= run.held_until
-        && match &run.last {
+    let ends_them = run.now >= run.backoff_until
+        && match &run.closing {
             Some(Decision::Close(Err(error))) => error.status() != Status::Aborted,
             last => last.is_some(),
         };
-    let cancel = |(kind, target): &(Kind, String)| match kind {
-        Kind::Child => Some(decision::cancel_child(target)),
-        Kind::Activity if !ends_them => Some(decision::cancel_activity(target)),
-        Kind::Timer if !ends_them => Some(decision::cancel_timer(target)),
+    let cancel = |(kind, target): &(ItemKind, String)| match kind {
+        ItemKind::Child => Some(decision::cancel_child(target)),
+        ItemKind::Activity if !ends_them => Some(decision::cancel_activity(target)),
+        ItemKind::Timer if !ends_them => Some(decision::cancel_timer(target)),
         _ => None,
     };
     run.cancellations.iter().filter_map(cancel).collect()
@@ -72,7 +75,7 @@ fn cancellations(run: &Run) -> Vec<swf::Decision> {
 /// Gives the time by which another decision task is needed, if one is.
 async fn add_starts(
     decisions: &mut Vec<swf::Decision>,
-    run: &Run,
+    run: &ReplayedRun,
     settings: &Settings,
 ) -> Result<Option<i64>, Error> {
     let mut waiting: Vec<_> = run
@@ -84,7 +87,7 @@ async fn add_starts(
     let mut timers = run
         .items
         .values()
-        .filter(|item| item.open == Some(Kind::Timer))
+        .filter(|item| item.open == Some(ItemKind::Timer))
         .count();
     let mut bytes: usize = decisions.iter().map(decision::bytes).sum();
     let mut needed = Vec::new();

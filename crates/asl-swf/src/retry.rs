@@ -1,117 +1,122 @@
-//! Backing off from a service that throttles, or is away.
-
-use std::time::Duration;
+//! Sending a request to SWF, and again if the error may pass.
 
 use asl_durable::Error;
+use asl_durable::engine::remote::{engine_error, with_causes};
+use asl_durable::engine::{Backoff, retry};
 use aws_sdk_swf::error::{ProvideErrorMetadata, SdkError};
 
-use crate::engine_error;
+/// Codes with a status of 400 that pass when credentials are refreshed or a clock is set right.
+const TRANSIENT_CODES: [&str; 5] = [
+    "ExpiredToken",
+    "ExpiredTokenException",
+    "InvalidSignatureException",
+    "RequestExpired",
+    "UnrecognizedClientException",
+];
 
-/// With the pauses between them, these take 6 to 13 seconds.
-const TRIES: u32 = 8;
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(20);
+/// Which errors a request is sent again after.
+#[derive(Clone, Copy)]
+pub enum Retries {
+    /// Throttling alone, for a request that must not take effect twice.
+    Throttling,
+    /// Throttling for minutes, and other transient errors for seconds. A caller is waiting.
+    Limited,
+    /// Every transient error, for as long as it lasts.
+    Unlimited,
+}
 
 /// Why a call failed.
 #[derive(Debug)]
-pub struct Fault {
+pub struct CallError {
     code: String,
-    is_passing: bool,
+    kind: Kind,
     error: Error,
 }
 
-/// Sends a request, and again for a while if the fault may pass.
-///
-/// The SDK's futures are large, so they are boxed.
-pub async fn call<T, E, F>(send: impl Fn() -> F) -> Result<T, Fault>
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    /// SWF did not carry the request out.
+    Throttled,
+    /// SWF may or may not have carried it out.
+    Transient,
+    Permanent,
+}
+
+pub async fn call<T, E, F>(retries: Retries, send: impl Fn() -> F) -> Result<T, CallError>
 where
     F: Future<Output = Result<T, SdkError<E>>>,
     E: ProvideErrorMetadata + std::error::Error + Send + Sync + 'static,
 {
-    let mut failures = 0;
-    loop {
-        match Box::pin(send()).await.map_err(|error| Fault::of(&error)) {
-            Err(fault) if fault.is_passing && failures + 1 < TRIES => pause(failures).await,
-            result => return result,
-        }
-        failures += 1;
-    }
+    let send = || async { send().await.map_err(|error| CallError::new(&error)) };
+    retry(send, |error| error.tries(retries)).await
 }
 
-/// Like [`call`], for as long as the fault may pass.
-pub async fn insist<T, E, F>(send: impl Fn() -> F) -> Result<T, Fault>
-where
-    F: Future<Output = Result<T, SdkError<E>>>,
-    E: ProvideErrorMetadata + std::error::Error + Send + Sync + 'static,
-{
-    let mut failures = 0;
-    loop {
-        match Box::pin(send()).await.map_err(|error| Fault::of(&error)) {
-            Err(fault) if fault.is_passing => {
-                tracing::warn!(error = %fault.error, "SWF is busy or away");
-            }
-            result => return result,
-        }
-        pause(failures).await;
-        failures = failures.saturating_add(1);
-    }
-}
-
-/// Doubles with each failure. Half is left to chance, so that workers do not return in step.
-pub async fn pause(failures: u32) {
-    let half = FIRST_PAUSE
-        .saturating_mul(2u32.saturating_pow(failures))
-        .min(LONGEST_PAUSE)
-        / 2;
-    let chance = f64::from(getrandom::u32().unwrap_or_default()) / f64::from(u32::MAX);
-    tokio::time::sleep(half + half.mul_f64(chance)).await;
-}
-
-impl Fault {
-    pub fn is(&self, code: &str) -> bool {
+impl CallError {
+    pub fn has_code(&self, code: &str) -> bool {
         self.code == code
     }
 
-    /// Whether the task or execution is closed, or never was.
-    pub fn is_gone(&self) -> bool {
-        self.is("UnknownResourceFault")
+    /// Whether SWF knows no such open task or execution.
+    pub fn is_unknown_resource(&self) -> bool {
+        self.has_code("UnknownResourceFault")
     }
 
-    fn of<E>(error: &SdkError<E>) -> Self
+    pub fn is_transient(&self) -> bool {
+        self.kind == Kind::Transient
+    }
+
+    fn tries(&self, retries: Retries) -> u32 {
+        // For a poll this code means that too many are open, which lasts only until others end.
+        let may_pass = self.kind != Kind::Permanent || self.has_code("LimitExceededFault");
+        match (retries, self.kind) {
+            (Retries::Unlimited, _) if may_pass => {
+                tracing::warn!(error = %self.error, "SWF is busy or away");
+                Backoff::FOREVER
+            }
+            (_, Kind::Throttled) => Backoff::PATIENTLY,
+            (Retries::Limited, Kind::Transient) => Backoff::BRIEFLY,
+            _ => 1,
+        }
+    }
+
+    fn new<E>(error: &SdkError<E>) -> Self
     where
         E: ProvideErrorMetadata + std::error::Error + Send + Sync + 'static,
     {
         let code = error.code().unwrap_or_default().to_owned();
-        let is_passing = match error {
-            SdkError::ServiceError(reply) => {
-                let status = reply.raw().status();
-                code.starts_with("Throttling") || status.is_server_error() || status.as_u16() == 429
-            }
-            SdkError::DispatchFailure(failure) => failure.is_io() || failure.is_timeout(),
-            SdkError::ConstructionFailure(_) => false,
-            _ => true,
+        let kind = match error {
+            SdkError::ServiceError(reply) => match reply.raw().status().as_u16() {
+                429 => Kind::Throttled,
+                _ if code.starts_with("Throttling") => Kind::Throttled,
+                408 | 500.. => Kind::Transient,
+                _ if TRANSIENT_CODES.contains(&&*code) => Kind::Transient,
+                _ => Kind::Permanent,
+            },
+            SdkError::ConstructionFailure(_) => Kind::Permanent,
+            // A failure to resolve a name, to connect or to get credentials is among these.
+            _ => Kind::Transient,
         };
         let message = if code.is_empty() {
-            let first: &dyn std::error::Error = error;
-            let causes = std::iter::successors(Some(first), |&error| error.source());
-            causes
-                .map(ToString::to_string)
-                .collect::<Vec<_>>()
-                .join(": ")
+            with_causes(error)
         } else {
             format!("{code}: {}", error.message().unwrap_or_default())
         };
         let error = engine_error(format!("a call to SWF failed: {message}"));
-        Self {
-            code,
-            is_passing,
-            error,
-        }
+        Self { code, kind, error }
     }
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        fault.error
+impl From<CallError> for Error {
+    fn from(error: CallError) -> Self {
+        error.error
+    }
+}
+
+/// For a reply to a task, which is no longer needed if the task has timed out or its execution has
+/// closed.
+pub fn ignore_unknown_task<T>(result: Result<T, CallError>) -> Result<(), Error> {
+    match result {
+        Err(error) if !error.is_unknown_resource() => Err(error.into()),
+        _ => Ok(()),
     }
 }

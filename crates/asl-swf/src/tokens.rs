@@ -1,53 +1,56 @@
 //! Answers to task tokens, which reach their executions as signals.
 
 use asl_durable::Error;
-use asl_durable::engine::{Answer, BoxFuture, Completion, TokenSink, execution_of};
+use asl_durable::engine::{Answer, Backoff, BoxFuture, Completion, TokenSink};
 use asl_runtime::CallbackError;
 
-use crate::client::Shared;
-use crate::run::Run;
-use crate::{history, wire};
+use crate::history::Event;
+use crate::replay::ReplayedRun;
+use crate::retry::Retries;
+use crate::service::Service;
+use crate::{history, lookup, wire};
 
-impl TokenSink for Shared {
+impl TokenSink for Service {
     fn answer<'a>(
         &'a self,
         token: &'a str,
         answer: Answer,
     ) -> BoxFuture<'a, Result<(), CallbackError>> {
         Box::pin(async move {
-            let Some(id) = addressee(token) else {
+            let Some(id) = wire::workflow_id_of(token) else {
                 return Err(CallbackError::UnknownToken);
             };
             let failed = |error: Error| CallbackError::Engine(error.into());
             let completion = Completion::answer(token, answer);
-            let is_taken = !is_refuted(self, &id, token).await.map_err(failed)?
+            let is_taken = may_be_awaited(self, &id, token).await.map_err(failed)?
                 && self.signal(&id, &completion).await.map_err(failed)?;
             is_taken.then_some(()).ok_or(CallbackError::UnknownToken)
         })
     }
 }
 
-/// The workflow id that a token claims to be from.
-pub fn addressee(token: &str) -> Option<String> {
-    execution_of(token)
-        .filter(|id| !id.is_empty())
-        .map(|id| wire::name(&id))
-}
-
-/// Whether the history shows that nothing waits for the token. A signal has no reply, so this is
+/// False if the history shows that nothing waits for the token. A signal has no reply, so this is
 /// how the caller learns, and it keeps wrong tokens out of the history.
-async fn is_refuted(shared: &Shared, id: &str, token: &str) -> Result<bool, Error> {
-    let Some(mut latest) = shared.find(id).await?.and_then(|info| info.execution) else {
-        return Ok(false);
-    };
-    if shared.describe(&mut latest).await?.result.is_some() {
-        return Ok(true);
-    }
-    let events = shared.history(&latest).await?;
-    let history = history::read(&events, &shared.settings.payloads).await?;
-    match Run::replay(&shared.settings.registry, history) {
-        Ok((_, decider)) => Ok(!decider.awaits(token)),
-        Err(Error::NotServed { .. }) => Ok(false),
-        Err(error) => Err(error),
+async fn may_be_awaited(service: &Service, id: &str, token: &str) -> Result<bool, Error> {
+    let (settings, mut backoff) = (&service.settings, Backoff::default());
+    loop {
+        let open = lookup::find_open(service, id, Retries::Limited).await?;
+        // It has closed or is not listed yet, and SWF's reply to the signal tells which.
+        let Some(run) = open.and_then(|info| info.execution) else {
+            return Ok(true);
+        };
+        let history =
+            history::read(&lookup::events(service, &run).await?, &settings.payloads).await?;
+        let is_answer = |event: &Event| matches!(event, Event::Completed(Completion::Answer(answered, _)) if answered == token);
+        let has_an_answer = history.events.iter().any(is_answer);
+        let is_awaited = match ReplayedRun::new(&settings.worker.registry, history) {
+            Ok((_, decider)) => decider.awaits(token),
+            Err(Error::NotServed { .. }) => true,
+            Err(error) => return Err(error),
+        };
+        // The history that was read may end before the event that made the token.
+        if is_awaited || has_an_answer || !backoff.pause(lookup::STALE_READS).await {
+            return Ok(is_awaited);
+        }
     }
 }

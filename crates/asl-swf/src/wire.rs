@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
+use asl_durable::engine::execution_of;
 use aws_sdk_swf::error::BuildError;
-use aws_sdk_swf::types::{TaskList, WorkflowType};
+use aws_sdk_swf::types::{TaskList, WorkflowExecution, WorkflowType};
 use sha2::{Digest, Sha256};
 
 /// The version of every type. A definition's fingerprint is in its executions' input instead,
@@ -16,7 +17,7 @@ pub const STATE_MARKER: &str = "asl-state";
 /// The marker that says why a task or child was not started.
 pub const REFUSAL_MARKER: &str = "asl-refused";
 /// Begins the id of a timer that only brings about another decision task.
-pub const ALARM: &str = "asl-alarm-";
+pub const WAKE_UP_TIMER: &str = "asl-alarm-";
 /// The tag of a child that outlives its parent.
 pub const DETACHED_TAG: &str = "asl-detached";
 /// The longest that SWF lets a run last.
@@ -25,15 +26,23 @@ pub const YEAR_SECONDS: i64 = 365 * 24 * 3600;
 const NAME_BYTES: usize = 256;
 const REASON_BYTES: usize = 256;
 
-/// `text`, if SWF takes it as a name or an id. Otherwise its likeness, kept apart by a hash.
+/// `text`, if SWF takes it as a name or an id. Otherwise what SWF takes of it, made unique by a
+/// hash.
 pub fn name(text: &str) -> String {
     let is_refused = |c: char| matches!(c, ':' | '/' | '|') || c.is_control();
     let fits = (1..=NAME_BYTES).contains(&text.len());
     if fits && text != "arn" && text.trim() == text && !text.contains(is_refused) {
         return text.to_owned();
     }
-    let likeness = shorten(text.trim(), NAME_BYTES / 2).replace(is_refused, "_");
-    format!("{likeness}~{}", digest(text))
+    let readable = shorten(text.trim(), NAME_BYTES / 2).replace(is_refused, "_");
+    format!("{readable}~{}", digest(text))
+}
+
+/// The workflow id that a token claims to be from.
+pub fn workflow_id_of(token: &str) -> Option<String> {
+    execution_of(token)
+        .filter(|id| !id.is_empty())
+        .map(|id| name(&id))
 }
 
 /// A failure's `reason`, which is for people. The whole error is in its `details`.
@@ -55,6 +64,15 @@ pub fn workflow_type(workflow: &str) -> WorkflowType {
         WorkflowType::builder()
             .name(name(workflow))
             .version(TYPE_VERSION)
+            .build(),
+    )
+}
+
+pub fn execution(workflow_id: &str, run_id: &str) -> WorkflowExecution {
+    built(
+        WorkflowExecution::builder()
+            .workflow_id(workflow_id)
+            .run_id(run_id)
             .build(),
     )
 }

@@ -5,41 +5,42 @@ use std::sync::Arc;
 
 use asl_durable::Error;
 use asl_durable::engine::BoxFuture;
+use asl_durable::engine::remote::engine_error;
 use aws_sdk_swf::operation::poll_for_decision_task::PollForDecisionTaskOutput as DecisionTask;
 use aws_sdk_swf::operation::poll_for_decision_task::builders::PollForDecisionTaskFluentBuilder as Poll;
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinSet;
 
-use crate::client::Shared;
-use crate::retry::{call, insist};
-use crate::run::Run;
-use crate::{activity, engine_error, history, reply, wire};
+use crate::replay::ReplayedRun;
+use crate::retry::{Retries, call, ignore_unknown_task};
+use crate::service::Service;
+use crate::{activity, history, reply, wire};
 
-/// Deciding is short, but for the calls around it.
+/// Decision tasks mostly wait for SWF, so several are in hand at once.
 const DECISIONS_AT_ONCE: usize = 16;
 
 #[derive(Clone, Copy)]
-pub enum Role {
-    Decider,
-    Performer,
+pub enum TaskKind {
+    Decision,
+    Activity,
 }
 
 type Job = BoxFuture<'static, ()>;
 
 pub async fn work(
-    shared: &Arc<Shared>,
-    roles: &[Role],
+    service: &Arc<Service>,
+    kinds: &[TaskKind],
     shutdown: impl Future<Output = ()>,
 ) -> Result<(), Error> {
     let (sender, mut taken) = mpsc::unbounded_channel();
     let (mut pollers, mut jobs) = (JoinSet::new(), JoinSet::new());
-    for &role in roles {
-        let room = Arc::new(Semaphore::new(match role {
-            Role::Decider => DECISIONS_AT_ONCE,
-            Role::Performer => shared.settings.max_tasks,
+    for &kind in kinds {
+        let permits = Arc::new(Semaphore::new(match kind {
+            TaskKind::Decision => DECISIONS_AT_ONCE,
+            TaskKind::Activity => service.settings.worker.max_tasks(),
         }));
-        for _ in 0..shared.settings.pollers {
-            pollers.spawn(poll(shared.clone(), role, room.clone(), sender.clone()));
+        for _ in 0..service.settings.pollers {
+            pollers.spawn(poll(service.clone(), kind, permits.clone(), sender.clone()));
         }
     }
     tokio::pin!(shutdown);
@@ -60,29 +61,33 @@ pub async fn work(
         jobs.spawn(job);
     }
     let finish = async { while jobs.join_next().await.is_some() {} };
-    _ = tokio::time::timeout(shared.settings.worker_timeout, finish).await;
+    _ = tokio::time::timeout(service.settings.worker.timeout(), finish).await;
     result
 }
 
 /// Takes a task only when there is room for it, since its clock starts at once.
 async fn poll(
-    shared: Arc<Shared>,
-    role: Role,
-    room: Arc<Semaphore>,
+    service: Arc<Service>,
+    kind: TaskKind,
+    permits: Arc<Semaphore>,
     jobs: mpsc::UnboundedSender<Job>,
 ) -> Result<Infallible, Error> {
     loop {
-        let place = room.clone().acquire_owned().await.map_err(engine_error)?;
-        let task = match role {
-            Role::Decider => decision_task(shared.clone()).await?,
-            Role::Performer => activity_task(shared.clone()).await?,
+        let permit = permits
+            .clone()
+            .acquire_owned()
+            .await
+            .map_err(engine_error)?;
+        let task = match kind {
+            TaskKind::Decision => decision_task(service.clone()).await?,
+            TaskKind::Activity => activity_task(service.clone()).await?,
         };
         if let Some((execution, task)) = task {
             _ = jobs.send(Box::pin(async move {
                 if let Err(error) = task.await {
                     tracing::warn!(execution, %error, "left a task to other workers");
                 }
-                drop(place);
+                drop(permit);
             }));
         }
     }
@@ -91,49 +96,52 @@ async fn poll(
 /// Its workflow id, and the work. `None` after a poll that found nothing.
 type Task = Option<(Option<String>, BoxFuture<'static, Result<(), Error>>)>;
 
-async fn activity_task(shared: Arc<Shared>) -> Result<Task, Error> {
-    let request = shared
-        .client
+async fn activity_task(service: Arc<Service>) -> Result<Task, Error> {
+    let request = service
+        .slow_client
         .poll_for_activity_task()
-        .domain(&shared.settings.domain);
+        .domain(&service.settings.domain);
     let request = request
-        .task_list(wire::task_list(&shared.settings.task_list))
+        .task_list(wire::task_list(&service.settings.task_list))
         .identity(identity());
-    let task = insist(|| request.clone().send()).await?;
+    let task = call(Retries::Unlimited, || request.clone().send()).await?;
     if task.task_token.is_empty() {
         return Ok(None);
     }
     let execution = task.workflow_execution.map(|run| run.workflow_id);
     let work =
-        async move { activity::perform(&shared, &task.task_token, task.input.as_deref()).await };
+        async move { activity::perform(&service, &task.task_token, task.input.as_deref()).await };
     Ok(Some((execution, Box::pin(work))))
 }
 
-async fn decision_task(shared: Arc<Shared>) -> Result<Task, Error> {
-    let request = shared
-        .client
+async fn decision_task(service: Arc<Service>) -> Result<Task, Error> {
+    let request = service
+        .slow_client
         .poll_for_decision_task()
-        .domain(&shared.settings.domain);
+        .domain(&service.settings.domain);
     let request = request
-        .task_list(wire::task_list(&shared.settings.task_list))
+        .task_list(wire::task_list(&service.settings.task_list))
         .identity(identity());
-    let task = insist(|| request.clone().send()).await?;
+    let task = call(Retries::Unlimited, || request.clone().send()).await?;
     if task.task_token.is_empty() {
         return Ok(None);
     }
     let execution = task.workflow_execution().map(|run| run.workflow_id.clone());
-    Ok(Some((execution, Box::pin(decide(shared, request, task)))))
+    Ok(Some((execution, Box::pin(decide(service, request, task)))))
 }
 
 /// After an error there is no reply, which leaves the execution as it was.
-async fn decide(shared: Arc<Shared>, poll: Poll, mut task: DecisionTask) -> Result<(), Error> {
-    let settings = &shared.settings;
+async fn decide(service: Arc<Service>, poll: Poll, mut task: DecisionTask) -> Result<(), Error> {
+    let settings = &service.settings;
     while let Some(token) = task.next_page_token.filter(|token| !token.is_empty()) {
-        let page = call(|| poll.clone().next_page_token(&token).send()).await?;
+        let page = call(Retries::Limited, || {
+            poll.clone().next_page_token(&token).send()
+        })
+        .await?;
         task.events.extend(page.events);
         task.next_page_token = page.next_page_token;
     }
-    // What came later belongs to the next task, where every replay will put it.
+    // Later events belong to the next decision task, which is where a replay will put them.
     task.events
         .retain(|event| event.event_id <= task.started_event_id);
     if task
@@ -144,17 +152,16 @@ async fn decide(shared: Arc<Shared>, poll: Poll, mut task: DecisionTask) -> Resu
         return Err(Error::Format("the history is incomplete".into()));
     }
     let history = history::read(&task.events, &settings.payloads).await?;
-    let (run, decider) = Run::replay(&settings.registry, history)?;
+    let (run, decider) = ReplayedRun::new(&settings.worker.registry, history)?;
     let decisions = reply::decisions(&run, settings).await?;
-    for step in &run.news {
-        decider.notify(step);
-        step.notify_observers(&settings.observers);
+    for batch in &run.new_batches {
+        settings.worker.notify(&decider, batch);
     }
-    let request = (shared.client.respond_decision_task_completed())
+    let request = (service.client.respond_decision_task_completed())
         .task_token(task.task_token)
         .set_decisions(Some(decisions))
         .set_execution_context(run.state.map(|(name, _)| name.to_owned()));
-    activity::unless_gone(call(|| request.clone().send()).await)
+    ignore_unknown_task(call(Retries::Limited, || request.clone().send()).await)
 }
 
 fn identity() -> String {

@@ -6,90 +6,91 @@
 use std::collections::HashMap;
 
 use asl_durable::Error;
+use asl_durable::engine::remote::feed_open_run;
 use asl_durable::engine::{
     Completion, Decider, Decision, DecisionBatch, Failure, Id, Registry, ended,
 };
 use asl_runtime::Status;
 use aws_sdk_swf::types::WorkflowExecutionStartedEventAttributes;
 
-use crate::history::{Event, History, Kind, Retry};
+use crate::history::{DeferredDecision, Event, History, ItemKind};
 use crate::wire;
 
 /// SWF terminates a run at 25,000 events. The decider's own limit is lower, but it cannot see the
 /// events of throttled decisions and of decision tasks that timed out.
 const MAX_EVENTS: i64 = 23_000;
-const LONGEST_HOLD_SECONDS: i64 = 300;
+const LONGEST_BACKOFF_SECONDS: i64 = 300;
 
-pub struct Run {
+pub struct ReplayedRun {
     pub start: WorkflowExecutionStartedEventAttributes,
     /// When the latest decision task began.
     pub now: i64,
     /// The id of the history's last event.
     pub length: i64,
-    /// The steps that no answered decision task has seen.
-    pub news: Vec<DecisionBatch>,
+    /// The batches that no answered decision task has seen.
+    pub new_batches: Vec<DecisionBatch>,
     /// The tasks, timers and children that the decider waits for, by their ids in SWF.
     pub items: HashMap<Id, Item>,
     /// What is to be cancelled. A child is named by its workflow id.
-    pub cancellations: Vec<(Kind, String)>,
+    pub cancellations: Vec<(ItemKind, String)>,
     /// The top-level state, and whether it still needs its marker.
     pub state: Option<(&'static str, bool)>,
     /// The decision that ends the run.
-    pub last: Option<Decision>,
-    /// The open timer that is no Wait's. Its id ends in the time at which it is due.
-    pub alarm: Option<Id>,
+    pub closing: Option<Decision>,
+    /// The open timer whose only purpose is another decision task. Its id ends in its due time.
+    pub wake_up: Option<Id>,
     /// After SWF has deferred a decision, none is tried before this.
-    pub held_until: i64,
+    pub backoff_until: i64,
     /// How many tries in a row have had a decision deferred.
-    strikes: u32,
+    deferrals: u32,
     /// Whether the latest try had one deferred.
     was_deferred: bool,
     /// What has happened since the last decision task began.
-    inbox: Vec<Completion>,
+    unfed: Vec<Completion>,
     serial: u64,
 }
 
 pub struct Item {
     pub start: Decision,
-    /// What SWF has it as, if it has it.
-    pub open: Option<Kind>,
+    /// Its kind in SWF, once the history shows it as open there.
+    pub open: Option<ItemKind>,
     /// Its place in the order of decisions.
     pub serial: u64,
 }
 
-impl Run {
-    pub fn replay(registry: &Registry, history: History) -> Result<(Self, Decider), Error> {
+impl ReplayedRun {
+    pub fn new(registry: &Registry, history: History) -> Result<(Self, Decider), Error> {
         let began = history.events.iter().find_map(|event| match event {
-            Event::Deciding(time) => Some(*time),
+            Event::DecisionTaskStarted(time) => Some(*time),
             _ => None,
         });
         let now = began.unwrap_or_default();
-        let (mut decider, step) = Decider::start(registry, history.record, now)?;
+        let (mut decider, batch) = Decider::start(registry, history.record, now)?;
         let mut run = Self {
             start: history.start,
             now,
             length: history.length,
-            news: Vec::new(),
+            new_batches: Vec::new(),
             items: HashMap::new(),
             cancellations: Vec::new(),
             state: None,
-            last: None,
-            alarm: None,
-            held_until: 0,
-            strikes: 0,
+            closing: None,
+            wake_up: None,
+            backoff_until: 0,
+            deferrals: 0,
             was_deferred: false,
-            inbox: Vec::new(),
+            unfed: Vec::new(),
             serial: 0,
         };
-        let mut first = Some(step);
+        let mut first = Some(batch);
         for event in history.events {
-            if let Event::Deciding(time) = event {
+            if let Event::DecisionTaskStarted(time) = event {
                 run.begin_task(&mut decider, time, first.take());
             } else {
-                run.hear(&mut decider, event);
+                run.apply(&mut decider, event);
             }
         }
-        if run.length > MAX_EVENTS && run.last.is_none() {
+        if run.length > MAX_EVENTS && run.closing.is_none() {
             let cause = "The history has come close to SWF's limit of 25,000 events.";
             run.abandon(&mut decider, Failure::named("States.Runtime", cause));
         }
@@ -98,7 +99,7 @@ impl Run {
 
     fn begin_task(&mut self, decider: &mut Decider, time: i64, first: Option<DecisionBatch>) {
         self.now = self.now.max(time);
-        // These never had a timer of their own: see `reply`.
+        // Waits that have no timer in SWF, because too many were open or a decision was deferred.
         let mut overdue: Vec<_> = (self.items.values())
             .filter_map(|item| match (&item.start, item.open) {
                 (Decision::StartTimer { id, due, .. }, None) if *due <= self.now => {
@@ -110,64 +111,68 @@ impl Run {
         overdue.sort_unstable();
         for (.., id) in overdue {
             self.items.remove(&key(&id));
-            self.inbox.push(Completion::Timer(id));
+            self.unfed.push(Completion::Timer(id));
         }
-        if let Some(step) = first {
-            self.take(step);
+        if let Some(batch) = first {
+            self.record(batch);
         }
-        for completion in std::mem::take(&mut self.inbox) {
+        for completion in std::mem::take(&mut self.unfed) {
             self.feed(decider, completion);
         }
     }
 
-    fn hear(&mut self, decider: &mut Decider, event: Event) {
+    fn apply(&mut self, decider: &mut Decider, event: Event) {
         match event {
-            Event::Deciding(_) => {}
-            Event::Decided => {
-                // Every reply has all the cancellations, and the marker.
-                self.news.clear();
+            Event::DecisionTaskStarted(_) => {}
+            Event::DecisionTaskCompleted => {
+                // That reply carried all the cancellations and the marker, so none is sent again.
+                self.new_batches.clear();
                 self.cancellations.clear();
                 self.state = self.state.map(|(name, _)| (name, false));
-                let was_held = self.now < self.held_until;
-                if !was_held && !self.was_deferred {
-                    self.strikes = 0;
+                let was_backing_off = self.now < self.backoff_until;
+                if !was_backing_off && !self.was_deferred {
+                    self.deferrals = 0;
                 }
-                self.was_deferred &= was_held;
+                self.was_deferred &= was_backing_off;
             }
-            Event::Opened(id, _) if id.starts_with(wire::ALARM) => self.alarm = Some(id),
+            Event::Opened(id, _) if id.starts_with(wire::WAKE_UP_TIMER) => self.wake_up = Some(id),
             Event::Opened(id, kind) => self.set_open(&id, Some(kind)),
             Event::ChildStarted(id, execution) => match self.items.get(&id).map(|item| &item.start)
             {
                 Some(Decision::StartChild { awaited: true, .. }) => {}
                 Some(_) => self.complete(Completion::ChildStarted(id)),
-                // Its cancellation came before there was anything to cancel.
-                None => self.cancellations.push((Kind::Child, execution)),
+                // It was cancelled before it had started, so the request found nothing.
+                None => self.cancellations.push((ItemKind::Child, execution)),
             },
-            Event::Completed(Completion::Timer(id)) if self.alarm.as_ref() == Some(&id) => {
-                self.alarm = None;
+            Event::Completed(Completion::Timer(id)) if self.wake_up.as_ref() == Some(&id) => {
+                self.wake_up = None;
             }
             Event::Completed(completion) => self.complete(completion),
             Event::Deferred(retry, time) => {
                 match retry {
-                    // The reply that asked for it cancelled the one before.
-                    Retry::Start(id) if id.starts_with(wire::ALARM) => self.alarm = None,
-                    Retry::Start(id) => self.set_open(&id, None),
-                    Retry::CancelChild(execution) => {
-                        self.cancellations.push((Kind::Child, execution));
+                    // The reply that asked for this timer also cancelled the earlier one.
+                    DeferredDecision::Start(id) if id.starts_with(wire::WAKE_UP_TIMER) => {
+                        self.wake_up = None;
                     }
-                    Retry::Close => {}
+                    DeferredDecision::Start(id) => self.set_open(&id, None),
+                    DeferredDecision::CancelChild(execution) => {
+                        self.cancellations.push((ItemKind::Child, execution));
+                    }
+                    DeferredDecision::Close => {}
                 }
                 if !std::mem::replace(&mut self.was_deferred, true) {
-                    let seconds = 2i64.saturating_pow(self.strikes).min(LONGEST_HOLD_SECONDS);
-                    self.held_until = time + seconds * 1000;
-                    self.strikes += 1;
+                    let seconds = 2i64
+                        .saturating_pow(self.deferrals)
+                        .min(LONGEST_BACKOFF_SECONDS);
+                    self.backoff_until = time + seconds * 1000;
+                    self.deferrals += 1;
                 }
             }
-            Event::Broken(failure) => self.abandon(decider, failure),
+            Event::Fatal(failure) => self.abandon(decider, failure),
         }
     }
 
-    fn set_open(&mut self, id: &Id, open: Option<Kind>) {
+    fn set_open(&mut self, id: &Id, open: Option<ItemKind>) {
         if let Some(item) = self.items.get_mut(id) {
             item.open = open;
         }
@@ -190,32 +195,24 @@ impl Run {
             };
             *id = own;
         }
-        self.inbox.push(completion);
+        self.unfed.push(completion);
     }
 
     fn feed(&mut self, decider: &mut Decider, completion: Completion) {
-        match (completion, &self.last) {
-            // The next run would not hear of it.
-            (Completion::Stop(reason), Some(Decision::Continue(_))) => {
-                self.last = Some(Decision::Close(Err(ended(Status::Aborted, reason))));
-            }
-            (completion, _) => {
-                let step = decider.feed(completion, self.now);
-                self.take(step);
-            }
-        }
+        let batch = feed_open_run(Some(decider), self.closing.as_ref(), completion, self.now);
+        self.record(batch);
     }
 
     /// Cancels what is open, and fails the execution, unless it is closing already.
     fn abandon(&mut self, decider: &mut Decider, failure: Failure) {
-        if !matches!(self.last, Some(Decision::Close(_))) {
+        if !matches!(self.closing, Some(Decision::Close(_))) {
             self.feed(decider, Completion::Stop(failure.clone()));
-            self.last = Some(Decision::Close(Err(ended(Status::Failed, failure))));
+            self.closing = Some(Decision::Close(Err(ended(Status::Failed, failure))));
         }
     }
 
-    fn take(&mut self, mut step: DecisionBatch) {
-        for decision in std::mem::take(&mut step.decisions) {
+    fn record(&mut self, mut batch: DecisionBatch) {
+        for decision in std::mem::take(&mut batch.decisions) {
             match &decision {
                 Decision::ScheduleTask(id, _)
                 | Decision::StartTimer { id, .. }
@@ -233,10 +230,10 @@ impl Run {
                 Decision::CancelTask(id) | Decision::CancelTimer(id) => self.cancel(id, id),
                 Decision::CancelChild { id, execution } => self.cancel(id, execution),
                 Decision::Marker(state) => self.state = Some((state, true)),
-                Decision::Close(_) | Decision::Continue(_) => self.last = Some(decision),
+                Decision::Close(_) | Decision::Continue(_) => self.closing = Some(decision),
             }
         }
-        self.news.push(step);
+        self.new_batches.push(batch);
     }
 
     fn cancel(&mut self, id: &Id, target: &str) {
