@@ -2,7 +2,8 @@
 # Servers for tests, to be sourced. They are installed under .tools/, listen on loopback, and stop
 # when the sourcing script exits.
 
-tools="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/.tools"
+workspace="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
+tools="$workspace/.tools"
 server_pids=()
 
 stop_servers() {
@@ -46,14 +47,28 @@ start_moto() {
     unset AWS_PROFILE AWS_SESSION_TOKEN
     export AWS_ENDPOINT_URL="http://127.0.0.1:$port" AWS_REGION=us-east-1 NO_PROXY=127.0.0.1
     export AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_EC2_METADATA_DISABLED=true
-    start_server moto "$port" "$venv/bin/moto_server" --host 127.0.0.1 --port "$port"
+    # moto's SWF has no lock, so a poll could see half of a reply. A poll gives this one up to wait.
+    start_server moto "$port" "$venv/bin/python" -c '
+import threading
+from moto import server
+from moto.swf import models, responses
+lock = threading.Condition()
+def locked(method):
+    def call(*arguments):
+        with lock:
+            return method(*arguments)
+    return call
+responses.SWFResponse.call_action = locked(responses.SWFResponse.call_action)
+models.WorkflowExecution._fire_timer = locked(models.WorkflowExecution._fire_timer)
+models.sleep = lock.wait
+server.main()' --host 127.0.0.1 --port "$port"
 }
 
 # cargo_engines COMMAND [ARGUMENT]...: cargo, for anything that links the SDKs of Temporal and SWF.
 # Each choice of packages gives those other features, and so another build of many minutes. This
 # always makes the same choice; name the target with `--bin` or `--test`.
 cargo_engines() {
-    cargo "$1" --manifest-path "$tools/../Cargo.toml" --features asl-cases/servers \
+    cargo "$1" --manifest-path "$workspace/Cargo.toml" --features asl-cases/servers \
         --package asl-cases --package asl-engine-tests --package asl-engines-example "${@:2}"
 }
 
@@ -73,10 +88,10 @@ start_temporal() {
     install_temporal
     port=$(free_port)
     export TEMPORAL_ADDRESS="127.0.0.1:$port"
-    start_server temporal "$port" "$tools/../tests/temporal-server" "$port"
+    start_server temporal "$port" "$workspace/tests/temporal-server" "$port"
 }
 
 # Where `cargo_engines build` leaves its programs.
 engines_folder() {
-    echo "${CARGO_TARGET_DIR:-$tools/../target}/debug"
+    echo "${CARGO_TARGET_DIR:-$workspace/target}/debug"
 }

@@ -44,6 +44,11 @@ impl Handler for Probe {
                 tokio::time::sleep(Duration::from_millis(500)).await;
                 Ok((number * 2).into())
             }
+            "key" => Ok(cx.idempotency_key().into()),
+            "show" => {
+                self.write("shown", input.as_str().unwrap_or_default());
+                Ok(Value::NULL)
+            }
             "flaky" if cx.attempt() < 2 => Err(TaskError::new("Flaky", "try again")),
             "flaky" => Ok(input),
             "decline" => Err(TaskError::new("Declined", "no funds")),

@@ -2,16 +2,18 @@
 
 use std::time::Duration;
 
+use asl_engine_tests::machines;
 use asl_engine_tests::probe::Probe;
 use asl_engine_tests::workflows::{obstacles, wide};
-use asl_temporal::Temporal;
+use asl_temporal::{Builder, Temporal};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let [_, address, queue] = &std::env::args().collect::<Vec<_>>()[..] else {
         return Err("usage: temporal-worker ADDRESS TASK_QUEUE".into());
     };
-    let temporal = Temporal::builder(queue)
+    let temporal = machines::workflows()
+        .fold(Temporal::builder(queue), Builder::serve_erased)
         .serve(&obstacles::Workflow::with_handler(Probe::default()))
         .serve(&wide::Workflow::with_handler(Probe::default()))
         .worker_timeout(Duration::from_secs(6))

@@ -7,36 +7,36 @@ use asl_runtime::Value;
 use asl_swf::Launch;
 use serde_json::json;
 
-use crate::story::{Story, builder, tell, text};
+use crate::scripted_run::{ScriptedRun, builder, text, with_run};
 use crate::value;
 use crate::workflows::{dormitory, napping};
 
 /// Runs `bulky` up to its Map.
-async fn filled(bytes: usize, tasks: usize, test: impl AsyncFnOnce(Story)) {
+async fn filled(bytes: usize, tasks: usize, test: impl AsyncFnOnce(ScriptedRun)) {
     let workflow = bulky::Workflow::with_handler(Probe::default());
     let input = value(&json!({ "bytes": bytes, "tasks": vec![0; tasks] }).to_string());
-    tell(
+    with_run(
         builder().serve(&workflow),
         Launch::new(&workflow, "a", input),
-        async |mut story, _| {
-            story.decide().await;
-            story.accept();
-            story.perform(&story.last()).await;
-            test(story).await;
+        async |mut run, _| {
+            run.decide().await;
+            run.accept();
+            run.perform(&run.last()).await;
+            test(run).await;
         },
     )
     .await;
 }
 
 /// Counts the activities of as many replies as ask for another.
-async fn scheduled(story: &mut Story) -> Vec<usize> {
+async fn scheduled(run: &mut ScriptedRun) -> Vec<usize> {
     let mut counts = Vec::new();
     loop {
-        story.decide().await;
-        story.accept();
-        counts.push(story.all("ScheduleActivityTask").len());
-        match story.all("StartTimer").first() {
-            Some(alarm) => story.fire(alarm),
+        run.decide().await;
+        run.accept();
+        counts.push(run.all("ScheduleActivityTask").len());
+        match run.all("StartTimer").first() {
+            Some(alarm) => run.fire(alarm),
             None => return counts,
         }
     }
@@ -44,8 +44,8 @@ async fn scheduled(story: &mut Story) -> Vec<usize> {
 
 #[tokio::test]
 async fn decisions_are_spread_over_requests_of_a_megabyte() {
-    filled(15_000, 50, async |mut story| {
-        let counts = scheduled(&mut story).await;
+    filled(15_000, 50, async |mut run| {
+        let counts = scheduled(&mut run).await;
         assert!(counts.len() > 1);
         assert_eq!(counts.iter().sum::<usize>(), 50);
     })
@@ -54,23 +54,22 @@ async fn decisions_are_spread_over_requests_of_a_megabyte() {
 
 #[tokio::test]
 async fn open_activities_stay_under_the_limit() {
-    filled(1, 1020, async |mut story| {
-        assert_eq!(scheduled(&mut story).await.iter().sum::<usize>(), 500);
-        story.perform(&story.last()).await;
-        assert_eq!(scheduled(&mut story).await, [1]);
+    filled(1, 1020, async |mut run| {
+        assert_eq!(scheduled(&mut run).await.iter().sum::<usize>(), 500);
+        run.perform(&run.last()).await;
+        assert_eq!(scheduled(&mut run).await, [1]);
     })
     .await;
 }
 
 #[tokio::test]
 async fn an_input_that_is_too_long_fails_its_task() {
-    filled(20_000, 1, async |mut story| {
-        assert_eq!(story.decide().await, ["StartTimer"]);
-        story.accept();
-        story.fire(&story.last());
+    filled(20_000, 1, async |mut run| {
+        assert_eq!(run.decide().await, ["StartTimer"]);
+        run.accept();
+        run.fire(&run.last());
         assert!(
-            story
-                .failure("States.DataLimitExceeded")
+            run.failure("States.DataLimitExceeded")
                 .await
                 .contains("32,768")
         );
@@ -85,27 +84,27 @@ async fn waits_past_the_limit_on_timers_share_one() {
         .map(|index| if index < 1000 { 100 } else { 5 }.into())
         .collect();
     let launch = Launch::new(&workflow, "a", naps.clone().into());
-    tell(builder().serve(&workflow), launch, async |mut story, _| {
+    with_run(builder().serve(&workflow), launch, async |mut run, _| {
         let mut open = Vec::new();
         loop {
-            story.decide().await;
-            story.accept();
-            open.extend(story.all("StartTimer"));
+            run.decide().await;
+            run.accept();
+            open.extend(run.all("StartTimer"));
             let alarm = open.pop().unwrap();
-            story.fire(&alarm);
+            run.fire(&alarm);
             if alarm["startToFireTimeout"] == "5" {
                 break;
             }
         }
         assert_eq!(open.len(), 900);
-        assert_eq!(story.decide().await, ["StartTimer"]);
-        story.accept();
-        assert_eq!(story.last()["startToFireTimeout"], "95");
-        story.fire(&story.last());
+        assert_eq!(run.decide().await, ["StartTimer"]);
+        run.accept();
+        assert_eq!(run.last()["startToFireTimeout"], "95");
+        run.fire(&run.last());
         for timer in open {
-            story.add("TimerFired", json!({ "timerId": timer["timerId"] }));
+            run.add("TimerFired", json!({ "timerId": timer["timerId"] }));
         }
-        assert_eq!(story.output().await, Value::from(naps).to_string());
+        assert_eq!(run.output().await, Value::from(naps).to_string());
     })
     .await;
 }
@@ -120,18 +119,18 @@ async fn a_wide_distributed_map_runs_in_child_executions() {
                 .collect::<Vec<_>>(),
         )
     };
-    tell(
+    with_run(
         builder().serve(&workflow),
         Launch::new(&workflow, "a", items(1)),
-        async |mut story, _| {
-            assert_eq!(story.decide().await, ["StartChildWorkflowExecution"; 3]);
-            let first = story.accept() - 2;
-            for (index, start) in story
+        async |mut run, _| {
+            assert_eq!(run.decide().await, ["StartChildWorkflowExecution"; 3]);
+            let first = run.accept() - 2;
+            for (index, start) in run
                 .all("StartChildWorkflowExecution")
                 .into_iter()
                 .enumerate()
             {
-                let mut group = Story::new(&story.script, start);
+                let mut group = ScriptedRun::new(&run.script, start);
                 while group.decide().await != ["CompleteWorkflowExecution"] {
                     group.accept();
                     for activity in group.all("ScheduleActivityTask") {
@@ -140,9 +139,9 @@ async fn a_wide_distributed_map_runs_in_child_executions() {
                 }
                 let ended =
                     json!({ "initiatedEventId": first + index, "result": group.last()["result"] });
-                story.add("ChildWorkflowExecutionCompleted", ended);
+                run.add("ChildWorkflowExecutionCompleted", ended);
             }
-            assert_eq!(story.output().await, items(2).to_string());
+            assert_eq!(run.output().await, items(2).to_string());
         },
     )
     .await;
@@ -152,16 +151,16 @@ async fn a_wide_distributed_map_runs_in_child_executions() {
 async fn a_history_fails_before_swf_would_terminate_it() {
     let workflow = napping::Workflow::new(());
     let launch = Launch::new(&workflow, "eu:west/1", 10.into());
-    tell(builder().serve(&workflow), launch, async |mut story, _| {
-        let id = text(&story.events[0]["workflowExecutionStartedEventAttributes"]["workflowId"]);
+    with_run(builder().serve(&workflow), launch, async |mut run, _| {
+        let id = text(&run.events[0]["workflowExecutionStartedEventAttributes"]["workflowId"]);
         assert!(id.starts_with("napping.eu_west_1~"), "{id}");
         for _ in 0..23_000 {
-            story.add(
+            run.add(
                 "WorkflowExecutionSignaled",
                 json!({ "signalName": "noise" }),
             );
         }
-        assert!(story.failure("States.Runtime").await.contains("25,000"));
+        assert!(run.failure("States.Runtime").await.contains("25,000"));
     })
     .await;
 }

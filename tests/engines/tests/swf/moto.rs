@@ -7,6 +7,11 @@ use asl_engine_tests::workflows::{approval, bulky, doubler, hanging, payment};
 use asl_runtime::{CallbackError, ExecutionError, Status, Value};
 use asl_swf::object_store::memory::InMemory;
 use asl_swf::{Builder, Error, Handle, Launch, Swf};
+use http_body_util::BodyExt;
+use hyper::Request;
+use hyper_util::client::legacy::Client;
+use hyper_util::rt::TokioExecutor;
+use serde_json::Value as Json;
 
 use crate::workflows::napping;
 use crate::{value, working};
@@ -25,6 +30,21 @@ pub async fn connect(builder: Builder) -> Swf {
         .connect(&asl_engine_tests::swf::client(&endpoint()))
         .await
         .unwrap()
+}
+
+/// Calls an operation without the SDK, for its reply as JSON.
+pub async fn call(operation: &str, request: &Json) -> Json {
+    let request = Request::post(endpoint())
+        .header("x-amz-target", format!("SimpleWorkflowService.{operation}"))
+        .header("content-type", "application/x-amz-json-1.0")
+        .header(
+            "authorization",
+            "AWS4-HMAC-SHA256 Credential=test/0/us-east-1/swf/aws4_request",
+        )
+        .body(request.to_string());
+    let client = Client::builder(TokioExecutor::new()).build_http();
+    let reply = client.request(request.unwrap()).await.unwrap();
+    serde_json::from_slice(&reply.collect().await.unwrap().to_bytes()).unwrap()
 }
 
 async fn failure(execution: &Handle<Value>) -> ExecutionError {

@@ -13,9 +13,9 @@ use crate::{PATIENCE, value};
 const EXECUTIONS: u64 = 12;
 
 fn decider() -> Child {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_swf-decider"));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_swf-worker"));
     command
-        .args([&endpoint(), "processes", "tests"])
+        .args([&endpoint(), "processes", "relay"])
         .kill_on_drop(true)
         .spawn()
         .unwrap()

@@ -1,27 +1,32 @@
 //! A loopback server that speaks SWF's JSON protocol, and replies as a test tells it to.
 
-use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use asl_engine_tests::queues::Queues;
 use asl_swf::{Builder, Swf};
+use aws_sdk_swf::Client;
 use serde_json::{Value as Json, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 
-const GLANCE: Duration = Duration::from_millis(5);
+/// How long a poll waits for a reply.
+const POLL_TIME: Duration = Duration::from_millis(250);
+/// In place of an HTTP status.
+const NO_REPLY: u16 = 0;
 
+/// Its queues are named by operation, followed by the request's `nextPageToken`.
 #[derive(Clone, Default)]
 pub struct Script {
     replies: Queues<(u16, Json)>,
     requests: Queues<Json>,
 }
 
-/// By operation. A request's `nextPageToken` is appended to that.
-type Queues<T> = Arc<Mutex<HashMap<String, VecDeque<T>>>>;
-
 impl Script {
     pub async fn connect(&self, builder: Builder) -> Swf {
+        builder.connect(&self.client().await).await.unwrap()
+    }
+
+    pub async fn client(&self) -> Client {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let endpoint = format!("http://{}", listener.local_addr().unwrap());
         let script = self.clone();
@@ -30,40 +35,33 @@ impl Script {
                 tokio::spawn(script.clone().serve(stream));
             }
         });
-        builder
-            .connect(&asl_engine_tests::swf::client(&endpoint))
-            .await
-            .unwrap()
+        asl_engine_tests::swf::client(&endpoint)
     }
 
     pub fn reply(&self, operation: &str, body: Json) {
-        push(&self.replies, operation, (200, body));
+        self.replies.push(operation, (200, body));
     }
 
     pub fn fault(&self, operation: &str, status: u16, code: &str) {
-        push(
-            &self.replies,
+        self.replies.push(
             operation,
             (status, json!({ "__type": code, "message": "scripted" })),
         );
     }
 
-    /// Waits for the oldest request of this kind that has not been taken.
-    pub async fn request(&self, operation: &str) -> Json {
-        loop {
-            if let Some(request) = pop(&self.requests, operation) {
-                return request;
-            }
-            tokio::time::sleep(GLANCE).await;
-        }
+    /// Leaves the next request of this kind without a reply.
+    pub fn hang(&self, operation: &str) {
+        self.replies.push(operation, (NO_REPLY, Json::Null));
     }
 
-    pub fn has_request(&self, operation: &str) -> bool {
-        self.requests
-            .lock()
-            .unwrap()
-            .get(operation)
-            .is_some_and(|queue| !queue.is_empty())
+    /// Waits for the oldest request of this kind that has not been taken.
+    pub async fn request(&self, operation: &str) -> Json {
+        self.requests.next(operation).await
+    }
+
+    /// How many requests of this kind have not been taken.
+    pub fn count(&self, operation: &str) -> usize {
+        self.requests.count(operation)
     }
 
     async fn serve(self, stream: TcpStream) -> std::io::Result<()> {
@@ -83,6 +81,9 @@ impl Script {
                     let (status, body) = self
                         .answer(&operation, serde_json::from_slice(&body)?)
                         .await;
+                    if status == NO_REPLY {
+                        std::future::pending::<()>().await;
+                    }
                     let body = body.to_string();
                     let head = format!(
                         "HTTP/1.1 {status} -\r\ncontent-length: {}\r\n\r\n",
@@ -100,30 +101,16 @@ impl Script {
             "{operation}{}",
             request["nextPageToken"].as_str().unwrap_or_default()
         );
-        push(&self.requests, &key, request);
-        let glances = if operation.starts_with("Poll") { 50 } else { 1 };
-        for _ in 0..glances {
-            if let Some(reply) = pop(&self.replies, &key) {
-                return reply;
-            }
-            tokio::time::sleep(GLANCE).await;
-        }
-        (
-            200,
-            json!({ "taskToken": "", "runId": "run", "executionInfos": [] }),
-        )
+        self.requests.push(&key, request);
+        let reply = if operation.starts_with("Poll") {
+            tokio::time::timeout(POLL_TIME, self.replies.next(&key))
+                .await
+                .ok()
+        } else {
+            self.replies.pop(&key)
+        };
+        let nothing =
+            json!({ "taskToken": "", "runId": "run", "executionInfos": [], "events": [] });
+        reply.unwrap_or((200, nothing))
     }
-}
-
-fn push<T>(queues: &Queues<T>, key: &str, item: T) {
-    queues
-        .lock()
-        .unwrap()
-        .entry(key.to_owned())
-        .or_default()
-        .push_back(item);
-}
-
-fn pop<T>(queues: &Queues<T>, key: &str) -> Option<T> {
-    queues.lock().unwrap().get_mut(key)?.pop_front()
 }

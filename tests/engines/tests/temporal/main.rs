@@ -1,23 +1,41 @@
 //! Tests against a real Temporal server, which `tests/run-temporal` starts.
 
+mod children;
 mod command_line;
+#[path = "../../../../crates/asl-durable/tests/contract/suite.rs"]
+mod contract;
 mod executions;
+mod faults;
+mod frontend;
+mod histories;
 mod limits;
 mod processes;
+mod tls;
 mod tokens;
 mod workers;
 
 use std::time::Duration;
 
 use asl_runtime::{ExecutionError, Value};
+use asl_temporal::temporalio_client::{Connection, ConnectionOptions, Url};
 use asl_temporal::{Builder, Error, Handle, Temporal};
 use tokio::process::Command;
+
+use crate::contract::Workflows;
 
 /// Ends a test that would otherwise hang. It measures nothing.
 const PATIENCE: Duration = Duration::from_mins(3);
 
 fn address() -> String {
     std::env::var("TEMPORAL_ADDRESS").expect("tests/run-temporal starts the server")
+}
+
+/// For calls that the engine does not make.
+async fn connection() -> Connection {
+    let url = Url::parse(&format!("http://{}", address())).unwrap();
+    Box::pin(Connection::connect(ConnectionOptions::new(url).build()))
+        .await
+        .unwrap()
 }
 
 /// Each test has a task queue of its own.
@@ -33,6 +51,12 @@ async fn working<T>(builder: Builder, test: impl AsyncFnOnce(&Temporal) -> T) ->
     let work = tokio::time::timeout(PATIENCE, temporal.work(test));
     work.await.expect("the test hangs").unwrap();
     result.unwrap()
+}
+
+/// For the `contract` suite.
+async fn with_engine(name: &str, workflows: &Workflows, test: impl AsyncFnOnce(&Temporal)) {
+    let builder = builder(name).serve(&workflows.menu);
+    working(builder.serve(&workflows.expiring), test).await;
 }
 
 async fn failure(execution: &Handle<Value>) -> ExecutionError {

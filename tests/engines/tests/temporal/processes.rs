@@ -33,7 +33,7 @@ async fn executions_outlive_their_workers_and_the_server() {
         let launch = Launch::new(&workflow, n.to_string(), json(&input));
         executions.push(temporal.start(launch).await.unwrap());
     }
-    let mut workers = [(); 3].map(|()| worker(&address, "crashes"));
+    let mut workers = [(); 3].map(|()| worker(&address, "crashes").spawn().unwrap());
     for round in 0..9 {
         sleep(Duration::from_secs(2)).await;
         if round == 5 {
@@ -44,7 +44,7 @@ async fn executions_outlive_their_workers_and_the_server() {
         let victim = &mut workers[round % 3];
         assert_eq!(victim.try_wait().unwrap(), None, "a worker ended by itself");
         victim.kill().await.unwrap();
-        *victim = worker(&address, "crashes");
+        *victim = worker(&address, "crashes").spawn().unwrap();
     }
     for (n, execution) in executions.iter().enumerate() {
         let output = timeout(PATIENCE, execution.result())
@@ -58,7 +58,7 @@ async fn executions_outlive_their_workers_and_the_server() {
 #[tokio::test]
 async fn a_wide_map_runs_in_children() {
     const ITEMS: u64 = 20_000;
-    let _workers = [(); 3].map(|()| worker(&address(), "wide"));
+    let _workers = [(); 3].map(|()| worker(&address(), "wide").spawn().unwrap());
     let temporal = Temporal::builder("wide").connect(&address()).await.unwrap();
     let workflow = wide::Workflow::with_handler(Probe::default());
     let launch = Launch::new(&workflow, "wide", (0..ITEMS).map(Value::from).collect());
@@ -95,10 +95,8 @@ async fn server(address: &str, database: &Path) -> (Child, Temporal) {
     }
 }
 
-fn worker(address: &str, queue: &str) -> Child {
-    Command::new(env!("CARGO_BIN_EXE_temporal-worker"))
-        .args([address, queue])
-        .kill_on_drop(true)
-        .spawn()
-        .unwrap()
+pub fn worker(address: &str, queue: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_temporal-worker"));
+    command.args([address, queue]).kill_on_drop(true);
+    command
 }

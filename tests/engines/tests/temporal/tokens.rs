@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use asl_engine_tests::probe::Probe;
-use asl_engine_tests::workflows::approval;
-use asl_runtime::CallbackError;
+use asl_engine_tests::workflows::{approval, ballot};
+use asl_runtime::{CallbackError, Value};
 use asl_temporal::Launch;
+use futures_util::future::try_join_all;
 
 use crate::{address, builder, failure, json, working};
 
@@ -71,6 +72,29 @@ async fn a_token_lives_as_long_as_its_heartbeats() {
             callbacks.heartbeat(&token).await,
             Err(CallbackError::UnknownToken)
         ));
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn the_tokens_of_one_execution_are_answered_all_at_once() {
+    const TOKENS: usize = 200;
+    let probe = Probe::default();
+    let workflow = ballot::Workflow::with_handler(probe.clone());
+    let elsewhere = ballot::Workflow::with_handler(Probe::default());
+    let client = builder("ballot").serve(&elsewhere);
+    let _client = client.connect(&address()).await.unwrap();
+    let callbacks = [workflow.callbacks(), elsewhere.callbacks()];
+    working(builder("ballot").serve(&workflow), async |temporal| {
+        let votes = Value::from(vec![Value::from("yes"); TOKENS]);
+        let launch = Launch::new(&workflow, "ballot", votes.clone());
+        let execution = temporal.start(launch).await.unwrap();
+        probe.note("token", TOKENS).await;
+        let tokens = probe.notes("token");
+        let answers = (tokens.iter().zip(callbacks.iter().cycle()))
+            .map(|(token, callbacks)| callbacks.succeed(token, "yes"));
+        try_join_all(answers).await.unwrap();
+        assert_eq!(execution.result().await.unwrap(), votes);
     })
     .await;
 }

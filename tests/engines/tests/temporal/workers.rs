@@ -5,7 +5,9 @@ use std::time::Duration;
 use asl_engine_tests::probe::Probe;
 use asl_engine_tests::workflows::{hanging, new, old};
 use asl_temporal::Launch;
+use asl_temporal::temporalio_client::tonic::Status;
 
+use crate::frontend::Frontend;
 use crate::{address, builder, events, json, working};
 
 #[tokio::test]
@@ -70,4 +72,24 @@ async fn the_task_of_a_lost_worker_runs_again_with_the_same_key() {
         assert_eq!(execution.describe().await.unwrap().result, None);
     })
     .await;
+}
+
+#[tokio::test]
+async fn a_worker_waits_for_a_server_that_is_away_when_it_begins() {
+    let frontend = Frontend::default();
+    let temporal = builder("away").with_connection(frontend.connect().await);
+    frontend.fault("DescribeNamespace", Status::unavailable("restarting"));
+    frontend.fault("DescribeNamespace", Status::deadline_exceeded("starting"));
+    tokio::select! {
+        result = temporal.work(std::future::pending()) => panic!("the worker ended with {result:?}"),
+        () = frontend.request("PollWorkflowTaskQueue") => {}
+    }
+}
+
+#[tokio::test]
+async fn a_worker_ends_if_its_namespace_does_not_exist() {
+    let temporal = builder("nowhere").namespace("nowhere");
+    let temporal = temporal.connect(&address()).await.unwrap();
+    let error = temporal.work(std::future::pending()).await.unwrap_err();
+    assert!(error.to_string().contains("nowhere"), "{error}");
 }

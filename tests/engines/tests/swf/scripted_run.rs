@@ -12,7 +12,7 @@ use crate::working;
 const PAGE_EVENTS: usize = 100;
 
 #[derive(Clone)]
-pub struct Story {
+pub struct ScriptedRun {
     pub script: Script,
     pub events: Vec<Json>,
     /// Seconds since the Unix epoch.
@@ -27,26 +27,30 @@ pub fn builder() -> Builder {
         .pollers(1)
 }
 
-/// Starts an execution, and runs `test` on its story beside a worker.
-pub async fn tell(builder: Builder, launch: Launch<Value>, test: impl AsyncFnOnce(Story, &Swf)) {
+/// Starts an execution, and runs `test` on its run beside a worker.
+pub async fn with_run(
+    builder: Builder,
+    launch: Launch<Value>,
+    test: impl AsyncFnOnce(ScriptedRun, &Swf),
+) {
     let script = Script::default();
     let swf = script.connect(builder).await;
     swf.start(launch).await.unwrap();
     let start = script.request("StartWorkflowExecution").await;
-    working(&swf, test(Story::new(&script, start), &swf)).await;
+    working(&swf, test(ScriptedRun::new(&script, start), &swf)).await;
 }
 
-impl Story {
+impl ScriptedRun {
     /// `start` is the request or the decision that began the run.
     pub fn new(script: &Script, start: Json) -> Self {
-        let mut story = Self {
+        let mut run = Self {
             script: script.clone(),
             events: Vec::new(),
             now: 1_800_000_000,
             decided: Vec::new(),
         };
-        story.add("WorkflowExecutionStarted", start);
-        story
+        run.add("WorkflowExecutionStarted", start);
+        run
     }
 
     /// Gives the event's id.
@@ -65,7 +69,13 @@ impl Story {
             "DecisionTaskStarted",
             json!({ "scheduledEventId": scheduled }),
         );
-        let mut key = String::new();
+        self.offer_as_it_is();
+        started
+    }
+
+    /// Offers the decision task whose start is the last event.
+    pub fn offer_as_it_is(&self) {
+        let (started, mut key) = (self.events.len(), String::new());
         for (index, page) in self.events.chunks(PAGE_EVENTS).enumerate() {
             let next = ((index + 1) * PAGE_EVENTS < started).then(|| format!("page-{index}"));
             let task = json!({ "taskToken": "decision", "startedEventId": started, "events": page, "nextPageToken": next });
@@ -73,11 +83,10 @@ impl Story {
                 .reply(&format!("PollForDecisionTask{key}"), task);
             key = next.unwrap_or_default();
         }
-        started
     }
 
     /// Takes the reply to an offer. Gives its decisions' types, without markers.
-    pub async fn hear(&mut self, started: usize) -> Vec<String> {
+    pub async fn take_reply(&mut self, started: usize) -> Vec<String> {
         let reply = self.script.request("RespondDecisionTaskCompleted").await;
         self.add(
             "DecisionTaskCompleted",
@@ -110,7 +119,7 @@ impl Story {
 
     pub async fn decide(&mut self) -> Vec<String> {
         let started = self.offer();
-        self.hear(started).await
+        self.take_reply(started).await
     }
 
     /// The last reply's decisions of one type.
@@ -128,17 +137,10 @@ impl Story {
 
     /// Records that SWF carried out the last reply. Gives the id of the last event.
     pub fn accept(&mut self) -> usize {
-        for decision in self.decided.clone() {
-            let kind = match text(&decision["is"]) {
-                "ScheduleActivityTask" => "ActivityTaskScheduled",
-                "ScheduleLambdaFunction" => "LambdaFunctionScheduled",
-                "StartTimer" => "TimerStarted",
-                "CancelTimer" => "TimerCanceled",
-                "RecordMarker" => "MarkerRecorded",
-                "RequestCancelActivityTask" => "ActivityTaskCancelRequested",
-                other => &format!("{other}Initiated"),
-            };
-            self.add(kind, decision);
+        let completed = self.events.len();
+        for mut decision in self.decided.clone() {
+            decision["decisionTaskCompletedEventId"] = completed.into();
+            self.add(&event_of(text(&decision["is"])), decision);
         }
         self.events.len()
     }
@@ -156,18 +158,27 @@ impl Story {
         );
     }
 
-    /// Has the worker perform an activity that was accepted, and records its success.
-    pub async fn perform(&mut self, activity: &Json) {
+    /// Has the worker perform an activity. Gives the type and attributes of the event for its end.
+    pub async fn outcome(&self, activity: &Json) -> (&'static str, Json) {
         self.hand_out(activity);
-        let result = self.script.request("RespondActivityTaskCompleted").await["result"].take();
+        tokio::select! {
+            done = self.script.request("RespondActivityTaskCompleted") => {
+                ("ActivityTaskCompleted", json!({ "result": done["result"] }))
+            }
+            failed = self.script.request("RespondActivityTaskFailed") => {
+                ("ActivityTaskFailed", json!({ "reason": failed["reason"], "details": failed["details"] }))
+            }
+        }
+    }
+
+    /// Has the worker perform an activity that was accepted, and records its end.
+    pub async fn perform(&mut self, activity: &Json) {
+        let (kind, mut attributes) = self.outcome(activity).await;
         let is_it = |event: &Json| {
             event["activityTaskScheduledEventAttributes"]["activityId"] == activity["activityId"]
         };
-        let scheduled = self.events.iter().position(is_it).unwrap() + 1;
-        self.add(
-            "ActivityTaskCompleted",
-            json!({ "scheduledEventId": scheduled, "result": result }),
-        );
+        attributes["scheduledEventId"] = (self.events.iter().position(is_it).unwrap() + 1).into();
+        self.add(kind, attributes);
     }
 
     /// Expects the next reply to complete the execution. Gives its output.
@@ -188,8 +199,26 @@ pub fn text(json: &Json) -> &str {
     json.as_str().unwrap()
 }
 
+/// The type of the event that records a decision.
+pub fn event_of(decision: &str) -> String {
+    let event = match decision {
+        "ScheduleActivityTask" => "ActivityTaskScheduled",
+        "ScheduleLambdaFunction" => "LambdaFunctionScheduled",
+        "StartTimer" => "TimerStarted",
+        "CancelTimer" => "TimerCanceled",
+        "RecordMarker" => "MarkerRecorded",
+        "RequestCancelActivityTask" => "ActivityTaskCancelRequested",
+        "CompleteWorkflowExecution" => "WorkflowExecutionCompleted",
+        "FailWorkflowExecution" => "WorkflowExecutionFailed",
+        "CancelWorkflowExecution" => "WorkflowExecutionCanceled",
+        "ContinueAsNewWorkflowExecution" => "WorkflowExecutionContinuedAsNew",
+        other => return format!("{other}Initiated"),
+    };
+    event.to_owned()
+}
+
 /// Such as `timerFiredEventAttributes`.
-fn member(kind: &str, family: &str) -> String {
+pub fn member(kind: &str, family: &str) -> String {
     format!(
         "{}{}{family}Attributes",
         kind[..1].to_lowercase(),
