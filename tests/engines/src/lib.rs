@@ -17,3 +17,7 @@ struct TemporalManual;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/swf.md")]
 struct SwfManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/engines.md")]
+struct EnginesManual;
