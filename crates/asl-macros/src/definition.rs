@@ -76,8 +76,8 @@ fn read(declared: &Declared) -> syn::Result<(Loaded, PathBuf)> {
             let json = inline::to_json(group);
             let loaded = Loaded {
                 source: Source::new(group.span().unwrap().file(), json.text, Format::Json)
-                    .anchored(json.places.anchors()),
-                origin: Origin::Tokens(json.places),
+                    .anchored(json.tokens.anchors()),
+                origin: Origin::Tokens(json.tokens),
                 items: json.errors,
             };
             Ok((loaded, package))

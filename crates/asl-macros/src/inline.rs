@@ -7,25 +7,25 @@ use syn::{Error, Lit};
 
 pub struct Json {
     pub text: String,
-    pub places: Places,
+    pub tokens: TokenMap,
     /// For literals that are Rust but not JSON. The text has their values instead.
     pub errors: TokenStream,
 }
 
 /// The bytes that each token became, in order.
-pub struct Places(Vec<(Range<usize>, Span)>);
+pub struct TokenMap(Vec<(Range<usize>, Span)>);
 
 pub fn to_json(group: &Group) -> Json {
     let mut json = Json {
         text: String::new(),
-        places: Places(Vec::new()),
+        tokens: TokenMap(Vec::new()),
         errors: TokenStream::new(),
     };
     json.group(group);
     json
 }
 
-impl Places {
+impl TokenMap {
     /// The offset of each token, with its line and column.
     pub fn anchors(&self) -> Vec<(usize, usize, usize)> {
         let anchor = |(range, span): &(Range<usize>, Span)| {
@@ -111,6 +111,6 @@ impl Json {
         }
         let start = self.text.len();
         self.text += text;
-        self.places.0.push((start..self.text.len(), span));
+        self.tokens.0.push((start..self.text.len(), span));
     }
 }

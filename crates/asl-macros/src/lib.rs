@@ -95,8 +95,8 @@ pub fn derive_error_names(input: proc_macro::TokenStream) -> proc_macro::TokenSt
 /// module unresolved.
 fn expand(mut declared: Declared) -> TokenStream {
     let loaded = definition::load(&declared);
-    if let Ok(Origin::Tokens(places)) = loaded.as_ref().map(|it| &it.origin) {
-        declared.interface.token_spans = places.spans();
+    if let Ok(Origin::Tokens(tokens)) = loaded.as_ref().map(|it| &it.origin) {
+        declared.interface.token_spans = tokens.spans();
     }
     let (interface, options) = (&declared.interface, &declared.options);
     let outline_with = |errors: TokenStream, machine| {

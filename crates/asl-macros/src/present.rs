@@ -6,7 +6,7 @@ use asl_codegen::__private::{Diagnostic, Source};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
-use crate::inline::Places;
+use crate::inline::TokenMap;
 
 /// How much of a string is quoted to show where in it a mistake is.
 const QUOTED_CHARACTERS: usize = 30;
@@ -15,7 +15,7 @@ const QUOTED_CHARACTERS: usize = 30;
 pub enum Origin {
     /// Only the string that holds the path or the text.
     String(Span),
-    Tokens(Places),
+    Tokens(TokenMap),
 }
 
 impl Origin {
@@ -23,7 +23,7 @@ impl Origin {
     pub fn span(&self) -> Span {
         match self {
             Self::String(span) => *span,
-            Self::Tokens(places) => places.at(0).1,
+            Self::Tokens(tokens) => tokens.at(0).1,
         }
     }
 }
@@ -36,11 +36,11 @@ pub fn diagnostic(diagnostic: &Diagnostic, source: &Source, origin: &Origin) -> 
             let text = rendered.split_once("]: ").map_or(&*rendered, |it| it.1);
             (text.to_owned(), *span, *span)
         }
-        Origin::Tokens(places) => {
+        Origin::Tokens(tokens) => {
             let span = diagnostic.span;
-            let last = places.at(span.end.saturating_sub(1).max(span.start)).1;
-            let message = with_notes(diagnostic, source, places);
-            (message, places.at(span.start).1, last)
+            let last = tokens.at(span.end.saturating_sub(1).max(span.start)).1;
+            let message = with_notes(diagnostic, source, tokens);
+            (message, tokens.at(span.start).1, last)
         }
     };
     let message = format!("[{}] {message}", diagnostic.code.name());
@@ -53,12 +53,12 @@ pub fn diagnostic(diagnostic: &Diagnostic, source: &Source, origin: &Origin) -> 
 }
 
 /// The message and all that a snippet would have shown, since rustc takes only a place and a text.
-fn with_notes(diagnostic: &Diagnostic, source: &Source, places: &Places) -> String {
+fn with_notes(diagnostic: &Diagnostic, source: &Source, tokens: &TokenMap) -> String {
     let mut message = diagnostic.message.clone();
     let mut add = |kind: &str, text: &str| {
         let _ = write!(message, "\n= {kind}: {text}");
     };
-    let (token, _) = places.at(diagnostic.span.start);
+    let (token, _) = tokens.at(diagnostic.span.start);
     let is_deep_in_token = diagnostic.span.start > token.start + 1;
     if is_deep_in_token && let Some(rest) = source.text().get(diagnostic.span.start..token.end - 1)
     {
@@ -72,7 +72,7 @@ fn with_notes(diagnostic: &Diagnostic, source: &Source, places: &Places) -> Stri
         add("note", label);
     }
     for (span, label) in &diagnostic.secondary {
-        let line = places.at(span.start).1.unwrap().line();
+        let line = tokens.at(span.start).1.unwrap().line();
         add("note", &format!("line {line}: {label}"));
     }
     if let Some(help) = &diagnostic.help {

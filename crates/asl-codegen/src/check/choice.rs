@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use super::Checker;
 use super::fields::{Field, Fields};
-use super::jsonata::Extra;
-use super::syntax::Demand;
+use super::jsonata::ExtraMember;
+use super::syntax::PathKind;
 use crate::diagnostic::Code;
 use crate::ir::{
     Choice, Comparable, Condition, Expr, ExprKind, Language, Order, Rule, StateId, TypeTest,
@@ -87,7 +87,7 @@ impl Checker<'_, '_> {
         let list = self.required(fields, "Choices");
         let Some((list, items)) = list.and_then(|list| Some((list, self.non_empty_array(list)?)))
         else {
-            self.lose_transition();
+            self.mark_graph_incomplete();
             return Choice { rules: Vec::new() };
         };
         let rules: Vec<Rule> = items
@@ -95,7 +95,7 @@ impl Checker<'_, '_> {
             .filter_map(|item| self.rule(id, list.part(item)))
             .collect();
         if rules.len() < items.len() {
-            self.lose_transition();
+            self.mark_graph_incomplete();
         }
         Choice { rules }
     }
@@ -104,7 +104,7 @@ impl Checker<'_, '_> {
         let fields = self.fields(field, "a Choice rule", &[TEST, TOP_LEVEL, &OPERATOR_NAMES])?;
         let next = self.required(&fields, "Next");
         let next = self.transition(next);
-        let mut exit = self.exit(&fields, Extra::None, next);
+        let mut exit = self.exit(&fields, ExtraMember::None, next);
         exit.output_path = self.machine[state].exit.output_path.clone();
         let comment = self.comment(&fields);
         let condition = match self.language {
@@ -168,7 +168,7 @@ impl Checker<'_, '_> {
     fn test(&mut self, fields: &Fields, field: Field, operator: Operator) -> Option<Condition> {
         let variable = self
             .required(fields, "Variable")
-            .and_then(|it| self.path(it, Demand::Any));
+            .and_then(|it| self.path(it, PathKind::Any));
         Some(match operator {
             Operator::Compare(kind, order) => {
                 let operand = self.operand(field, kind)?;
@@ -200,7 +200,7 @@ impl Checker<'_, '_> {
     fn operand(&mut self, field: Field, kind: Comparable) -> Option<Expr> {
         let kind = match kind {
             _ if field.name.ends_with("Path") => {
-                ExprKind::Path(Box::new(self.path(field, Demand::Any)?))
+                ExprKind::Path(Box::new(self.path(field, PathKind::Any)?))
             }
             Comparable::String => ExprKind::String(self.string(field)?.value.clone()),
             Comparable::Numeric => ExprKind::Number(self.number(field)?),

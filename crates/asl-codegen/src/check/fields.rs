@@ -72,7 +72,7 @@ impl Checker<'_, '_> {
             .iter()
             .partition(|member| allowed.contains(&&*member.key.value));
         for member @ Member { key, .. } in known {
-            if self.speaks(&key.value) {
+            if self.language_has(&key.value) {
                 fields.present.push(Field::of(member));
             } else {
                 fields.mixes_languages = true;
@@ -83,7 +83,7 @@ impl Checker<'_, '_> {
             }
         }
         let mut absent: Vec<&str> = allowed;
-        absent.retain(|name| self.speaks(name) && fields.get(name).is_none());
+        absent.retain(|name| self.language_has(name) && fields.get(name).is_none());
         for Member { key, node } in unknown {
             if let Some(name) = self.unknown_field(key, what, &absent) {
                 absent.retain(|it| *it != name);
@@ -117,13 +117,13 @@ impl Checker<'_, '_> {
         self.only(fields.iter().filter(|field| names.contains(&field.name)))
     }
 
-    /// The first of `rivals`. Any others are reported.
+    /// The first of `alternatives`. Any others are reported.
     pub(super) fn only<'t>(
         &mut self,
-        mut rivals: impl Iterator<Item = Field<'t>>,
+        mut alternatives: impl Iterator<Item = Field<'t>>,
     ) -> Option<Field<'t>> {
-        let first = rivals.next()?;
-        for other in rivals {
+        let first = alternatives.next()?;
+        for other in alternatives {
             let message = format!("`{}` cannot be used with `{}`", other.name, first.name);
             self.report
                 .add_with(Code::ConflictingFields, other.key, message, |it| {
@@ -140,7 +140,7 @@ impl Checker<'_, '_> {
     }
 
     /// Whether the current query language has the field.
-    fn speaks(&self, field: &str) -> bool {
+    fn language_has(&self, field: &str) -> bool {
         let owner = match field {
             "Arguments" | "Output" | "Items" | "Condition" => Language::Jsonata,
             "Parameters" | "ResultSelector" | "Result" | "Variable" => Language::JsonPath,

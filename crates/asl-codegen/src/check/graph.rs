@@ -13,11 +13,11 @@ pub(super) struct Graph {
     pub names: HashMap<String, StateId>,
     /// Of its `States` key.
     pub span: Span,
-    /// Whether a mistake has hidden a transition, so that any verdict on reach would echo it.
-    pub is_broken: bool,
+    /// Whether an error has hidden a transition. States would then seem unreachable, so none is reported.
+    pub is_incomplete: bool,
 }
 
-pub(super) struct Dangling {
+pub(super) struct UnknownTarget {
     scope: ScopeId,
     name: String,
     span: Span,
@@ -31,28 +31,29 @@ impl Checker<'_, '_> {
             let target = self.graphs[self.scope.0].names.get(&text.value).copied();
             if target.is_none() {
                 let (scope, name, span) = (self.scope, text.value.clone(), text.span);
-                self.dangling.push(Dangling { scope, name, span });
+                self.unknown_targets
+                    .push(UnknownTarget { scope, name, span });
             }
             target
         });
         if target.is_none() {
-            self.lose_transition();
+            self.mark_graph_incomplete();
         }
         target
     }
 
-    pub(super) fn lose_transition(&mut self) {
-        self.graphs[self.scope.0].is_broken = true;
+    pub(super) fn mark_graph_incomplete(&mut self) {
+        self.graphs[self.scope.0].is_incomplete = true;
     }
 
     /// Judges the transitions, once all states are known.
     pub(super) fn resolve_transitions(&mut self) {
-        for dangling in std::mem::take(&mut self.dangling) {
-            self.unknown_state(&dangling);
+        for target in std::mem::take(&mut self.unknown_targets) {
+            self.unknown_state(&target);
         }
         let machine = &self.machine;
         for (scope, graph) in machine.scopes.iter().zip(&self.graphs) {
-            if graph.is_broken {
+            if graph.is_incomplete {
                 continue;
             }
             let ends = |&id: &StateId| {
@@ -100,7 +101,7 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn unknown_state(&mut self, Dangling { scope, name, span }: &Dangling) {
+    fn unknown_state(&mut self, UnknownTarget { scope, name, span }: &UnknownTarget) {
         let machine = &self.machine;
         let Some(&elsewhere) = self.state_names.get(name) else {
             let message = format!("no state named `{name}`");

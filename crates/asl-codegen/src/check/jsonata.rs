@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Checker;
-use super::variables::Reader;
+use super::variables::ReadBy;
 use crate::diagnostic::{Code, suggest};
 use crate::ir::{ExprKind, Jsonata, Span};
 use crate::jsonata::{self, FreeVariable, Uses};
@@ -11,7 +11,7 @@ use crate::tree::Text;
 
 /// What `$states` offers in a field, besides `input` and `context`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Extra {
+pub(super) enum ExtraMember {
     None,
     Result,
     ErrorOutput,
@@ -23,7 +23,7 @@ pub(super) fn is_delimited(text: &str) -> bool {
 }
 
 impl Checker<'_, '_> {
-    pub(super) fn jsonata(&mut self, text: &Text, extra: Extra) -> Option<ExprKind> {
+    pub(super) fn jsonata(&mut self, text: &Text, extra: ExtraMember) -> Option<ExprKind> {
         let source = self.between_delimiters(text)?;
         let input = self.input;
         let offsets = input.offsets(text);
@@ -93,12 +93,12 @@ impl Checker<'_, '_> {
             });
     }
 
-    fn reads_variable(&mut self, variable: FreeVariable, span: Span, extra: Extra) {
+    fn reads_variable(&mut self, variable: FreeVariable, span: Span, extra: ExtraMember) {
         if variable.name != "states" {
             let reader = if variable.is_called {
-                Reader::Call
+                ReadBy::Call
             } else {
-                Reader::Expression
+                ReadBy::Expression
             };
             return self.variables.read(self.scope, variable.name, span, reader);
         }
@@ -107,8 +107,8 @@ impl Checker<'_, '_> {
         };
         let place = match (member, extra) {
             ("input" | "context", _)
-            | ("result", Extra::Result)
-            | ("errorOutput", Extra::ErrorOutput) => return,
+            | ("result", ExtraMember::Result)
+            | ("errorOutput", ExtraMember::ErrorOutput) => return,
             ("result", _) => "a Task, Parallel or Map",
             ("errorOutput", _) => "a catcher",
             _ => {

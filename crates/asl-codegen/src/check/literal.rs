@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use serde_json::Number;
 
 use super::fields::{Field, Fields};
-use super::jsonata::{Extra, is_delimited};
-use super::syntax::Demand;
+use super::jsonata::{ExtraMember, is_delimited};
+use super::syntax::PathKind;
 use super::{Checker, dialect};
 use crate::diagnostic::{Code, suggest};
 use crate::ir::{Expr, ExprKind, Language, placeholders};
@@ -152,17 +152,21 @@ impl Checker<'_, '_> {
     }
 
     /// The field `name`, or its `...Path` twin.
-    pub(super) fn twin<'t>(&mut self, fields: &Fields<'t>, name: &str) -> Option<Field<'t>> {
+    pub(super) fn field_or_path<'t>(
+        &mut self,
+        fields: &Fields<'t>,
+        name: &str,
+    ) -> Option<Field<'t>> {
         self.one_of(fields, &[name, &format!("{name}Path")])
     }
 
-    pub(super) fn twinned_integer(
+    pub(super) fn integer_or_path(
         &mut self,
         fields: &Fields,
         name: &str,
         range: RangeInclusive<u32>,
     ) -> Option<Expr> {
-        let field = self.twin(fields, name)?;
+        let field = self.field_or_path(fields, name)?;
         self.computable_integer(field, range)
     }
 
@@ -184,10 +188,10 @@ impl Checker<'_, '_> {
     ) -> Option<Expr> {
         let kind = match field.node.as_text() {
             _ if field.name.ends_with("Path") => {
-                ExprKind::Path(Box::new(self.path(field, Demand::Reference)?))
+                ExprKind::Path(Box::new(self.path(field, PathKind::Reference)?))
             }
             Some(text) if self.language == Language::Jsonata && is_delimited(&text.value) => {
-                self.jsonata(text, Extra::None)?
+                self.jsonata(text, ExtraMember::None)?
             }
             _ => literal(self, field)?,
         };

@@ -88,7 +88,7 @@ impl Checker<'_, '_> {
         self.graphs.push(Graph {
             names: names.zip(ids.iter().copied()).collect(),
             span: states.key,
-            is_broken: false,
+            is_incomplete: false,
         });
         let start = self.transition(start_at).unwrap_or(ids[0]);
         self.machine.scopes.push(Scope {
@@ -100,7 +100,7 @@ impl Checker<'_, '_> {
         });
         for (id, member) in ids.into_iter().zip(members) {
             if self.state(id, Field::of(member)).is_none() {
-                self.lose_transition();
+                self.mark_graph_incomplete();
             }
         }
         (self.scope, self.language) = outer;

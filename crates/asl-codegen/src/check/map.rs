@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::fields::{Field, Fields};
-use super::jsonata::Extra;
+use super::jsonata::ExtraMember;
 use super::machine::BODY;
 use crate::diagnostic::Code;
 use crate::ir::{
@@ -59,19 +59,19 @@ impl Checker<'_, '_> {
         let distributed = config.and_then(|it| self.processor_config(it, body)) == Some(true);
 
         let selector = self.one_of(fields, &["ItemSelector", "Parameters"]);
-        let percentage = self.twin(fields, "ToleratedFailurePercentage");
+        let percentage = self.field_or_path(fields, "ToleratedFailurePercentage");
         Some(Box::new(Map {
             distributed,
             label: fields.get("Label").and_then(|it| self.label(it)),
             items: self
-                .twin(fields, "Items")
+                .field_or_path(fields, "Items")
                 .and_then(|it| self.items(it, distributed)),
             item_selector: selector.and_then(|it| match (self.language, it.name) {
                 (Language::JsonPath, "ItemSelector") => self.object_template(self.unless_null(it)?),
-                _ => Some(self.template(it, Extra::None)),
+                _ => Some(self.template(it, ExtraMember::None)),
             }),
-            max_concurrency: self.twinned_integer(fields, "MaxConcurrency", 0..=u32::MAX),
-            tolerated_failure_count: self.twinned_integer(
+            max_concurrency: self.integer_or_path(fields, "MaxConcurrency", 0..=u32::MAX),
+            tolerated_failure_count: self.integer_or_path(
                 fields,
                 "ToleratedFailureCount",
                 0..=u32::MAX,
@@ -137,7 +137,7 @@ impl Checker<'_, '_> {
             if !(distributed && matches!(field.node.value, Value::Object(_))) {
                 checker.array(field)?;
             }
-            Some(checker.template(field, Extra::None).kind)
+            Some(checker.template(field, ExtraMember::None).kind)
         })
     }
 
@@ -188,7 +188,7 @@ impl Checker<'_, '_> {
             }
         }
         let mut limit = |name| {
-            let field = self.twin(&fields, name)?;
+            let field = self.field_or_path(&fields, name)?;
             let field = self.unless_zero(field)?;
             self.computable_integer(field, 1..=u32::MAX)
         };
@@ -197,7 +197,7 @@ impl Checker<'_, '_> {
             max_bytes: limit("MaxInputBytesPerBatch"),
             batch_input: fields.get("BatchInput").and_then(|it| match self.language {
                 Language::JsonPath => self.object_template(it),
-                Language::Jsonata => Some(self.template(it, Extra::None)),
+                Language::Jsonata => Some(self.template(it, ExtraMember::None)),
             }),
         })
     }

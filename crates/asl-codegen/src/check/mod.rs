@@ -1,7 +1,7 @@
 //! From the text of a definition to a checked machine.
 //!
-//! Checking goes on after a mistake. A function that gives `None` has reported why, unless it was
-//! given nothing to check, and its caller carries on with a stand-in.
+//! Checking goes on after an error, so that one run reports them all. A function that gives `None`
+//! has already reported why, unless its field was absent, and its caller goes on with a default.
 
 mod choice;
 mod dialect;
@@ -32,7 +32,7 @@ use crate::tree::{self, Node, Substituted};
 
 #[derive(Clone, Debug)]
 pub struct Checked {
-    /// If there are errors, this is at best a sketch: its states and Tasks are there and its ids
+    /// If there are errors, this is incomplete: its states and Tasks are there and its ids
     /// are in range, but it must not be run.
     pub machine: Option<Machine>,
     /// In the order of their places.
@@ -131,7 +131,7 @@ fn read(input: &Substituted, report: &mut Report) -> Option<Machine> {
         scope: ScopeId::TOP,
         state: StateId(0),
         graphs: Vec::new(),
-        dangling: Vec::new(),
+        unknown_targets: Vec::new(),
         state_names: HashMap::new(),
         labels: HashMap::new(),
         variables: variables::Uses::default(),
@@ -155,7 +155,7 @@ struct Checker<'a, 'r> {
     /// By scope.
     graphs: Vec<graph::Graph>,
     /// The transitions that name no state of their own scope.
-    dangling: Vec<graph::Dangling>,
+    unknown_targets: Vec<graph::UnknownTarget>,
     /// The first state of each name, in any scope.
     state_names: HashMap<String, StateId>,
     labels: HashMap<String, Span>,

@@ -4,18 +4,18 @@ use std::ops::Range;
 
 use super::Checker;
 use super::fields::{Field, Fields};
-use super::syntax::{Demand, Mistake, Parsed, Parser};
-use super::variables::Reader;
+use super::syntax::{Parsed, Parser, PathKind, SyntaxError};
+use super::variables::ReadBy;
 use crate::diagnostic::Code;
 use crate::ir::{Expr, ExprKind, Path, PathField, Root, Span};
 use crate::tree::Value;
 
 impl Checker<'_, '_> {
-    pub(super) fn path(&mut self, field: Field, demand: Demand) -> Option<Path> {
-        self.parse(field, |parser| parser.whole_path(demand))
+    pub(super) fn path(&mut self, field: Field, path_kind: PathKind) -> Option<Path> {
+        self.parse(field, |parser| parser.whole_path(path_kind))
     }
 
-    pub(super) fn path_or_call(&mut self, field: Field, demand: Demand) -> Option<Expr> {
+    pub(super) fn path_or_call(&mut self, field: Field, path_kind: PathKind) -> Option<Expr> {
         if !self.text(field)?.value.starts_with('$') {
             #[expect(
                 clippy::redundant_closure_for_method_calls,
@@ -23,7 +23,7 @@ impl Checker<'_, '_> {
             )]
             return self.parse(field, |parser| parser.whole_call());
         }
-        let kind = ExprKind::Path(Box::new(self.path(field, demand)?));
+        let kind = ExprKind::Path(Box::new(self.path(field, path_kind)?));
         let span = field.node.span;
         Some(Expr { span, kind })
     }
@@ -34,7 +34,7 @@ impl Checker<'_, '_> {
             None => None,
             Some(field) if matches!(field.node.value, Value::Null) => return PathField::Null,
             Some(field) if name == "ResultPath" => self.result_path(field),
-            Some(field) => self.path(field, Demand::Any),
+            Some(field) => self.path(field, PathKind::Any),
         };
         path.filter(|path| path.root != Root::Input || !path.steps.is_empty())
             .map_or(PathField::Whole, PathField::Path)
@@ -42,7 +42,7 @@ impl Checker<'_, '_> {
 
     fn result_path(&mut self, field: Field) -> Option<Path> {
         let path = self.parse(field, |parser| {
-            let path = parser.whole_path(Demand::Reference);
+            let path = parser.whole_path(PathKind::Reference);
             // Whether the variable exists is beside the point.
             parser.variables.clear();
             path
@@ -81,21 +81,21 @@ impl Checker<'_, '_> {
         match parsed {
             Ok(parsed) => {
                 for (name, span) in parser.variables {
-                    self.variables.read(self.scope, name, span, Reader::Path);
+                    self.variables.read(self.scope, name, span, ReadBy::Path);
                 }
                 for warning in parser.warnings {
-                    self.report_mistake(warning, &locate);
+                    self.report_syntax_error(warning, &locate);
                 }
                 Some(parsed)
             }
             Err(mistake) => {
-                self.report_mistake(mistake, &locate);
+                self.report_syntax_error(mistake, &locate);
                 None
             }
         }
     }
 
-    fn report_mistake(&mut self, mistake: Mistake, locate: &dyn Fn(Range<usize>) -> Span) {
+    fn report_syntax_error(&mut self, mistake: SyntaxError, locate: &dyn Fn(Range<usize>) -> Span) {
         self.report
             .add_with(mistake.code, locate(mistake.range), mistake.message, |it| {
                 it.label = mistake.label;

@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::literal::is_placeholder;
 use crate::ir::{
-    Callee, Envelope, Integration, Kind, Machine, Name, Pattern, Piece, Resource, Span, Target,
+    CalleeId, Envelope, Integration, Kind, Machine, Name, Pattern, Piece, Resource, Span, Target,
     split_outside_placeholders,
 };
+use crate::source::Embedded;
 
 pub(super) fn parse(text: String, written: String, span: Span) -> Resource {
     let (arn, pattern) = split_pattern(&text);
@@ -23,18 +24,18 @@ pub(super) fn parse(text: String, written: String, span: Span) -> Resource {
 pub(super) fn callee(
     resource: &Resource,
     parameter: impl Fn(&str) -> Option<String>,
-) -> (Callee, Envelope) {
+) -> (CalleeId, Envelope) {
     let (named, envelope) = match &resource.target {
         Target::Integration(it) if !it.is_sdk => match (&*it.service, &*it.action) {
             ("lambda", "invoke") => match parameter("FunctionName") {
                 Some(it) => (
-                    Some(Callee::Function(name("function", &it))),
+                    Some(CalleeId::Function(name("function", &it))),
                     Envelope::Lambda,
                 ),
                 None => (None, Envelope::None),
             },
             ("states", "startExecution") => (
-                parameter("StateMachineArn").map(|it| Callee::Machine(name("stateMachine", &it))),
+                parameter("StateMachineArn").map(|it| CalleeId::Machine(name("stateMachine", &it))),
                 Envelope::Execution,
             ),
             _ => (None, Envelope::None),
@@ -43,14 +44,14 @@ pub(super) fn callee(
     };
     let (written, _) = split_pattern(&resource.written);
     let callee = named.unwrap_or_else(|| match target(written) {
-        Target::Function(name) => Callee::Function(name),
-        Target::Activity(name) => Callee::Activity(name),
+        Target::Function(name) => CalleeId::Function(name),
+        Target::Activity(name) => CalleeId::Activity(name),
         Target::Integration(Integration {
             service, action, ..
-        }) => Callee::Action { service, action },
+        }) => CalleeId::Action { service, action },
         // The same placeholder may be a `FunctionName` elsewhere.
-        Target::Other if is_placeholder(written) => Callee::Function(name("function", written)),
-        Target::Other => Callee::Other(written.to_owned()),
+        Target::Other if is_placeholder(written) => CalleeId::Function(name("function", written)),
+        Target::Other => CalleeId::Other(written.to_owned()),
     });
     (callee, envelope)
 }
@@ -78,8 +79,8 @@ pub(super) fn drop_needless_locations(machine: &mut Machine) {
 }
 
 /// Names a callee after the resource of a deployment template, however the Task refers to that:
-/// `Ref: Charge` and `Fn::GetAtt: Charge.Arn` are one function.
-pub(super) fn drop_attribute(callee: &mut Callee) {
+/// `Ref: Charge`, `Fn::GetAtt: Charge.Arn` and `shop-dev-Charge` are one function.
+pub(super) fn name_after_resource(callee: &mut CalleeId, template: &Embedded) {
     const ATTRIBUTES: [&str; 5] = [
         ".Arn}",
         ".Alias}",
@@ -87,17 +88,28 @@ pub(super) fn drop_attribute(callee: &mut Callee) {
         ".FunctionArn}",
         ".Version}",
     ];
-    if let Some(Name { name, .. }) = name_of(callee).filter(|it| is_placeholder(&it.name))
-        && let Some(resource) = ATTRIBUTES.iter().find_map(|it| name.strip_suffix(it))
+    let is_function = matches!(callee, CalleeId::Function(_));
+    let Some(Name { name, .. }) = name_of(callee) else {
+        return;
+    };
+    let mut prefixes = template.function_prefixes.iter().filter(|_| is_function);
+    if let Some(key) = prefixes.find_map(|it| name.strip_prefix(it)) {
+        *name = if key.contains("${") {
+            key.to_owned()
+        } else {
+            format!("${{{key}}}")
+        };
+    } else if let Some(resource) = ATTRIBUTES.iter().find_map(|it| name.strip_suffix(it))
+        && is_placeholder(name)
     {
         *name = format!("{resource}}}");
     }
 }
 
-fn name_of(callee: &mut Callee) -> Option<&mut Name> {
+fn name_of(callee: &mut CalleeId) -> Option<&mut Name> {
     match callee {
-        Callee::Function(name) | Callee::Activity(name) | Callee::Machine(name) => Some(name),
-        Callee::Action { .. } | Callee::Other(_) => None,
+        CalleeId::Function(name) | CalleeId::Activity(name) | CalleeId::Machine(name) => Some(name),
+        CalleeId::Action { .. } | CalleeId::Other(_) => None,
     }
 }
 

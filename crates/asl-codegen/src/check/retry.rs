@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::fields::{Field, Fields};
-use super::jsonata::Extra;
+use super::jsonata::ExtraMember;
 use super::literal::MAX_SECONDS;
 use crate::diagnostic::{Code, suggest};
 use crate::ir::{Catcher, Retrier, Span};
@@ -103,7 +103,7 @@ impl Checker<'_, '_> {
             })
             .collect();
         if items.is_none_or(|items| checked.len() < items.len()) {
-            self.lose_transition();
+            self.mark_graph_incomplete();
         }
         checked
     }
@@ -153,7 +153,7 @@ impl Checker<'_, '_> {
             comment: self.comment(&fields),
             errors,
             error_spans,
-            exit: self.exit(&fields, Extra::ErrorOutput, next),
+            exit: self.exit(&fields, ExtraMember::ErrorOutput, next),
         })
     }
 

@@ -2,10 +2,10 @@
 
 use super::Checker;
 use super::fields::{Field, Fields};
-use super::jsonata::Extra;
+use super::jsonata::ExtraMember;
 use super::literal::MAX_SECONDS;
 use super::machine::BODY;
-use super::syntax::Demand;
+use super::syntax::PathKind;
 use crate::diagnostic::{Code, suggest};
 use crate::ir::{Exit, Expr, ExprKind, Intrinsic, Kind, Language, StateId, Wait};
 use crate::tree::Member;
@@ -103,7 +103,12 @@ impl Checker<'_, '_> {
     }
 
     /// The fields that say how a state, a rule or a catcher ends.
-    pub(super) fn exit(&mut self, fields: &Fields, extra: Extra, next: Option<StateId>) -> Exit {
+    pub(super) fn exit(
+        &mut self,
+        fields: &Fields,
+        extra: ExtraMember,
+        next: Option<StateId>,
+    ) -> Exit {
         Exit {
             assign: self.assign(fields, extra).unwrap_or_default(),
             result_path: self.path_field(fields, "ResultPath"),
@@ -116,7 +121,7 @@ impl Checker<'_, '_> {
     /// `Parameters` or `Arguments`, whichever the language has.
     pub(super) fn parameters(&mut self, fields: &Fields) -> Option<Expr> {
         let field = fields.get("Parameters").or(fields.get("Arguments"))?;
-        Some(self.template(field, Extra::None))
+        Some(self.template(field, ExtraMember::None))
     }
 
     fn state_language(&mut self, members: &[Member]) -> Language {
@@ -142,8 +147,8 @@ impl Checker<'_, '_> {
             _ => self.next_or_end(fields),
         };
         let extra = match type_name {
-            "Task" | "Parallel" | "Map" => Extra::Result,
-            _ => Extra::None,
+            "Task" | "Parallel" | "Map" => ExtraMember::Result,
+            _ => ExtraMember::None,
         };
         self.machine.states[id.0].language = self.language;
         self.machine.states[id.0].comment = self.comment(fields);
@@ -183,7 +188,7 @@ impl Checker<'_, '_> {
             }
             (Some(next), Some(end)) => {
                 self.only([next, end].into_iter());
-                self.lose_transition();
+                self.mark_graph_incomplete();
                 self.transition(Some(next))
             }
         }
@@ -203,7 +208,9 @@ impl Checker<'_, '_> {
     }
 
     fn fail(&mut self, fields: &Fields) -> Kind {
-        let error = self.twin(fields, "Error").and_then(|it| self.fail_text(it));
+        let error = self
+            .field_or_path(fields, "Error")
+            .and_then(|it| self.fail_text(it));
         if let Some(Expr {
             span,
             kind: ExprKind::String(name),
@@ -211,7 +218,9 @@ impl Checker<'_, '_> {
         {
             self.error_name(name, *span);
         }
-        let cause = self.twin(fields, "Cause").and_then(|it| self.fail_text(it));
+        let cause = self
+            .field_or_path(fields, "Cause")
+            .and_then(|it| self.fail_text(it));
         Kind::Fail { error, cause }
     }
 
@@ -226,7 +235,7 @@ impl Checker<'_, '_> {
             let span = field.node.span;
             return Some(Expr { span, kind });
         }
-        let expr = self.path_or_call(field, Demand::Reference)?;
+        let expr = self.path_or_call(field, PathKind::Reference)?;
         if matches!(&expr.kind, ExprKind::Call(call) if !GIVE_STRINGS.contains(&call.function)) {
             let message = format!("`{}` takes only a function that gives a string", field.name);
             self.report

@@ -33,7 +33,7 @@ impl Checker<'_, '_> {
             .and_then(|it| self.fields(it, "`ReaderConfig`", &allowed));
         let max_items = config
             .as_ref()
-            .and_then(|it| self.twinned_integer(it, "MaxItems", 0..=MAX_ITEMS));
+            .and_then(|it| self.integer_or_path(it, "MaxItems", 0..=MAX_ITEMS));
         let config = Expr {
             span: config.as_ref().map_or(field.key, |it| it.span),
             kind: ExprKind::Object(config.map(|it| self.reader_config(&it)).unwrap_or_default()),

@@ -22,8 +22,8 @@ pub(super) const FIELDS: &[&str] = &[
 
 impl Checker<'_, '_> {
     pub(super) fn task(&mut self, id: StateId, fields: &Fields) -> Option<Task> {
-        let timeout_seconds = self.twinned_integer(fields, "TimeoutSeconds", 1..=MAX_SECONDS);
-        let heartbeat_seconds = self.twinned_integer(fields, "HeartbeatSeconds", 1..=MAX_SECONDS);
+        let timeout_seconds = self.integer_or_path(fields, "TimeoutSeconds", 1..=MAX_SECONDS);
+        let heartbeat_seconds = self.integer_or_path(fields, "HeartbeatSeconds", 1..=MAX_SECONDS);
         if let (Some(timeout), Some(heartbeat)) = (&timeout_seconds, &heartbeat_seconds) {
             self.heartbeat_within_timeout(heartbeat, timeout);
         }
@@ -37,8 +37,8 @@ impl Checker<'_, '_> {
         self.resource_deploys(&resource, fields);
         let (mut callee, envelope) =
             resource::callee(&resource, |name| self.written_parameter(fields, name));
-        if self.input.source.embedded().is_some() {
-            resource::drop_attribute(&mut callee);
+        if let Some(template) = self.input.source.embedded() {
+            resource::name_after_resource(&mut callee, template);
         }
         if envelope == Envelope::Lambda {
             self.keep_function_name_as_text(id, fields);
@@ -143,7 +143,7 @@ impl Checker<'_, '_> {
         (!is_computed).then(|| self.input.as_written(text))
     }
 
-    /// A placeholder there names the method, and needs no value.
+    /// A placeholder in `FunctionName` only names the method, so it must not become a setting.
     fn keep_function_name_as_text(&mut self, id: StateId, fields: &Fields) {
         if let Some(Expr {
             kind: ExprKind::Object(members),
@@ -157,7 +157,8 @@ impl Checker<'_, '_> {
     }
 }
 
-/// Judged by the text. A wrong guess gives a token that nothing answers, and a result of unknown shape.
+/// Whether a `.sync` Task's parameters seem to pass its token on, judged by their text. A false
+/// positive only makes a token that nothing answers, and hides the result's shape from the lints.
 fn may_read_token(template: &Expr) -> bool {
     match &template.kind {
         ExprKind::Array(items) => items.iter().any(may_read_token),

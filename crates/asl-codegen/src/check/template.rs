@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::Checker;
 use super::fields::Field;
-use super::jsonata::{Extra, is_delimited};
-use super::syntax::{Demand, Parser, function_name};
+use super::jsonata::{ExtraMember, is_delimited};
+use super::syntax::{Parser, PathKind, function_name};
 use crate::diagnostic::Code;
 use crate::ir::{Expr, ExprKind, Language, Span};
 use crate::tree::{Member, Text, Value};
@@ -20,12 +20,12 @@ enum Mode {
     /// The values of keys that end in `.$`.
     Paths,
     /// Strings within `{% %}`.
-    Expressions(Extra),
+    Expressions(ExtraMember),
 }
 
 impl Checker<'_, '_> {
     /// A payload template or, in a JSONata state, any JSON with expressions.
-    pub(super) fn template(&mut self, field: Field, extra: Extra) -> Expr {
+    pub(super) fn template(&mut self, field: Field, extra: ExtraMember) -> Expr {
         let mode = match self.language {
             Language::JsonPath => Mode::Paths,
             Language::Jsonata => Mode::Expressions(extra),
@@ -37,7 +37,7 @@ impl Checker<'_, '_> {
     pub(super) fn object_template(&mut self, field: Field) -> Option<Expr> {
         self.computable(field, |checker, field| {
             checker.members(field, &format!("`{}`", field.name))?;
-            Some(checker.template(field, Extra::None).kind)
+            Some(checker.template(field, ExtraMember::None).kind)
         })
     }
 
@@ -46,7 +46,7 @@ impl Checker<'_, '_> {
         let text = self.text(field)?;
         match self.language {
             Language::JsonPath => self.leaf(text, Mode::Nothing),
-            Language::Jsonata => self.leaf(text, Mode::Expressions(Extra::None)),
+            Language::Jsonata => self.leaf(text, Mode::Expressions(ExtraMember::None)),
         }
     }
 
@@ -91,7 +91,7 @@ impl Checker<'_, '_> {
                     span: node.span,
                     kind: ExprKind::Null,
                 };
-                self.path_or_call(field, Demand::Any).unwrap_or(stand_in)
+                self.path_or_call(field, PathKind::Any).unwrap_or(stand_in)
             } else {
                 self.warn_if_unevaluated(field, mode);
                 self.value(field, mode, depth)
@@ -164,7 +164,7 @@ impl Checker<'_, '_> {
 fn looks_evaluated(text: &str) -> bool {
     let is_path = || {
         Parser::new(text, &|_| Span::default(), true)
-            .whole_path(Demand::Any)
+            .whole_path(PathKind::Any)
             .is_ok()
     };
     function_name(text).is_some()

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Checker;
 use super::fields::Fields;
-use super::jsonata::Extra;
+use super::jsonata::ExtraMember;
 use super::syntax::is_variable_name;
 use crate::diagnostic::{Code, Diagnostic, suggest};
 use crate::ir::{Assignment, ExprKind, Language, ScopeId, Span, StateId};
@@ -18,7 +18,8 @@ pub(super) struct Uses {
     reads: Vec<Read>,
 }
 
-/// Where each scope assigns each name: first, and then first from some other place.
+/// Where each scope assigns each name. Two assignments are kept: the first, and the first whose
+/// `catcher_of` differs, so that one is left when those of any one state's catchers are set aside.
 type Writes = BTreeMap<(ScopeId, String), Vec<Write>>;
 
 struct Write {
@@ -31,11 +32,11 @@ struct Read {
     scope: ScopeId,
     name: String,
     span: Span,
-    reader: Reader,
+    reader: ReadBy,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reader {
+pub(super) enum ReadBy {
     Path,
     Expression,
     /// An expression that calls the variable.
@@ -43,7 +44,7 @@ pub(super) enum Reader {
 }
 
 impl Uses {
-    pub fn read(&mut self, scope: ScopeId, name: String, span: Span, reader: Reader) {
+    pub fn read(&mut self, scope: ScopeId, name: String, span: Span, reader: ReadBy) {
         self.reads.push(Read {
             scope,
             name,
@@ -54,7 +55,11 @@ impl Uses {
 }
 
 impl Checker<'_, '_> {
-    pub(super) fn assign(&mut self, fields: &Fields, extra: Extra) -> Option<Vec<Assignment>> {
+    pub(super) fn assign(
+        &mut self,
+        fields: &Fields,
+        extra: ExtraMember,
+    ) -> Option<Vec<Assignment>> {
         let field = fields.get("Assign")?;
         for member in self.members(field, "`Assign`")? {
             let key = &member.key;
@@ -64,7 +69,7 @@ impl Checker<'_, '_> {
                 .filter(|_| self.language == Language::JsonPath);
             let name = stripped.unwrap_or(&key.value);
             self.variable_name(name, key.span);
-            let catcher_of = (extra == Extra::ErrorOutput).then_some(self.state);
+            let catcher_of = (extra == ExtraMember::ErrorOutput).then_some(self.state);
             let writes = self
                 .variables
                 .writes
@@ -108,12 +113,9 @@ impl Checker<'_, '_> {
         // AWS accepts a call of `$eval`, and fails it when run.
         let functions: HashSet<&str> = function_names().chain(["eval"]).collect();
         for read in &reads {
-            let is_function = read.reader != Reader::Path && functions.contains(&*read.name);
-            let mut visible = self.machine.visible_scopes(read.scope);
-            let is_variable =
-                visible.any(|it| self.machine[it].variables.binary_search(&read.name).is_ok());
-            drop(visible);
-            if !is_function && (!is_variable || read.reader == Reader::Call) {
+            let is_function = read.reader != ReadBy::Path && functions.contains(&*read.name);
+            let is_variable = self.machine.can_read(read.scope, &read.name);
+            if !is_function && (!is_variable || read.reader == ReadBy::Call) {
                 self.unknown_variable(read, &writes);
             }
         }
@@ -121,7 +123,7 @@ impl Checker<'_, '_> {
 
     /// Where a scope around `scope` assigns `name`.
     ///
-    /// AWS lets a catcher assign what the body whose error it catches does, as that has ended by then.
+    /// AWS lets a state's catcher assign the same name as its body, since the body has ended by then.
     fn outer_write(&self, scope: ScopeId, name: &str, writes: &Writes) -> Option<Span> {
         let scopes = || self.machine.visible_scopes(scope);
         scopes().zip(scopes().skip(1)).find_map(|(inner, outer)| {
@@ -154,9 +156,9 @@ impl Checker<'_, '_> {
         let Read { name, span, .. } = read;
         let with_sigil = |name| format!("${name}");
         let code = match read.reader {
-            Reader::Path => Code::UnassignedVariable,
-            Reader::Expression => Code::UndefinedVariable,
-            Reader::Call => {
+            ReadBy::Path => Code::UnassignedVariable,
+            ReadBy::Expression => Code::UndefinedVariable,
+            ReadBy::Call => {
                 let message = format!("no function named `${name}`");
                 return self
                     .report
@@ -179,7 +181,7 @@ impl Checker<'_, '_> {
                 let visible = machine
                     .visible_scopes(read.scope)
                     .flat_map(|it| &machine[it].variables);
-                let reserved = (read.reader == Reader::Expression).then_some("states");
+                let reserved = (read.reader == ReadBy::Expression).then_some("states");
                 let meant = suggest(name, visible.map(String::as_str).chain(reserved));
                 it.did_you_mean(meant.map(with_sigil));
             }

@@ -29,20 +29,20 @@ pub enum Definition {
 }
 
 /// An error with the line that has it, for where tokens have no places to point at.
-pub struct Mistake {
+pub struct LineError {
     pub error: syn::Error,
     pub line: TokenStream,
 }
 
 /// Reads each line on its own, so that one mistake hides no other. Settings apply on top of
 /// `options`. Gives no module only if the `mod` line itself cannot be read.
-pub fn parse_declared(tokens: TokenStream, options: Options) -> (Option<Declared>, Vec<Mistake>) {
+pub fn parse_declared(tokens: TokenStream, options: Options) -> (Option<Declared>, Vec<LineError>) {
     let mut lines = split_lines(tokens).into_iter();
     let mut mistakes = Vec::new();
     let line = lines.next().unwrap_or_default();
     let (interface, definition) = match module_line.parse2(line.clone()) {
         Ok(parsed) => parsed,
-        Err(error) => return (None, vec![Mistake { error, line }]),
+        Err(error) => return (None, vec![LineError { error, line }]),
     };
     let mut declared = Declared {
         interface,
@@ -55,7 +55,7 @@ pub fn parse_declared(tokens: TokenStream, options: Options) -> (Option<Declared
         .collect();
     for attribute in settings {
         let errors = settings::apply(&attribute, &mut declared);
-        mistakes.extend(errors.into_iter().map(|error| Mistake {
+        mistakes.extend(errors.into_iter().map(|error| LineError {
             error,
             line: quote!(#attribute),
         }));
@@ -63,7 +63,7 @@ pub fn parse_declared(tokens: TokenStream, options: Options) -> (Option<Declared
     for line in lines {
         let parser = |input: ParseStream| lines::parse(input, &mut declared.interface);
         if let Err(error) = parser.parse2(line.clone()) {
-            mistakes.push(Mistake { error, line });
+            mistakes.push(LineError { error, line });
         }
     }
     (Some(declared), mistakes)

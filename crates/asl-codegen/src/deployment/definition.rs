@@ -47,8 +47,11 @@ impl Template<'_> {
         let is_deployed = self.file.root.get("stateMachineArn").is_some();
         let (mut values, mut defaults) = (BTreeMap::new(), BTreeMap::new());
         let mut escaped = BTreeSet::new();
-        for (range, key) in placeholders(definition.text()) {
-            let spelling = &definition.text()[range];
+        let text = definition.text();
+        let used: BTreeMap<_, _> = placeholders(text)
+            .map(|(range, key)| (&text[range], key))
+            .collect();
+        for (spelling, key) in used {
             if let Some(value) = substitutions.get(key) {
                 values.insert(key.to_owned(), value.clone());
             } else if self.escaped.contains(spelling) || is_deployed && !self.is_given(key) {
@@ -59,6 +62,12 @@ impl Template<'_> {
                 defaults.insert(key.to_owned(), default.clone());
             }
         }
+        let copied = values
+            .values()
+            .chain(defaults.values())
+            .map(String::len)
+            .sum();
+        self.spend(copied, &properties.file, properties.node.span)?;
         Ok(source.with_embedded(Embedded {
             template: self.file.source.name().to_owned(),
             machine: entry.name.clone(),
@@ -67,6 +76,11 @@ impl Template<'_> {
             values,
             defaults,
             escaped,
+            function_prefixes: if self.is_serverless {
+                self.function_prefixes()
+            } else {
+                Vec::new()
+            },
         }))
     }
 
@@ -107,13 +121,11 @@ impl Template<'_> {
         // The CDK names an object in S3, and keeps a copy of it beside the template.
         let asset = node.get("Key").and_then(Node::as_text);
         let asset = asset.map(|key| format!("asset.{}", key.value));
-        let path = match asset.filter(|it| self.folder.join(it).is_file()) {
-            Some(asset) => Some(asset),
-            None => {
-                let path = self.evaluate(file, node)?;
-                self.decide(&path)
-            }
-        };
+        let mut path = asset.filter(|it| self.folder.join(it).is_file());
+        if path.is_none() {
+            let written = self.evaluate(file, node)?;
+            path = self.decide(&written);
+        }
         let path = path.ok_or_else(|| remote(file, node.span))?;
         let source = self.read(&path, file, node.span)?;
         let offsets: Vec<_> = (0..=source.text().len()).collect();

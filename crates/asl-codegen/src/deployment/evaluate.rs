@@ -18,7 +18,7 @@ const MAX_WORK_BYTES: usize = 4 * MAX_DEFINITION_BYTES;
 /// How deep values and references may nest together. It also ends a reference to itself.
 const MAX_DEPTH: usize = 256;
 /// What a node costs besides its text.
-const BYTES_PER_NODE: usize = 16;
+pub(super) const BYTES_PER_NODE: usize = 16;
 
 /// A template, and what evaluating it has found so far.
 pub(super) struct Template<'a> {
@@ -145,7 +145,7 @@ impl<'a> Template<'a> {
 
     /// The text of `data` in a deployment that chooses nothing but the user's substitutions, and
     /// the defaults that went into it.
-    pub fn presume(&self, data: &Data) -> Option<(String, Vec<(String, String)>)> {
+    pub fn presume(&mut self, data: &Data) -> Option<(String, Vec<(String, String)>)> {
         if !matches!(data.kind, Kind::Text(_) | Kind::Scalar { .. }) {
             return None;
         }
@@ -157,10 +157,13 @@ impl<'a> Template<'a> {
                     let fixed = || self.values.get(&key).or(self.defaults.get(&key));
                     let value = self.given(&key).or_else(|| fixed().map(String::as_str))?;
                     text += value;
-                    defaults.push((key, value.to_owned()));
+                    let value = value.to_owned();
+                    self.work += value.len();
+                    defaults.push((key, value));
                 }
             }
-            if text.len() > MAX_DEFINITION_BYTES {
+            // The next `spend` reports it.
+            if self.work > MAX_WORK_BYTES {
                 return None;
             }
         }
@@ -171,7 +174,6 @@ impl<'a> Template<'a> {
     /// then filled in everywhere, so that no setting can contradict the decision.
     pub fn decide(&mut self, data: &Data) -> Option<String> {
         let (text, defaults) = self.presume(data)?;
-        self.work += text.len();
         self.values.extend(defaults);
         Some(text)
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Refusal;
 use super::data::{Data, Kind};
-use super::evaluate::{Template, function};
+use super::evaluate::{BYTES_PER_NODE, Template, function};
 use super::files::{File, Located};
 use crate::diagnostic::Code;
 use crate::ir::{Span, placeholders};
@@ -42,7 +42,7 @@ impl Template<'_> {
                 text(self.join(file, &separator.to_text(), list)?)
             }
             ("Fn::ToJsonString", ..) => text(arguments.to_json()),
-            ("Fn::Split", _, [separator, whole]) => split(separator, whole, span),
+            ("Fn::Split", _, [separator, whole]) => self.split(file, separator, whole)?,
             ("Fn::Select", _, [index, list]) => return Ok(self.select(index, list, span)),
             ("Fn::FindInMap", _, [map, first, second, default @ ..]) => {
                 self.find_in_map([map, first, second], default.first(), span)?
@@ -112,15 +112,31 @@ impl Template<'_> {
         Ok(joined)
     }
 
+    /// Only a constant can be split, since a placeholder's value may hold separators too.
+    fn split(
+        &mut self,
+        file: &File,
+        separator: &Data,
+        whole: &Data,
+    ) -> Result<Option<Kind>, Refusal> {
+        let (separator, text) = (separator.to_text(), whole.to_text());
+        if placeholders(text.text()).next().is_some() {
+            return Ok(None);
+        }
+        let parts = text.text().split(separator.text());
+        self.spend(parts.clone().count() * BYTES_PER_NODE, file, whole.span)?;
+        Ok(Some(Kind::Array(
+            parts.map(|part| Data::text(part, whole.span)).collect(),
+        )))
+    }
+
     fn select(&mut self, index: &Data, list: &Data, span: Span) -> Data {
         let position = self.decide(index).and_then(|it| it.parse::<usize>().ok());
-        match position.and_then(|it| list.items().get(it)) {
-            Some(item) => item.clone(),
-            None => {
-                let key = format!("{}.{}", list.name(), index.name());
-                Data::text(&self.placeholder(&key), span)
-            }
+        if let Some(item) = position.and_then(|it| list.items().get(it)) {
+            return item.clone();
         }
+        let key = format!("{}.{}", list.name(), index.name());
+        Data::text(&self.placeholder(&key), span)
     }
 
     fn find_in_map(
@@ -196,14 +212,6 @@ impl Template<'_> {
             .map(|it| self.lookup(&it.file, &it.node, path));
         found.find_map(Result::transpose).transpose()
     }
-}
-
-/// Only a constant can be split, since a placeholder's value may hold separators too.
-fn split(separator: &Data, whole: &Data, span: Span) -> Option<Kind> {
-    let (separator, whole) = (separator.to_text(), whole.to_text());
-    let parts = whole.text().split(separator.text());
-    let is_constant = placeholders(whole.text()).next().is_none();
-    is_constant.then(|| Kind::Array(parts.map(|part| Data::text(part, span)).collect()))
 }
 
 /// Whether a placeholder can stand for `branch`: it is no object or array, nor `AWS::NoValue`.

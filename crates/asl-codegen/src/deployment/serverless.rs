@@ -78,6 +78,18 @@ impl Template<'_> {
         })
     }
 
+    /// The ways of writing what the framework puts before a function's key to name the function.
+    pub fn function_prefixes(&mut self) -> Vec<String> {
+        let (file, span) = (self.file.clone(), Span::default());
+        let stages = ["sls:stage", "self:provider.stage"];
+        let prefixes = stages.iter().filter_map(|stage| {
+            let prefix = Mapped::new(&format!("${{self:service}}-${{{stage}}}-"), span);
+            let prefix = self.with_variables(&file, prefix, span).ok()?;
+            Some(prefix.to_text().text().to_owned())
+        });
+        prefixes.collect()
+    }
+
     fn variable(&mut self, file: &Rc<File>, expression: &str, span: Span) -> Result<Data, Refusal> {
         self.nested(file, span, |this| {
             let (found, fallbacks) = this.first_found(file, expression, span)?;

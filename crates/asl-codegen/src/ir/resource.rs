@@ -70,7 +70,7 @@ pub enum Envelope {
 /// It is read before substitution, so that substitutions do not change the `Tasks` trait. A name
 /// keeps its location only if the definition has that name in two locations.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Callee {
+pub enum CalleeId {
     Function(Name),
     Activity(Name),
     Machine(Name),
@@ -91,7 +91,7 @@ impl Pattern {
     }
 }
 
-impl Callee {
+impl CalleeId {
     /// The words that name it (`charge`, `dynamodb putItem`, `ChargeArn`), with the key of each
     /// placeholder as a word of its own.
     pub fn words(&self) -> String {

@@ -1,6 +1,8 @@
 //! States, and the fields that several kinds share.
 
-use super::{Callee, Choice, Envelope, Expr, Map, Path, Pattern, Resource, ScopeId, Span, StateId};
+use super::{
+    CalleeId, Choice, Envelope, Expr, Map, Path, Pattern, Resource, ScopeId, Span, StateId,
+};
 
 /// A field that a state's kind or language lacks has its default here.
 #[derive(Clone, Debug)]
@@ -118,7 +120,7 @@ pub enum Wait {
 #[derive(Clone, Debug)]
 pub struct Task {
     pub resource: Resource,
-    pub callee: Callee,
+    pub callee: CalleeId,
     pub envelope: Envelope,
     /// A `.waitForTaskToken` Task has one, and so has a `.sync` Task that passes it on.
     pub has_token: bool,

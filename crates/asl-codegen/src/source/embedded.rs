@@ -21,6 +21,8 @@ pub(crate) struct Embedded {
     pub defaults: BTreeMap<String, String>,
     /// What is spelled like a placeholder, but is plain text, as `${!Key}` leaves it.
     pub escaped: BTreeSet<String>,
+    /// What the Serverless Framework puts before a function's key, such as `shop-dev-`.
+    pub function_prefixes: Vec<String>,
 }
 
 /// A text in which each byte knows where in the file it came from.

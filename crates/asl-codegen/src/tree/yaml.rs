@@ -278,6 +278,22 @@ impl<'a> Reader<'a, '_> {
             .input
             .text
             .split_at(self.input.text.floor_char_boundary(at));
+        if after.starts_with("```") {
+            return self.refuse(at..at + 3, "this is a Markdown code fence: remove it");
+        }
+        // Text that is copied from a web page often has these, and they look like spaces.
+        let last_lines = before
+            .rmatch_indices('\n')
+            .nth(1)
+            .map_or(0, |(start, _)| start);
+        let line_end = before.len() + after.find('\n').unwrap_or(after.len());
+        if let Some(index) = self.input.text[last_lines..line_end].find('\u{a0}') {
+            let start = last_lines + index;
+            return self.refuse(
+                start..start + 2,
+                "YAML does not take a no-break space for a space",
+            );
+        }
         if before.ends_with('{') && after.starts_with('%') {
             return self.refuse(at - 1..at + 1, "in YAML, a JSONata expression needs quotes");
         }

@@ -9,8 +9,12 @@ use asl_codegen::__private::{
     load_all,
 };
 use expect_test::expect;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
+use crate::mutations::FRAGMENTS;
 use crate::substituting;
 
 /// Reads the first of `files`. The paths of the others come back as they were given.
@@ -372,6 +376,17 @@ fn serverless_variables_are_followed_across_files() {
 }
 
 #[test]
+fn a_serverless_function_is_named_after_its_key_in_an_arn_too() {
+    let arn = "arn:aws:lambda:${aws:region}:${aws:accountId}:function:${self:service}-${opt:stage, 'dev'}-pack-box";
+    let flows = FLOWS.replace("{'Fn::GetAtt': [PackDashboxLambdaFunction, Arn]}", arn);
+    let files = [("serverless.yml", SERVERLESS), ("flows/all.yml", &flows)];
+    assert_eq!(
+        callees(&machine_in(&files, &Options::default())),
+        ["pack-box"]
+    );
+}
+
+#[test]
 fn a_deployed_definition_has_no_placeholders() {
     let definition = r#"{"StartAt": "A", "States": {"A": {"Type": "Fail", "Error": "${HOME}"}}}"#;
     let reply = json!({"stateMachineArn": "arn", "name": "Shell", "definition": definition});
@@ -511,4 +526,45 @@ fn one_of_several_machines_must_be_picked() {
             .len(),
         2
     );
+}
+
+fn samples() -> Vec<String> {
+    let result = "[!Sub ['é${a}${!b}{{resolve:ssm:${c}}}', {a: 1}], !If [IsTest, !Select [0, !Split [é, aéb]], !FindInMap [Limits, dev, Size]]]";
+    let flows = FLOWS.replace('\n', "\n    ");
+    vec![
+        cdk("B"),
+        stack_with_state(&format!("Type: Pass, Result: {result}")),
+        stack(&format!(
+            "DefinitionString: !Sub |\n  {TASKS}\n{SUBSTITUTIONS}"
+        )),
+        SERVERLESS.replace("pack: ${file(./flows/all.yml):pack}", &flows),
+    ]
+}
+
+#[test]
+fn the_samples_are_valid_before_they_are_damaged() {
+    for sample in samples() {
+        assert_eq!(mistakes(&[("whole", &sample)]), "", "{sample}");
+    }
+}
+
+proptest! {
+    #![proptest_config(Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    })]
+
+    #[test]
+    fn damage_to_a_template_is_reported_in_place(
+        mut text in select(samples()),
+        edits in prop::collection::vec((any::<Index>(), 0..6_usize, select(FRAGMENTS)), 1..4),
+    ) {
+        for (index, length, fragment) in edits {
+            let start = text.floor_char_boundary(index.index(text.len()));
+            text.replace_range(start..text.ceil_char_boundary(start + length), fragment);
+        }
+        // It slices the file by each span, and so panics at one that is out of place.
+        mistakes(&[("damaged", &text)]);
+    }
 }

@@ -84,6 +84,8 @@ fn what_is_not_plain_yaml_is_named() {
         syntax «<<» YAML 1.2 has no merge key: write the fields out, or quote `<<`
         syntax «*a» an alias cannot stand inside its own anchor
         syntax «[» a key must be a string: if this is `{{ }}`, quote it
+        syntax «```» this is a Markdown code fence: remove it
+        syntax « » YAML does not take a no-break space for a space
     "#]].assert_eq(&summaries(
         "a.yaml",
         &[
@@ -95,6 +97,8 @@ fn what_is_not_plain_yaml_is_named() {
             b"a: &a {b: 1}\nc: {<<: *a}",
             b"a: &a [*a]",
             b"? [a]\n: 1",
+            b"```yaml\na: 1\n```",
+            "StartAt:\u{a0}A\nStates: {}".as_bytes(),
         ],
     ));
 }

@@ -40,7 +40,7 @@ States:
     End: true
 "#;
 
-const FRAGMENTS: &[&str] = &[
+pub const FRAGMENTS: &[&str] = &[
     "",
     "\"",
     "'",

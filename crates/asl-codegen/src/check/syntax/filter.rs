@@ -1,7 +1,7 @@
 //! The tests of a path's `[?(...)]`.
 
-use super::path::Setting;
-use super::{Mistake, Parsed, Parser, constant, regex};
+use super::path::PathContext;
+use super::{Parsed, Parser, SyntaxError, constant, regex};
 use crate::diagnostic::Code;
 use crate::ir::{Expr, ExprKind, Filter, Order};
 
@@ -39,7 +39,11 @@ impl Parser<'_> {
         if self.filter_size > MAX_SIZE {
             let message =
                 format!("the path's filters have more than the limit of {MAX_SIZE} tests");
-            return Err(Mistake::new(Code::LimitExceeded, self.at..self.at, message));
+            return Err(SyntaxError::new(
+                Code::LimitExceeded,
+                self.at..self.at,
+                message,
+            ));
         }
         if self.eat_token("!") {
             Ok(Filter::Not(Box::new(self.term()?)))
@@ -75,7 +79,7 @@ impl Parser<'_> {
         self.skip_spaces();
         let start = self.at;
         let kind = match self.peek() {
-            Some('@' | '$') => ExprKind::Path(Box::new(self.path(Setting::Filter)?)),
+            Some('@' | '$') => ExprKind::Path(Box::new(self.path(PathContext::Filter)?)),
             Some('\'') => ExprKind::String(self.quoted()?),
             _ => match self.eat_while(|it| !"()[]=!<>&|".contains(it)).trim_end() {
                 "" => return Err(self.expected(Code::InvalidPath, "a path or a value")),
@@ -83,7 +87,7 @@ impl Parser<'_> {
                     if word.starts_with('"') {
                         let message =
                             "these double quotes are part of the text that the filter looks for";
-                        let warning = Mistake::new(
+                        let warning = SyntaxError::new(
                             Code::DoubleQuotedOperand,
                             start..start + word.len(),
                             message,
@@ -116,7 +120,7 @@ impl Parser<'_> {
             && !flags.contains('x')
         {
             let message = "the regular expression is invalid, so it matches nothing";
-            let warning = Mistake::new(Code::InvalidRegex, start + at..start + at + 1, message);
+            let warning = SyntaxError::new(Code::InvalidRegex, start + at..start + at + 1, message);
             self.warnings.push(warning.label(fault));
         }
         Ok(flags + pattern)

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::path::Setting;
-use super::{Mistake, Parsed, Parser, constant};
+use super::path::PathContext;
+use super::{Parsed, Parser, SyntaxError, constant};
 use crate::diagnostic::{Code, suggest};
 use crate::ir::{Call, Expr, ExprKind, Intrinsic, Piece};
 
@@ -34,7 +34,7 @@ const FUNCTIONS: [(&str, Intrinsic, RangeInclusive<usize>); 18] = [
 
 /// One character or placeholder of a string literal.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Unit<'a> {
+enum LiteralPart<'a> {
     Plain(char),
     Escaped(char),
     Setting(&'a str),
@@ -54,7 +54,7 @@ impl<'a> Parser<'a> {
         }
         if !self.text.contains('(') && !self.text.starts_with("States.") {
             let message = "this is neither a path nor an intrinsic call";
-            let mistake = Mistake::new(Code::InvalidPath, 0..self.text.len(), message);
+            let mistake = SyntaxError::new(Code::InvalidPath, 0..self.text.len(), message);
             return Err(mistake.label("a path starts with `$`, and a call with `States.`"));
         }
         let call = self.call(1)?;
@@ -69,7 +69,7 @@ impl<'a> Parser<'a> {
         let start = self.at;
         let (name, function, arity) = self.function()?;
         let refuse =
-            |message| Mistake::new(Code::InvalidIntrinsic, start..start + name.len(), message);
+            |message| SyntaxError::new(Code::InvalidIntrinsic, start..start + name.len(), message);
         if depth > MAX_NESTING {
             return Err(refuse(format!(
                 "calls nest deeper than the limit of {MAX_NESTING}"
@@ -87,11 +87,11 @@ impl<'a> Parser<'a> {
             let is_template = function == Intrinsic::Format && arguments.is_empty();
             let argument_start = self.at;
             arguments.push(if self.eat("'") {
-                let units = self.string()?;
+                let parts = self.string()?;
                 if is_template {
-                    template = self.template(argument_start, &units);
+                    template = self.template(argument_start, &parts);
                 }
-                self.expr(argument_start, join(&units))
+                self.expr(argument_start, join(&parts))
             } else {
                 self.unquoted_argument(depth)?
             });
@@ -120,7 +120,7 @@ impl<'a> Parser<'a> {
             .find(|it| it.0 == name)
             .ok_or_else(|| {
                 let message = format!("no intrinsic function named `{name}`");
-                let mut mistake = Mistake::new(Code::InvalidIntrinsic, start..self.at, message);
+                let mut mistake = SyntaxError::new(Code::InvalidIntrinsic, start..self.at, message);
                 let known = FUNCTIONS.map(|it| it.0.trim_start_matches("States."));
                 let similar = suggest(name.rsplit('.').next().unwrap_or(name), known);
                 mistake.label = similar.map(|name| format!("did you mean `States.{name}`?"));
@@ -131,7 +131,7 @@ impl<'a> Parser<'a> {
     fn unquoted_argument(&mut self, depth: usize) -> Parsed<Expr> {
         let start = self.at;
         if self.peek() == Some('$') {
-            let path = self.path(Setting::Argument)?;
+            let path = self.path(PathContext::Argument)?;
             return Ok(self.expr(start, ExprKind::Path(Box::new(path))));
         }
         let word = self.eat_while(|it| is_word(it) || it == '-' || it == '+');
@@ -150,39 +150,39 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads the rest of a string literal.
-    fn string(&mut self) -> Parsed<Vec<Unit<'a>>> {
-        let mut units = Vec::new();
+    fn string(&mut self) -> Parsed<Vec<LiteralPart<'a>>> {
+        let mut parts = Vec::new();
         loop {
             let start = self.at;
             if let Some((end, key)) = self.placeholders.remove(&start) {
                 self.at = end;
-                units.push(Unit::Setting(key));
+                parts.push(LiteralPart::Setting(key));
                 continue;
             }
-            units.push(match self.bump() {
-                Some('\'') => return Ok(units),
+            parts.push(match self.bump() {
+                Some('\'') => return Ok(parts),
                 Some('\\') => {
                     let Some(character @ ('\'' | '{' | '}' | '\\')) = self.bump() else {
                         let message = "a backslash here escapes only `'`, `{`, `}` or `\\`";
-                        return Err(Mistake::new(
+                        return Err(SyntaxError::new(
                             Code::InvalidIntrinsic,
                             start..self.at,
                             message,
                         ));
                     };
-                    Unit::Escaped(character)
+                    LiteralPart::Escaped(character)
                 }
-                Some(character) => Unit::Plain(character),
+                Some(character) => LiteralPart::Plain(character),
                 None => return Err(self.expected(Code::InvalidIntrinsic, "a closing `'`")),
             });
         }
     }
 
     /// The text around each `{}` of a `Format` template, unless a `{` is left open.
-    fn template(&self, start: usize, units: &[Unit]) -> Option<Vec<Expr>> {
-        let mut parts = units.split(|&unit| unit == Unit::Plain('{'));
+    fn template(&self, start: usize, parts: &[LiteralPart]) -> Option<Vec<Expr>> {
+        let mut parts = parts.split(|&part| part == LiteralPart::Plain('{'));
         let first = parts.next();
-        let later = parts.map(|part| part.strip_prefix(&[Unit::Plain('}')]));
+        let later = parts.map(|part| part.strip_prefix(&[LiteralPart::Plain('}')]));
         std::iter::once(first)
             .chain(later)
             .map(|part| Some(self.expr(start, join(part?))))
@@ -190,13 +190,15 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn join(units: &[Unit]) -> ExprKind {
+fn join(parts: &[LiteralPart]) -> ExprKind {
     let mut pieces = Vec::new();
     let mut literal = String::new();
-    for unit in units {
-        match *unit {
-            Unit::Plain(character) | Unit::Escaped(character) => literal.push(character),
-            Unit::Setting(key) => {
+    for part in parts {
+        match *part {
+            LiteralPart::Plain(character) | LiteralPart::Escaped(character) => {
+                literal.push(character);
+            }
+            LiteralPart::Setting(key) => {
                 pieces.push(Piece::Literal(std::mem::take(&mut literal)));
                 pieces.push(Piece::Setting(key.to_owned()));
             }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub(super) use intrinsic::function_name;
-pub(super) use path::{Demand, is_variable_name};
+pub(super) use path::{PathKind, is_variable_name};
 
 use crate::diagnostic::Code;
 use crate::ir::{Expr, ExprKind, Span};
@@ -29,17 +29,17 @@ pub(super) struct Parser<'a> {
     /// Each variable read.
     pub variables: Vec<(String, Span)>,
     /// The mistakes that do not stop the string from being read.
-    pub warnings: Vec<Mistake>,
+    pub warnings: Vec<SyntaxError>,
 }
 
-pub(super) struct Mistake {
+pub(super) struct SyntaxError {
     pub code: Code,
     pub range: Range<usize>,
     pub message: String,
     pub label: Option<String>,
 }
 
-pub(super) type Parsed<T> = Result<T, Mistake>;
+pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, locate: &'a dyn Fn(Range<usize>) -> Span, escapes: bool) -> Self {
@@ -98,18 +98,18 @@ impl<'a> Parser<'a> {
     }
 
     /// Says that the next character is not what the grammar wants.
-    fn expected(&self, code: Code, wanted: &str) -> Mistake {
+    fn expected(&self, code: Code, wanted: &str) -> SyntaxError {
         let (length, found) = match self.peek() {
             Some(' ') => (1, "a space".to_owned()),
             Some(character) => (character.len_utf8(), format!("`{character}`")),
             None => (0, "the end of the string".to_owned()),
         };
         let message = format!("expected {wanted}, found {found}");
-        Mistake::new(code, self.at..self.at + length, message)
+        SyntaxError::new(code, self.at..self.at + length, message)
     }
 }
 
-impl Mistake {
+impl SyntaxError {
     fn new(code: Code, range: Range<usize>, message: impl Into<String>) -> Self {
         Self {
             code,

@@ -2,18 +2,18 @@
 
 use unicode_ident::{is_xid_continue, is_xid_start};
 
-use super::{Mistake, Parsed, Parser};
+use super::{Parsed, Parser, SyntaxError};
 use crate::diagnostic::Code;
 use crate::ir::{Path, Root, Step};
 
 /// Generated code, and the value that a `ResultPath` builds, nest once for each step.
 const MAX_STEPS: usize = 128;
-/// Each rule of a Choice has a copy of its `OutputPath`.
+/// Bounds memory, since each rule of a Choice holds a copy of the state's `OutputPath`.
 const MAX_BYTES: usize = 4096;
 
-/// What a field asks of its path.
+/// The kind of path that a field takes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::check) enum Demand {
+pub(in crate::check) enum PathKind {
     Any,
     /// It names one value.
     Reference,
@@ -21,8 +21,8 @@ pub(in crate::check) enum Demand {
 
 /// Where a path stands, which decides the characters that end it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Setting {
-    Alone(Demand),
+pub(super) enum PathContext {
+    Alone(PathKind),
     Argument,
     Filter,
 }
@@ -33,8 +33,8 @@ pub(in crate::check) fn is_variable_name(name: &str) -> bool {
 
 impl Parser<'_> {
     /// Reads a path that fills the string, but for spaces at its end.
-    pub fn whole_path(&mut self, demand: Demand) -> Parsed<Path> {
-        let path = self.path(Setting::Alone(demand))?;
+    pub fn whole_path(&mut self, path_kind: PathKind) -> Parsed<Path> {
+        let path = self.path(PathContext::Alone(path_kind))?;
         if self.rest().trim().is_empty() {
             return Ok(path);
         }
@@ -47,12 +47,12 @@ impl Parser<'_> {
         })
     }
 
-    pub(super) fn path(&mut self, setting: Setting) -> Parsed<Path> {
-        if setting != Setting::Filter {
+    pub(super) fn path(&mut self, context: PathContext) -> Parsed<Path> {
+        if context != PathContext::Filter {
             self.filter_size = 0;
         }
         let start = self.at;
-        let root = self.root(setting)?;
+        let root = self.root(context)?;
         let mut steps = Vec::new();
         while matches!(self.peek(), Some('.' | '[')) {
             let step_start = self.at;
@@ -62,18 +62,22 @@ impl Parser<'_> {
             } else {
                 self.eat(".");
             }
-            let step = self.step(setting)?;
+            let step = self.step(context)?;
             let names_one = !descends && matches!(step, Step::Member(_) | Step::Index(_));
-            if setting == Setting::Alone(Demand::Reference) && !names_one {
+            if context == PathContext::Alone(PathKind::Reference) && !names_one {
                 let message = "this field takes a reference path, which names one value";
-                let mistake = Mistake::new(Code::InvalidPath, step_start..self.at, message);
+                let mistake = SyntaxError::new(Code::InvalidPath, step_start..self.at, message);
                 return Err(mistake.label("only `.name`, `['name']` and `[0]` are allowed"));
             }
             steps.push(step);
             if steps.len() > MAX_STEPS || self.at - start > MAX_BYTES {
                 let message =
                     format!("the path is past the limit of {MAX_STEPS} steps or {MAX_BYTES} bytes");
-                return Err(Mistake::new(Code::LimitExceeded, start..self.at, message));
+                return Err(SyntaxError::new(
+                    Code::LimitExceeded,
+                    start..self.at,
+                    message,
+                ));
             }
         }
         Ok(Path {
@@ -84,14 +88,14 @@ impl Parser<'_> {
         })
     }
 
-    fn root(&mut self, setting: Setting) -> Parsed<Root> {
+    fn root(&mut self, context: PathContext) -> Parsed<Root> {
         let start = self.at;
-        if setting == Setting::Filter && self.eat("@") {
+        if context == PathContext::Filter && self.eat("@") {
             Ok(Root::Current)
         } else if self.eat("$$") {
             Ok(Root::Context)
         } else if !self.eat("$") {
-            let mistake = Mistake::new(
+            let mistake = SyntaxError::new(
                 Code::InvalidPath,
                 0..self.text.len(),
                 "a path starts with `$`",
@@ -112,7 +116,7 @@ impl Parser<'_> {
         }
     }
 
-    fn step(&mut self, setting: Setting) -> Parsed<Step> {
+    fn step(&mut self, context: PathContext) -> Parsed<Step> {
         if self.eat("*") {
             Ok(Step::Wildcard)
         } else if self.eat("[") {
@@ -120,16 +124,16 @@ impl Parser<'_> {
             self.expect("]")?;
             Ok(step)
         } else {
-            self.dotted_name(setting).map(Step::Member)
+            self.dotted_name(context).map(Step::Member)
         }
     }
 
-    fn dotted_name(&mut self, setting: Setting) -> Parsed<String> {
-        let ends = match setting {
-            Setting::Alone(Demand::Any) => ".[]",
-            Setting::Alone(Demand::Reference) => ".[]@,:?*(",
-            Setting::Argument => ".[],)",
-            Setting::Filter => ".[])=!<>&|",
+    fn dotted_name(&mut self, context: PathContext) -> Parsed<String> {
+        let ends = match context {
+            PathContext::Alone(PathKind::Any) => ".[]",
+            PathContext::Alone(PathKind::Reference) => ".[]@,:?*(",
+            PathContext::Argument => ".[],)",
+            PathContext::Filter => ".[])=!<>&|",
         };
         let mut name = String::new();
         while let Some(mut character) = self.peek() {
@@ -203,7 +207,7 @@ impl Parser<'_> {
                 .integer()?
                 .map(|last| last.saturating_add(1).to_string());
             let message = "`..` is not a range, though the 2016 specification used it as one";
-            let mistake = Mistake::new(Code::InvalidPath, start..self.at, message);
+            let mistake = SyntaxError::new(Code::InvalidPath, start..self.at, message);
             return Err(mistake.label(format!("write `[{first}:{}]`", end.unwrap_or_default())));
         }
         let mut indexes = vec![first];
@@ -228,7 +232,7 @@ impl Parser<'_> {
             Err(_) if digits.is_empty() => Ok(None),
             Err(_) => {
                 let message = format!("`{digits}` is not a 32-bit integer");
-                Err(Mistake::new(Code::InvalidPath, start..self.at, message))
+                Err(SyntaxError::new(Code::InvalidPath, start..self.at, message))
             }
         }
     }
