@@ -10,11 +10,10 @@ use asl_codegen::__private::{
 };
 use expect_test::expect;
 use proptest::prelude::*;
-use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed};
+use proptest::sample::select;
 use serde_json::{Value, json};
 
-use crate::mutations::FRAGMENTS;
+use crate::mutations::{damage, edits, seeded};
 use crate::substituting;
 
 /// Reads the first of `files`. The paths of the others come back as they were given.
@@ -549,21 +548,14 @@ fn the_samples_are_valid_before_they_are_damaged() {
 }
 
 proptest! {
-    #![proptest_config(Config {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn damage_to_a_template_is_reported_in_place(
         mut text in select(samples()),
-        edits in prop::collection::vec((any::<Index>(), 0..6_usize, select(FRAGMENTS)), 1..4),
+        edits in edits(),
     ) {
-        for (index, length, fragment) in edits {
-            let start = text.floor_char_boundary(index.index(text.len()));
-            text.replace_range(start..text.ceil_char_boundary(start + length), fragment);
-        }
+        damage(&mut text, edits);
         // It slices the file by each span, and so panics at one that is out of place.
         mistakes(&[("damaged", &text)]);
     }

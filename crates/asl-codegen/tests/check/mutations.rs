@@ -40,7 +40,7 @@ States:
     End: true
 "#;
 
-pub const FRAGMENTS: &[&str] = &[
+const FRAGMENTS: &[&str] = &[
     "",
     "\"",
     "'",
@@ -89,27 +89,42 @@ pub const FRAGMENTS: &[&str] = &[
     "\u{85}",
 ];
 
-proptest! {
-    #![proptest_config(Config {
+/// Where to cut, how many bytes, and what to put there.
+type Edit = (Index, usize, &'static str);
+
+pub fn edits() -> impl Strategy<Value = Vec<Edit>> {
+    prop::collection::vec((any::<Index>(), 0..6_usize, select(FRAGMENTS)), 1..4)
+}
+
+pub fn damage(text: &mut String, edits: Vec<Edit>) {
+    for (index, length, fragment) in edits {
+        let start = text.floor_char_boundary(index.index(text.len()));
+        text.replace_range(start..text.ceil_char_boundary(start + length), fragment);
+    }
+}
+
+pub fn seeded() -> Config {
+    Config {
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Config::default()
-    })]
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
 
     #[test]
     fn damage_is_reported_in_place(
         format in select(&[Format::Json, Format::Yaml][..]),
-        edits in prop::collection::vec((any::<Index>(), 0..6_usize, select(FRAGMENTS)), 1..4),
+        edits in edits(),
     ) {
         let options = substituting(&[("Partition", "é é"), ("Seconds", "5"), ("Empty", ""), ("Quote", "\"")]);
         let mut text = match format {
             Format::Json => machine(YAML, &options).canonical.replace(r#""5""#, "5"),
             Format::Yaml => YAML.to_owned(),
         };
-        for (index, length, fragment) in edits {
-            let start = text.floor_char_boundary(index.index(text.len()));
-            text.replace_range(start..text.ceil_char_boundary(start + length), fragment);
-        }
+        damage(&mut text, edits);
         let source = Source::new("damaged", &text, format);
         let checked = check(&source, &options);
         for it in &checked.diagnostics {
