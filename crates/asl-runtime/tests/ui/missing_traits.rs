@@ -1,0 +1,41 @@
+use asl_runtime::{TaskContext, TaskError, asl};
+
+struct Order;
+struct Summary;
+struct Payment;
+struct Receipt;
+struct Approval;
+enum ChargeError {}
+
+asl! {
+    mod order = { "StartAt": "Charge", "States": {
+        "Charge": { "Type": "Task", "Resource": "charge", "Retry": [{ "ErrorEquals": ["Busy"] }], "Next": "Ask" },
+        "Ask": { "Type": "Task", "Resource": "arn:aws:states:::sqs:sendMessage.waitForTaskToken", "Parameters": {}, "End": true }
+    } };
+    type Input = Order;
+    type Output = Summary;
+    #[errors(ChargeError)]
+    fn charge(Payment) -> Receipt;
+    #[state = "Ask"]
+    fn ask(()) -> Approval;
+}
+
+struct Shop;
+
+impl order::Tasks for Shop {
+    async fn charge(&self, _: Payment, _: TaskContext<'_>) -> Result<Receipt, ChargeError> {
+        Ok(Receipt)
+    }
+
+    async fn ask(&self, (): (), _: TaskContext<'_>) -> Result<(), TaskError> {
+        Ok(())
+    }
+}
+
+async fn run() {
+    _ = order::Workflow::new(Shop).run(Order).await;
+}
+
+fn main() {
+    _ = run();
+}
