@@ -36,10 +36,10 @@ pub fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
 
                 fn into_task_error(self) -> ::asl_runtime::TaskError {
                     use __shape::{CauseOfDisplay as _, CauseOfError as _, NoCause as _};
-                    let name: &str = match self {
-                        #(Self::#variants { .. } => #names,)*
-                    };
-                    ::asl_runtime::TaskError::new(name, (&&&__shape::Cause(&self)).text())
+                    let _cause = (&&&__shape::Cause(&self)).text();
+                    match self {
+                        #(Self::#variants { .. } => ::asl_runtime::TaskError::new(#names, _cause),)*
+                    }
                 }
             }
 

@@ -126,6 +126,7 @@ pub(super) const fn unset_field(
                 (*search, nearest) = (attempt, field.suggestion);
             }
         }
+        search.count_as(&attempt);
     });
     each!(inner in wanted.flattened => {
         if let Form::Object(inner) = content(inner)

@@ -52,6 +52,9 @@ pub enum Check {
 pub const fn run(lints: &[Lint]) -> Findings {
     let mut findings = Findings::NONE;
     each!(lint in lints => {
+        if findings.is_full() {
+            break;
+        }
         let Lint(check, wanted, assumptions) = lint;
         let (found, is_possible) = (check.run(), can_be(assumptions));
         let mut index = 0;

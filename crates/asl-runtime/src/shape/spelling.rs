@@ -5,7 +5,7 @@ use super::form::{Form, Label, Object};
 use super::warning::Hint;
 
 /// A search gives up after this many names, to stay within what rustc allows a constant.
-const MAX_CANDIDATES: usize = 512;
+const MAX_CANDIDATES: usize = 128;
 
 /// A search for the name that is nearest to a misspelt one.
 #[derive(Clone, Copy)]
@@ -38,14 +38,18 @@ impl<'a> Search<'a> {
     /// Whether `candidate` is near enough, and nearer than any before it.
     pub const fn improves(&mut self, candidate: &str) -> bool {
         self.candidates += 1;
-        let before = self.edits;
-        while self.candidates <= MAX_CANDIDATES
-            && self.edits > 0
-            && is_within(self.name, candidate.as_bytes(), self.edits - 1)
-        {
-            self.edits -= 1;
+        if self.candidates > MAX_CANDIDATES {
+            return false;
         }
-        self.edits < before
+        let distance = distance(self.name, candidate.as_bytes(), self.edits);
+        let improves = distance < self.edits;
+        self.edits = distance;
+        improves
+    }
+
+    /// Takes over the count of candidates from a copy whose result is not wanted.
+    pub const fn count_as(&mut self, copy: &Self) {
+        self.candidates = copy.candidates;
     }
 
     /// The variant that is nearest, among those of the enums in `forms`.
@@ -100,25 +104,32 @@ const fn first_variant(forms: &[&'static Form]) -> Option<&'static Label> {
     None
 }
 
-/// Whether this many insertions, deletions, substitutions or swaps make the two equal. Case and the
-/// marks between words do not count.
-const fn is_within(mut left: &[u8], mut right: &[u8], edits: usize) -> bool {
+/// How many insertions, deletions, substitutions or swaps make the two equal, or `limit` if it takes
+/// that many. Case and the marks between words do not count.
+const fn distance(mut left: &[u8], mut right: &[u8], limit: usize) -> usize {
+    // Setting this bit makes an ASCII letter lower case, with no call for rustc to interpret.
+    const LOWER: u8 = 0x20;
     loop {
         match (left, right) {
             ([b'_' | b'-' | b' ', rest @ ..], _) => left = rest,
             (_, [b'_' | b'-' | b' ', rest @ ..]) => right = rest,
-            ([a, after_a @ ..], [b, after_b @ ..]) if a.eq_ignore_ascii_case(b) => {
-                (left, right) = (after_a, after_b);
+            ([a, after_a @ ..], [b, after_b @ ..]) if *a | LOWER == *b | LOWER => {
+                left = after_a;
+                right = after_b;
             }
-            ([], rest) | (rest, []) => return rest.len() <= edits,
-            _ if edits == 0 => return false,
+            ([], rest) | (rest, []) => return min(rest.len(), limit),
+            _ if limit <= 1 => return limit,
             ([a, after_a @ ..], [b, after_b @ ..]) => {
-                let is_swap = matches!((after_a, after_b), ([c, after_c @ ..], [d, after_d @ ..])
-                    if a.eq_ignore_ascii_case(d) && b.eq_ignore_ascii_case(c) && is_within(after_c, after_d, edits - 1));
-                return is_swap
-                    || is_within(after_a, after_b, edits - 1)
-                    || is_within(after_a, right, edits - 1)
-                    || is_within(left, after_b, edits - 1);
+                let mut fewest = limit - 1;
+                if let ([c, after_c @ ..], [d, after_d @ ..]) = (after_a, after_b)
+                    && *a | LOWER == *d | LOWER
+                    && *b | LOWER == *c | LOWER
+                {
+                    fewest = distance(after_c, after_d, fewest);
+                }
+                fewest = distance(after_a, after_b, fewest);
+                fewest = distance(after_a, right, fewest);
+                return 1 + distance(left, after_b, fewest);
             }
         }
     }

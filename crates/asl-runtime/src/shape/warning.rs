@@ -54,6 +54,10 @@ impl Findings {
         messages: 0,
     };
 
+    pub(super) const fn is_full(&self) -> bool {
+        self.filled == SLOTS
+    }
+
     /// Takes the finding that the next message is for.
     pub(super) const fn push(&mut self, finding: Finding) {
         self.messages += 1;
