@@ -1,6 +1,6 @@
 //! Comparisons of a part of a Rust type with a string, which an enum may never be.
 
-use super::premise::{Premises, weaken};
+use super::assumptions::{Assumptions, keep_common};
 use super::questions::{Question, Subject};
 use super::reader::Reader;
 use super::sites::Findings;
@@ -15,7 +15,7 @@ pub struct Comparison<'m> {
     is_pattern: bool,
     /// The value and what it was compared with, in each world.
     operands: Vec<[Shape<'m>; 2]>,
-    premises: Premises<'m>,
+    assumptions: Assumptions<'m>,
 }
 
 /// One side of a comparison.
@@ -50,9 +50,9 @@ impl<'m> Reader<'_, '_, 'm> {
                 text: value.text,
                 is_pattern,
                 operands: Vec::new(),
-                premises: self.world.premises.clone(),
+                assumptions: self.world.assumptions.clone(),
             });
-        weaken(&mut comparison.premises, &self.world.premises);
+        keep_common(&mut comparison.assumptions, &self.world.assumptions);
         let operands = [value.shape.clone(), other.shape.clone()];
         if !comparison.operands.contains(&operands) {
             comparison.operands.push(operands);
@@ -126,7 +126,7 @@ pub fn questions<'m>(findings: &Findings<'m>) -> Vec<Question<'m>> {
                 state,
                 span,
                 text: comparison.text,
-                premises: comparison.premises.clone(),
+                assumptions: comparison.assumptions.clone(),
                 subject: Subject::Comparison {
                     places,
                     string,

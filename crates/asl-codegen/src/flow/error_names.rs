@@ -1,7 +1,7 @@
 //! The names in `Retry` and `Catch`, against the errors that handlers declare.
 
 use super::Types;
-use super::premise::Premises;
+use super::assumptions::Assumptions;
 use super::questions::{Question, Subject};
 use crate::ir::{ExprKind, Kind, Machine, State, StateId};
 
@@ -40,7 +40,7 @@ pub fn questions<'m>(machine: &'m Machine, types: &Types) -> Vec<Question<'m>> {
                 state: StateId(index),
                 span,
                 text: name,
-                premises: Premises::default(),
+                assumptions: Assumptions::default(),
                 subject: Subject::ErrorName { methods, are_all },
             });
         }

@@ -56,7 +56,7 @@ impl At<'_, '_> {
     /// For an operand whose absence does not make the whole undefined.
     fn operand(self) -> Self {
         match self.need {
-            Need::Vital => Self {
+            Need::Required => Self {
                 need: Need::Expected,
                 ..self
             },
@@ -80,7 +80,7 @@ impl<'m> Reader<'_, '_, 'm> {
         let at = At {
             scope: &Scope { source, locals },
             context: &Shape::Unknown,
-            need: Need::Vital,
+            need: Need::Required,
         };
         self.node(root, at)
             .map_or(Shape::Unknown, |found| found.shape)

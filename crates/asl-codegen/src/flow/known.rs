@@ -54,7 +54,7 @@ pub fn lambda_result(payload: Shape<'_>) -> Shape<'_> {
     at_most(members, &[&SDK_METADATA, &["FunctionError", "LogResult"]])
 }
 
-/// Of `states:startExecution`.
+/// The result of `states:startExecution`.
 pub fn child_result<'m>(pattern: Pattern) -> Shape<'m> {
     const DESCRIPTION: &[&str] = &[
         "InputDetails",
@@ -82,7 +82,7 @@ pub fn child_result<'m>(pattern: Pattern) -> Shape<'m> {
     at_most(payloads, &[started, &SDK_METADATA, DESCRIPTION])
 }
 
-/// The caller of an execution can add sections to it, but cannot change these.
+/// The context object. The caller of an execution can add sections to it, but cannot change these.
 pub fn context<'m>(input: Shape<'m>, has_token: bool, item: Option<Shape<'m>>) -> Shape<'m> {
     let execution = [
         ("Id", STRING),

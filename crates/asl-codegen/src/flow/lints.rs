@@ -1,7 +1,7 @@
 //! The reads and values that the definition alone shows to be wrong.
 
 use super::select::Miss;
-use super::sites::{Demand, Findings, Seen, Sighting, Site, Wanted};
+use super::sites::{Demand, Findings, Observation, Observed, Site, Wanted};
 use super::{Kinds, Shape, Step};
 use crate::diagnostic::{Code, Diagnostic, Report, suggest};
 
@@ -9,17 +9,17 @@ const MAX_LISTED_MEMBERS: usize = 12;
 
 pub fn report(findings: &Findings<'_>, report: &mut Report<'_>) {
     for site in findings.sites.values() {
-        let is_wrong = |sighting: &&Sighting<'_>| match (&sighting.seen, site.demand) {
-            (Seen::Value(shape), Demand::Value(Wanted::Kinds(kinds, _))) => {
+        let is_wrong = |observation: &&Observation<'_>| match (&observation.observed, site.demand) {
+            (Observed::Value(shape), Demand::Value(Wanted::Kinds(kinds, _))) => {
                 !shape.kinds().overlaps(kinds)
             }
-            (seen, _) => matches!(seen, Seen::Miss(_)),
+            (observed, _) => matches!(observed, Observed::Miss(_)),
         };
-        let (wrong, right): (Vec<_>, Vec<_>) = site.sightings.iter().partition(is_wrong);
-        let culprit = if right.is_empty() {
+        let (wrong, right): (Vec<_>, Vec<_>) = site.observations.iter().partition(is_wrong);
+        let blamed = if right.is_empty() {
             // The one that got furthest is the most likely to show a misspelling.
-            let progress = |it: &&Sighting<'_>| match &it.seen {
-                Seen::Miss(miss) => miss.position,
+            let progress = |it: &&Observation<'_>| match &it.observed {
+                Observed::Miss(miss) => miss.position,
                 _ => 0,
             };
             wrong
@@ -29,16 +29,18 @@ pub fn report(findings: &Findings<'_>, report: &mut Report<'_>) {
                 .map(|it| (it, None))
         } else {
             wrong.into_iter().find_map(|it| {
-                let route = findings.credible_route(it, right.iter().copied())?;
+                let route = findings.reliable_route(it, right.iter().copied())?;
                 Some((it, Some(route)))
             })
         };
-        let Some((sighting, route)) = culprit else {
+        let Some((observation, route)) = blamed else {
             continue;
         };
-        match (&sighting.seen, site.demand) {
-            (Seen::Miss(miss), _) => unmatched(findings, site, sighting, miss, route, report),
-            (Seen::Value(shape), Demand::Value(Wanted::Kinds(kinds, user))) => {
+        match (&observation.observed, site.demand) {
+            (Observed::Miss(miss), _) => {
+                unmatched(findings, site, observation, miss, route, report)
+            }
+            (Observed::Value(shape), Demand::Value(Wanted::Kinds(kinds, user))) => {
                 mismatched(site, shape, (kinds, user), route, report);
             }
             _ => {}
@@ -49,7 +51,7 @@ pub fn report(findings: &Findings<'_>, report: &mut Report<'_>) {
 fn unmatched(
     findings: &Findings<'_>,
     site: &Site<'_>,
-    sighting: &Sighting<'_>,
+    observation: &Observation<'_>,
     miss: &Miss<'_>,
     route: Option<String>,
     report: &mut Report<'_>,
@@ -68,13 +70,17 @@ fn unmatched(
     };
     report.add_with(code, site.span, message, |it| {
         let is_misspelt = explain(it, text, miss);
-        if let Some(replacement) = sighting.replacement.as_ref().filter(|_| miss.position == 0) {
-            let culprit = &machine[replacement.state];
+        if let Some(replacement) = observation
+            .replacement
+            .as_ref()
+            .filter(|_| miss.position == 0)
+        {
+            let blamed = &machine[replacement.state];
             let label = format!("this replaced the data with {}", replacement.by);
-            it.secondary(culprit.span, label);
+            it.secondary(blamed.span, label);
             let was_there = replacement.before.select(miss.step).is_some();
             if let Some(remedy) = replacement.remedy.filter(|_| was_there && !is_misspelt) {
-                it.help(format!("to keep the input of `{}`, {remedy}", culprit.name));
+                it.help(format!("to keep the input of `{}`, {remedy}", blamed.name));
             }
         }
         it

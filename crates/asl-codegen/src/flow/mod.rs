@@ -1,15 +1,18 @@
 //! What the data looks like at each state, and the mistakes that this reveals.
 //!
-//! Each state is run on the few *worlds* that can reach it: a shape for the data, one for the
-//! variables, and the route that led there. Together they cover every execution, so a path that
-//! misses in all of them can never match. What each read saw is noted, and judged at the end:
-//! by [`lint`] where the definition alone decides, and by rustc, through [`type_checks`],
-//! where the user's types do.
+//! This is abstract interpretation: the states are run on shapes in place of values, until nothing
+//! changes. A state keeps a few *worlds* apart, each with a shape for the data, one for the variables,
+//! and the route that led there. Together they cover every execution, so a path that misses in all
+//! of them can never match.
+//!
+//! What each read finds is recorded, and judged at the end. [`lint`] reports what the definition
+//! alone decides. [`type_checks`] lists what depends on the user's types, for rustc to decide.
 
+mod assumptions;
 mod comparisons;
 mod condition;
 mod error_names;
-mod hidden;
+mod hidden_rules;
 mod intrinsic;
 mod jsonata;
 mod kinds;
@@ -17,7 +20,6 @@ mod known;
 mod lints;
 mod loops;
 mod obligations;
-mod premise;
 mod questions;
 mod reader;
 mod route;
@@ -30,9 +32,9 @@ mod transfer;
 
 use std::collections::{HashMap, HashSet};
 
+pub(crate) use self::assumptions::Assumption;
 pub(crate) use self::kinds::Kinds;
 pub(crate) use self::obligations::{Claim, Obligation};
-pub(crate) use self::premise::Premise;
 pub(crate) use self::questions::{Question, Subject, Target};
 pub(crate) use self::select::Step;
 pub(crate) use self::shape::{Object, Origin, Place, Shape};
@@ -52,7 +54,7 @@ pub(crate) struct Types {
     pub errors: HashSet<usize>,
 }
 
-/// What only rustc can decide, each in the order of their places.
+/// The assertions and the lints that only rustc can decide, each in the order of the definition.
 pub(crate) fn type_checks<'m>(
     machine: &'m Machine,
     types: &Types,
@@ -65,9 +67,9 @@ pub(crate) fn type_checks<'m>(
     (obligations::obligations(&findings), questions)
 }
 
-/// Reports what is legal but cannot be meant. The machine must be free of errors.
+/// Reports what is legal but surely a mistake. The machine must be free of errors.
 pub(crate) fn lint(machine: &Machine, report: &mut Report<'_>) {
     lints::report(&solve::solve(machine, &Types::default()), report);
-    hidden::report(machine, report);
+    hidden_rules::report(machine, report);
     loops::report(machine, report);
 }

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::premise::Premises;
-use super::sites::{Demand, Findings, Seen, Sighting, Site, Wanted};
+use super::assumptions::Assumptions;
+use super::sites::{Demand, Findings, Observation, Observed, Site, Wanted};
 use super::{Place, Shape};
 use crate::ir::{Span, StateId};
 
-/// At least one of its claims must hold.
+/// An assertion about one place in the definition. At least one of its claims must hold.
 pub struct Obligation<'m> {
     pub state: StateId,
     pub span: Span,
@@ -18,8 +18,8 @@ pub struct Obligation<'m> {
     /// The state whose result has taken the place of the data that is read.
     pub replaced_by: Option<StateId>,
     pub claims: Vec<Claim<'m>>,
-    /// Those of each claim. It is void unless the types allow one of them.
-    pub premises: Vec<Premises<'m>>,
+    /// For each claim, what its route assumes. Nothing is asserted if the types rule out every route.
+    pub assumptions: Vec<Assumptions<'m>>,
 }
 
 pub enum Claim<'m> {
@@ -33,60 +33,64 @@ pub fn obligations<'m>(findings: &Findings<'m>) -> Vec<Obligation<'m>> {
     sites.flat_map(|site| of_site(findings, site)).collect()
 }
 
-/// A route that can be trusted to occur answers for itself. The others only must not all fail.
+/// Each route that can be trusted to occur gets an obligation of its own. If there is no such route,
+/// one obligation says that the site works on at least one route.
 fn of_site<'m>(findings: &Findings<'m>, site: &Site<'m>) -> Vec<Obligation<'m>> {
     let mut distinct = site.distinct();
-    let oblige = |sighting: &Sighting<'m>, route, claims, premises| Obligation {
+    let obligation = |observation: &Observation<'m>, route, claims, assumptions| Obligation {
         state: site.state,
         span: site.span,
         text: site.text,
         route,
-        replaced_by: (sighting.replacement.as_ref())
+        replaced_by: (observation.replacement.as_ref())
             .filter(|it| it.remedy.is_some())
             .map(|it| it.state),
         claims,
-        premises,
+        assumptions,
     };
     let mut obligations = Vec::new();
-    for sighting in &distinct {
-        let others = site.sightings.iter().filter(|it| it.seen != sighting.seen);
-        if let Some(claim) = claim(site, sighting)
-            && let Some(route) = findings.credible_route(sighting, others)
+    for observation in &distinct {
+        let others = site
+            .observations
+            .iter()
+            .filter(|it| it.observed != observation.observed);
+        if let Some(claim) = claim(site, observation)
+            && let Some(route) = findings.reliable_route(observation, others)
         {
-            obligations.push(oblige(
-                sighting,
+            obligations.push(obligation(
+                observation,
                 Some(route),
                 vec![claim],
-                vec![sighting.premises.clone()],
+                vec![observation.assumptions.clone()],
             ));
         }
     }
     if obligations.is_empty() {
-        distinct.retain(|it| !matches!(it.seen, Seen::Miss(_)));
+        distinct.retain(|it| !matches!(it.observed, Observed::Miss(_)));
         let claims: Option<Vec<_>> = distinct.iter().map(|it| claim(site, it)).collect();
         if let (Some(claims), Some(first)) = (claims, distinct.first()) {
-            let premises = distinct.iter().map(|it| it.premises.clone()).collect();
-            obligations.push(oblige(first, None, claims, premises));
+            let assumptions = distinct.iter().map(|it| it.assumptions.clone()).collect();
+            obligations.push(obligation(first, None, claims, assumptions));
         }
     }
     obligations
 }
 
-/// `None` if no type has a say.
-fn claim<'m>(site: &Site<'m>, sighting: &Sighting<'m>) -> Option<Claim<'m>> {
+/// `None` if the outcome depends on no Rust type.
+fn claim<'m>(site: &Site<'m>, observation: &Observation<'m>) -> Option<Claim<'m>> {
     let wanted = match site.demand {
         Demand::Match => None,
         Demand::Value(wanted) => Some(wanted),
     };
-    match (&sighting.seen, wanted) {
-        (Seen::Place(place, needed), _) if needed.contains(&true) => {
+    match (&observation.observed, wanted) {
+        (Observed::Place(place, needed), _) if needed.contains(&true) => {
             Some(Claim::Exists(Rc::clone(place), needed.clone()))
         }
-        (Seen::Value(shape @ Shape::Typed(_)), Some(wanted)) => {
+        (Observed::Value(shape @ Shape::Typed(_)), Some(wanted)) => {
             Some(Claim::Fits(shape.clone(), wanted))
         }
-        (Seen::Value(Shape::Unknown), _) | (_, Some(Wanted::Kinds(..))) => None,
-        (Seen::Value(shape), Some(wanted)) => Some(Claim::Fits(shape.clone(), wanted)),
+        (Observed::Value(Shape::Unknown), _) | (_, Some(Wanted::Kinds(..))) => None,
+        (Observed::Value(shape), Some(wanted)) => Some(Claim::Fits(shape.clone(), wanted)),
         _ => None,
     }
 }

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::premise::Premises;
-use super::sites::{Demand, Findings, Seen, Sighting, Site, Wanted};
+use super::assumptions::Assumptions;
+use super::sites::{Demand, Findings, Observation, Observed, Site, Wanted};
 use super::tested::Tested;
 use super::{Place, Shape, Step};
 use crate::ir::{Span, StateId};
@@ -18,7 +18,7 @@ pub struct Question<'m> {
     pub span: Span,
     /// The path, expression or name that it is about. It may be empty.
     pub text: &'m str,
-    pub premises: Premises<'m>,
+    pub assumptions: Assumptions<'m>,
     pub subject: Subject<'m>,
 }
 
@@ -74,7 +74,7 @@ pub struct Target<'m> {
 
 struct Asker<'a, 'm> {
     site: &'a Site<'m>,
-    sighting: &'a Sighting<'m>,
+    observation: &'a Observation<'m>,
     questions: &'a mut Vec<Question<'m>>,
     inherited_members: &'a mut usize,
 }
@@ -84,17 +84,20 @@ pub fn about_data<'m>(findings: &Findings<'m>) -> Vec<Question<'m>> {
     let (mut questions, mut inherited_members) = (Vec::new(), 0);
     for site in findings.sites.values() {
         let distinct = site.distinct();
-        for sighting in &distinct {
-            let others = site.sightings.iter().filter(|it| it.seen != sighting.seen);
+        for observation in &distinct {
+            let others = site
+                .observations
+                .iter()
+                .filter(|it| it.observed != observation.observed);
             let is_own_template = site.span != findings.machine[site.state].span;
             if distinct.len() == 1
                 || is_own_template
-                || findings.credible_route(sighting, others).is_some()
+                || findings.reliable_route(observation, others).is_some()
             {
                 let (questions, inherited_members) = (&mut questions, &mut inherited_members);
                 Asker {
                     site,
-                    sighting,
+                    observation,
                     questions,
                     inherited_members,
                 }
@@ -108,9 +111,9 @@ pub fn about_data<'m>(findings: &Findings<'m>) -> Vec<Question<'m>> {
 impl<'m> Asker<'_, 'm> {
     fn ask_all(&mut self) {
         let (span, text) = (self.site.span, self.site.text);
-        match (&self.sighting.seen, self.site.demand) {
-            (Seen::Place(place, needed), _) if needed.contains(&true) => {
-                let tested = self.tested(place).filter(|_| self.sighting.is_fatal);
+        match (&self.observation.observed, self.site.demand) {
+            (Observed::Place(place, needed), _) if needed.contains(&true) => {
+                let tested = self.tested(place).filter(|_| self.observation.is_fatal);
                 self.ask(
                     span,
                     text,
@@ -121,8 +124,8 @@ impl<'m> Asker<'_, 'm> {
                     },
                 );
             }
-            (Seen::Value(Shape::Typed(place)), Demand::Value(Wanted::Kinds(_, user))) => {
-                if let Some(tested) = self.tested(place).filter(|_| self.sighting.is_fatal) {
+            (Observed::Value(Shape::Typed(place)), Demand::Value(Wanted::Kinds(_, user))) => {
+                if let Some(tested) = self.tested(place).filter(|_| self.observation.is_fatal) {
                     self.ask(
                         span,
                         text,
@@ -135,7 +138,7 @@ impl<'m> Asker<'_, 'm> {
                 }
             }
             (
-                Seen::Value(shape),
+                Observed::Value(shape),
                 Demand::Value(wanted @ (Wanted::Argument(_) | Wanted::Output)),
             ) => {
                 let method = if let Wanted::Argument(index) = wanted {
@@ -238,17 +241,17 @@ impl<'m> Asker<'_, 'm> {
     }
 
     fn tested(&self, place: &Place<'m>) -> Option<Tested<'m>> {
-        let tested = &self.sighting.tested;
+        let tested = &self.observation.tested;
         (!tested.may_imply(place)).then(|| tested.clone())
     }
 
     fn ask(&mut self, span: Span, text: &'m str, subject: Subject<'m>) {
-        let (state, premises) = (self.site.state, self.sighting.premises.clone());
+        let (state, assumptions) = (self.site.state, self.observation.assumptions.clone());
         self.questions.push(Question {
             state,
             span,
             text,
-            premises,
+            assumptions,
             subject,
         });
     }

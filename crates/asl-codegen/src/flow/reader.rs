@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::premise::Probes;
+use super::assumptions::Probes;
 use super::select::{Found, Miss};
 use super::shape::Member;
-use super::sites::{Demand, Seen, Sighting, Wanted};
+use super::sites::{Demand, Observation, Observed, Wanted};
 use super::solve::{Solver, World};
 use super::tested::Test;
 use super::{Kinds, Shape, Step, known};
@@ -21,9 +21,9 @@ pub struct Reader<'r, 'a, 'm> {
     pub input: Shape<'m>,
     /// Whether `input` is the world's data.
     pub reads_data: bool,
-    /// The further member of `$states`, where there is one.
+    /// `$states.result` or `$states.errorOutput`, with its name, where there is one.
     pub result: Option<(&'static str, Shape<'m>)>,
-    /// In an `ItemSelector`.
+    /// The Map's current item, in an `ItemSelector`.
     pub item: Option<Shape<'m>>,
     /// Whether a test with an unknown outcome decides if what is being read is evaluated at all.
     pub is_doubtful: bool,
@@ -39,7 +39,7 @@ pub struct Reader<'r, 'a, 'm> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Need {
     /// The state fails.
-    Vital,
+    Required,
     /// Nothing fails, but a path that never matches is still a mistake.
     Expected,
     /// The definition is asking whether it matches.
@@ -130,15 +130,15 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
     }
 
     pub fn want(&mut self, place: (Span, &'m str), wanted: Wanted, shape: Shape<'m>) {
-        let sighting = self.sighting(Seen::Value(shape));
-        (self.solver.findings).note(self.id, place, Demand::Value(wanted), sighting);
+        let observation = self.observation(Observed::Value(shape));
+        (self.solver.findings).note(self.id, place, Demand::Value(wanted), observation);
     }
 
     /// The value of a path that has to match. After a miss it is unknown, so that one mistake is
     /// reported once.
     pub fn path(&mut self, path: &'m Path) -> Shape<'m> {
         let need = if path.is_definite() {
-            Need::Vital
+            Need::Required
         } else {
             Need::Expected
         };
@@ -214,29 +214,29 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
     }
 
     fn note_read(&mut self, read: &Read<'m>, need: Need, outcome: &Result<Found<'m>, Miss<'m>>) {
-        // A test of a member also speaks for the items in it.
+        // A test for a member also guards the reads of its items.
         let is_guarded = |steps: &[Step<'m>]| {
             let name = steps.iter().rev().find_map(|step| step.name());
             name.is_some_and(|name| self.world.guards.contains(&name))
         };
-        let seen = match outcome {
-            Err(miss) if is_guarded(&read.steps[..=miss.position]) => Seen::Match,
-            Err(miss) => Seen::Miss(miss.clone()),
-            Ok(found) => found.place().map_or(Seen::Match, |place| {
+        let observed = match outcome {
+            Err(miss) if is_guarded(&read.steps[..=miss.position]) => Observed::Match,
+            Err(miss) => Observed::Miss(miss.clone()),
+            Ok(found) => found.place().map_or(Observed::Match, |place| {
                 let first = place.steps.len() - found.typed_steps;
                 let is_needed = |index| index >= first && !is_guarded(&place.steps[..=index]);
-                Seen::Place(
+                Observed::Place(
                     Rc::clone(place),
                     (0..place.steps.len()).map(is_needed).collect(),
                 )
             }),
         };
-        let mut sighting = self.sighting(seen);
-        sighting.is_fatal &= need == Need::Vital;
+        let mut observation = self.observation(observed);
+        observation.is_fatal &= need == Need::Required;
         if read.is_of_input && self.reads_data {
-            sighting.replacement.clone_from(&self.world.replacement);
+            observation.replacement.clone_from(&self.world.replacement);
         }
-        (self.solver.findings).note(self.id, (read.span, read.text), Demand::Match, sighting);
+        (self.solver.findings).note(self.id, (read.span, read.text), Demand::Match, observation);
     }
 
     /// Notes a test of presence that only a Rust type can decide.
@@ -245,7 +245,7 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
             .extend(found.place().map(|place| (offset, place.clone())));
     }
 
-    /// Excuses later reads of the members that `steps` name.
+    /// Notes that the members that `steps` name were tested for, so that later reads are not reported.
     pub fn guard(&mut self, steps: &[Step<'m>]) {
         for name in steps.iter().filter_map(|step| step.name()) {
             if !self.world.guards.contains(&name) {
@@ -254,7 +254,8 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
         }
     }
 
-    /// The object in which to look for a variable. One that no scope assigns has been reported.
+    /// The object in which to look for a variable. If no scope assigns it, the checker has said so
+    /// already, and the object is unknown.
     pub fn variables(&self, name: &str) -> Shape<'m> {
         if self
             .solver
@@ -279,11 +280,11 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
         known::context(input, has_token, self.item.clone())
     }
 
-    fn sighting(&self, seen: Seen<'m>) -> Sighting<'m> {
-        Sighting {
-            seen,
+    fn observation(&self, observed: Observed<'m>) -> Observation<'m> {
+        Observation {
+            observed,
             route: self.world.route,
-            premises: self.world.premises.clone(),
+            assumptions: self.world.assumptions.clone(),
             tested: self.world.tested.clone(),
             is_fatal: !self.is_doubtful,
             replacement: None,

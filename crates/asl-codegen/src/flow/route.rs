@@ -2,7 +2,7 @@
 
 use crate::ir::{Machine, StateId};
 
-/// Two routes that parted more forks ago than this are not compared.
+/// Two routes that diverged more forks ago than this are not compared.
 const MAX_FORKS: usize = 64;
 const MAX_DESCRIBED: usize = 3;
 
@@ -32,8 +32,8 @@ pub enum Way {
 #[derive(Default)]
 pub struct Routes(Vec<(Route, Fork)>);
 
-/// The forks of two routes since they parted, in the order taken.
-pub struct Parting {
+/// The forks of two routes since they diverged, in the order taken.
+pub struct Divergence {
     own: Vec<Fork>,
     other: Vec<Fork>,
     pub at: Route,
@@ -54,7 +54,7 @@ impl Routes {
         self.extend(route, mark)
     }
 
-    pub fn parting(&self, mut own: Route, mut other: Route) -> Option<Parting> {
+    pub fn divergence(&self, mut own: Route, mut other: Route) -> Option<Divergence> {
         let (mut own_forks, mut other_forks) = (Vec::new(), Vec::new());
         while own != other {
             let (later, forks) = if own > other {
@@ -69,7 +69,7 @@ impl Routes {
         own_forks.reverse();
         other_forks.reverse();
         other_forks.retain(|fork| !matches!(fork.way, Way::Unreliable));
-        Some(Parting {
+        Some(Divergence {
             own: own_forks,
             other: other_forks,
             at: own,
@@ -77,10 +77,10 @@ impl Routes {
     }
 }
 
-impl Parting {
+impl Divergence {
     /// Whether the first route can be trusted to occur. It cannot if the two met again at a Choice
     /// whose outcome is unknown, since that Choice may be there to tell them apart.
-    pub fn is_credible(&self) -> bool {
+    pub fn is_reliable(&self) -> bool {
         if self
             .own
             .iter()
@@ -88,17 +88,17 @@ impl Parting {
         {
             return false;
         }
-        let parted_there = match (self.own.first(), self.other.first()) {
+        let diverged_there = match (self.own.first(), self.other.first()) {
             (None, None) => return false,
             (Some(own), Some(other)) => own.state == other.state,
             _ => false,
         };
-        let since = &self.other[usize::from(parted_there)..];
+        let since = &self.other[usize::from(diverged_there)..];
         let is_shared = |fork: &Fork| since.iter().any(|it| it.state == fork.state);
         !(self.own.iter()).any(|fork| fork.is_doubtful && is_shared(fork))
     }
 
-    /// The first route, as in "after the Catch of `Charge`".
+    /// Describes the first route, as in "after the Catch of `Charge`".
     pub fn describe(&self, machine: &Machine) -> String {
         if self.own.is_empty() {
             return "on the first visit".to_owned();

@@ -14,7 +14,7 @@ pub enum Step<'m> {
     Each,
     /// JSONata's member, which is also looked for in each item of an array.
     Field(&'m str),
-    /// JSONata's predicate, with its index if it is one. What is no array is its own only item.
+    /// JSONata's predicate, with its index if it is one. A value that is no array counts as one item.
     Pick(Option<usize>),
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Kinds, Step};
 use crate::ir::Span;
 
-/// Past these a shape forgets its largest parts, so that no operation on it is dear, however a
+/// Past these a shape forgets its largest parts, so that operations on it stay cheap however a
 /// machine nests or doubles its data.
 const MAX_SIZE: usize = 1024;
 const MAX_PARTS: usize = 256;
@@ -117,7 +117,7 @@ impl<'m> Shape<'m> {
         Self::object(members.collect(), None)
     }
 
-    /// What covers each of `shapes`.
+    /// The narrowest shape that covers each of `shapes`.
     pub fn any_of(shapes: &[Self]) -> Self {
         let joined = shapes.iter().cloned().reduce(|all, next| all.join(&next));
         joined.unwrap_or(Self::Unknown)
@@ -163,7 +163,7 @@ impl<'m> Shape<'m> {
         }
     }
 
-    /// What covers both.
+    /// The narrowest shape that covers both.
     pub fn join(&self, other: &Self) -> Self {
         if self == other {
             return self.clone();
@@ -314,7 +314,8 @@ impl<'m> Member<'m> {
     }
 }
 
-/// Forgets the parts that take more than their share of too large a whole, and gives its size.
+/// Gives the size of the whole. While that is too large, it forgets the parts that are larger than
+/// an equal share of the limit.
 fn prune<'m, T>(parts: &mut [T], shape: fn(&mut T) -> &mut Shape<'m>) -> usize {
     let mut size = 1 + parts.iter_mut().map(|it| shape(it).size()).sum::<usize>();
     let quota = (MAX_SIZE - 1) / parts.len().max(1);

@@ -1,10 +1,10 @@
-//! The places that ask something of the data, and what each saw in each world.
+//! The paths and fields that require something of the data, and what each found in each world.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::assumptions::{Assumptions, keep_common};
 use super::comparisons::Comparison;
-use super::premise::{Premises, weaken};
 use super::route::{Route, Routes};
 use super::select::Miss;
 use super::solve::Replacement;
@@ -21,7 +21,8 @@ pub struct Findings<'m> {
     pub comparisons: BTreeMap<(Span, StateId), Comparison<'m>>,
 }
 
-/// A YAML alias repeats spans in other states, and one expression can meet several demands.
+/// A span, a state and a kind of demand. The span is not enough, since a YAML alias repeats spans in
+/// other states, and one expression can be under several demands.
 pub type Key = (Span, StateId, u8);
 
 pub struct Site<'m> {
@@ -30,7 +31,7 @@ pub struct Site<'m> {
     /// The path or expression, as written. Empty for a template.
     pub text: &'m str,
     pub demand: Demand,
-    pub sightings: Vec<Sighting<'m>>,
+    pub observations: Vec<Observation<'m>>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +43,7 @@ pub enum Demand {
 
 #[derive(Clone, Copy)]
 pub enum Wanted {
-    /// By the field or function that is named.
+    /// One of these kinds, for the field or function that is named.
     Kinds(Kinds, &'static str),
     /// The input of the method with this index.
     Argument(usize),
@@ -50,10 +51,10 @@ pub enum Wanted {
 }
 
 #[derive(Clone)]
-pub struct Sighting<'m> {
-    pub seen: Seen<'m>,
+pub struct Observation<'m> {
+    pub observed: Observed<'m>,
     pub route: Route,
-    pub premises: Premises<'m>,
+    pub assumptions: Assumptions<'m>,
     pub tested: Tested<'m>,
     /// Whether the state fails if the demand is not met, with no test before it that may avoid it.
     pub is_fatal: bool,
@@ -62,7 +63,7 @@ pub struct Sighting<'m> {
 }
 
 #[derive(Clone, PartialEq, Eq)]
-pub enum Seen<'m> {
+pub enum Observed<'m> {
     /// A match, or at least a possible one.
     Match,
     Miss(Miss<'m>),
@@ -72,15 +73,18 @@ pub enum Seen<'m> {
 }
 
 impl<'m> Site<'m> {
-    /// The first sighting of each thing seen, with only what holds on all the routes that see it.
-    pub fn distinct(&self) -> Vec<Sighting<'m>> {
-        let mut distinct: Vec<Sighting<'m>> = Vec::new();
-        for sighting in &self.sightings {
-            if let Some(first) = distinct.iter_mut().find(|it| it.seen == sighting.seen) {
-                weaken(&mut first.premises, &sighting.premises);
-                first.tested.intersect(&sighting.tested);
+    /// The first observation of each thing seen, with only what holds on all the routes that see it.
+    pub fn distinct(&self) -> Vec<Observation<'m>> {
+        let mut distinct: Vec<Observation<'m>> = Vec::new();
+        for observation in &self.observations {
+            if let Some(first) = distinct
+                .iter_mut()
+                .find(|it| it.observed == observation.observed)
+            {
+                keep_common(&mut first.assumptions, &observation.assumptions);
+                first.tested.intersect(&observation.tested);
             } else {
-                distinct.push(sighting.clone());
+                distinct.push(observation.clone());
             }
         }
         distinct
@@ -93,7 +97,7 @@ impl<'m> Findings<'m> {
         state: StateId,
         (span, text): (Span, &'m str),
         demand: Demand,
-        sighting: Sighting<'m>,
+        observation: Observation<'m>,
     ) {
         let class = match demand {
             Demand::Match => 0,
@@ -106,17 +110,17 @@ impl<'m> Findings<'m> {
             span,
             text,
             demand,
-            sightings: Vec::new(),
+            observations: Vec::new(),
         });
-        site.sightings.push(sighting);
+        site.observations.push(observation);
     }
 
     /// Names the route of `suspect`, if an execution can be trusted to take it and then to fail.
-    /// It is judged against the route among `others` that it left last.
-    pub fn credible_route<'s>(
+    /// It is compared with the route among `others` from which it diverged last.
+    pub fn reliable_route<'s>(
         &self,
-        suspect: &Sighting<'m>,
-        others: impl Iterator<Item = &'s Sighting<'m>>,
+        suspect: &Observation<'m>,
+        others: impl Iterator<Item = &'s Observation<'m>>,
     ) -> Option<String>
     where
         'm: 's,
@@ -124,10 +128,12 @@ impl<'m> Findings<'m> {
         if !suspect.is_fatal {
             return None;
         }
-        let partings = others.filter_map(|other| self.routes.parting(suspect.route, other.route));
-        let nearest = partings.max_by_key(|parting| (parting.at, !parting.is_credible()))?;
+        let divergences =
+            others.filter_map(|other| self.routes.divergence(suspect.route, other.route));
+        let nearest =
+            divergences.max_by_key(|divergence| (divergence.at, !divergence.is_reliable()))?;
         nearest
-            .is_credible()
+            .is_reliable()
             .then(|| nearest.describe(self.machine))
     }
 }

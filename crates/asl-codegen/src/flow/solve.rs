@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::premise::{Premises, weaken};
+use super::assumptions::{Assumptions, keep_common};
 use super::route::{Route, Routes};
 use super::sites::Findings;
 use super::tested::Tested;
@@ -20,13 +20,13 @@ const MAX_VISITS: usize = 12;
 #[derive(Clone)]
 pub struct World<'m> {
     pub data: Shape<'m>,
-    /// As an object.
+    /// An object with a member for each variable.
     pub variables: Shape<'m>,
-    /// What all their routes take for granted.
-    pub premises: Premises<'m>,
+    /// What all their routes assume of the user's types.
+    pub assumptions: Assumptions<'m>,
     /// What all their routes have tested.
     pub tested: Tested<'m>,
-    /// That of the first such execution found, to which the fields below also belong.
+    /// The route of the first such execution that was found. The fields below describe that one too.
     pub route: Route,
     /// The names of members that a test has looked for, with an outcome that is not known.
     pub guards: Rc<Vec<&'m str>>,
@@ -37,8 +37,9 @@ pub struct World<'m> {
 
 impl<'m> World<'m> {
     /// Keeps only what also holds on the route of `other`. Whether that changed anything.
-    fn weaken(&mut self, other: &Self) -> bool {
-        weaken(&mut self.premises, &other.premises) | self.tested.intersect(&other.tested)
+    fn keep_common(&mut self, other: &Self) -> bool {
+        keep_common(&mut self.assumptions, &other.assumptions)
+            | self.tested.intersect(&other.tested)
     }
 }
 
@@ -56,11 +57,11 @@ pub struct Replacement<'m> {
 pub struct Solver<'a, 'm> {
     pub types: &'a Types,
     pub findings: Findings<'m>,
-    /// By scope: what covers its outputs so far.
+    /// For each scope, a shape that covers the outputs found so far.
     pub outputs: Vec<Option<Shape<'m>>>,
-    /// By state.
+    /// For each state.
     arrivals: Vec<Arrivals<'m>>,
-    /// By state: the ranks of its two jobs.
+    /// For each state, where its two jobs stand in the schedule.
     ranks: Vec<[usize; 2]>,
     pending: BTreeSet<usize>,
 }
@@ -103,7 +104,7 @@ pub fn solve<'m>(machine: &'m Machine, types: &Types) -> Findings<'m> {
     let start = World {
         data: solver.input(),
         variables: Shape::record([]),
-        premises: Rc::default(),
+        assumptions: Rc::default(),
         tested: Tested::default(),
         route: Route::default(),
         matched: Rc::default(),
@@ -112,7 +113,8 @@ pub fn solve<'m>(machine: &'m Machine, types: &Types) -> Findings<'m> {
     };
     solver.arrive(machine[ScopeId::TOP].start, start);
 
-    // Whole sweeps, so that the head of a loop hears from all of its body before it runs again.
+    // Each sweep goes to the end of the schedule, so that a loop's whole body runs before its head
+    // runs again.
     let mut cursor = 0;
     while let Some(&rank) = (solver.pending.range(cursor..).next()).or(solver.pending.first()) {
         solver.pending.remove(&rank);
@@ -123,7 +125,7 @@ pub fn solve<'m>(machine: &'m Machine, types: &Types) -> Findings<'m> {
 }
 
 impl<'m> Solver<'_, 'm> {
-    /// The execution's.
+    /// The shape of the execution's input.
     pub fn input(&self) -> Shape<'m> {
         if self.types.input {
             Shape::typed(Origin::Input)
@@ -139,14 +141,14 @@ impl<'m> Solver<'_, 'm> {
         }
         let is_known = |it: &World| it.data == world.data && it.variables == world.variables;
         if let Some(index) = arrivals.worlds.iter().position(is_known) {
-            if !arrivals.worlds[index].weaken(&world) {
+            if !arrivals.worlds[index].keep_common(&world) {
                 return;
             }
             arrivals.done = arrivals.done.min(index);
         } else if let Some(last) = arrivals.worlds.get_mut(MAX_WORLDS - 1) {
             let data = last.data.join(&world.data);
             let variables = last.variables.join(&world.variables);
-            let is_weaker = last.weaken(&world);
+            let is_weaker = last.keep_common(&world);
             if data == last.data && variables == last.variables && !is_weaker {
                 return;
             }

@@ -2,7 +2,7 @@
 //! route that may lead to the state, and panics if none of them holds.
 
 use super::each;
-use super::fit::{Fault, Misfit, misfit};
+use super::fit::{Mismatch, Reason, mismatch};
 use super::form::{Cursor, Form, Step};
 use super::message::Message;
 use super::spelling::{nearest_field, suggest_variant};
@@ -48,15 +48,15 @@ pub const fn fits(
 ) {
     let mut last = None;
     each!(given in alternatives => {
-        last = misfit(given, wanted);
+        last = mismatch(given, wanted);
         if last.is_none() {
             return;
         }
     });
-    if let Some(misfit) = &last {
+    if let Some(mismatch) = &last {
         let mut message = Message::new(subject);
-        explain_misfit(&mut message, misfit);
-        suggest_fix(message.push(snippet), misfit.fault);
+        explain_mismatch(&mut message, mismatch);
+        suggest_fix(message.push(snippet), mismatch.reason);
         message.fail();
     }
 }
@@ -75,9 +75,9 @@ pub const fn only_if<'a, T>(routes: &[bool], alternatives: &'a [T]) -> &'a [T] {
 pub type Assumption = (&'static Form, &'static [Step], bool);
 
 /// Whether the types allow all of these.
-pub const fn can_be(premises: &[Assumption]) -> bool {
-    each!(premise in premises => {
-        let (root, steps, is_present) = *premise;
+pub const fn can_be(assumptions: &[Assumption]) -> bool {
+    each!(assumption in assumptions => {
+        let (root, steps, is_present) = *assumption;
         let is_ruled_out = if is_present { Cursor::new(root).follow(steps).is_none() } else { always_has(root, steps) };
         if is_ruled_out {
             return false;
@@ -146,19 +146,19 @@ const fn explain_miss(
     nearest_field(name, object)
 }
 
-const fn explain_misfit(message: &mut Message, misfit: &Misfit) {
-    let mut depth = misfit.depth;
+const fn explain_mismatch(message: &mut Message, mismatch: &Mismatch) {
+    let mut depth = mismatch.depth;
     message.push(if depth == 0 { "it" } else { "`$" });
     while depth > 0 {
         depth -= 1;
-        match misfit.trail[depth] {
+        match mismatch.path[depth] {
             Some(name) => message.push(".").push(name),
             None => message.push("[*]"),
         };
         message.push(if depth == 0 { "`" } else { "" });
     }
-    match misfit.fault {
-        Fault::Lacks {
+    match mismatch.reason {
+        Reason::Lacks {
             name,
             wanted: owner,
             ..
@@ -170,7 +170,7 @@ const fn explain_misfit(message: &mut Message, misfit: &Misfit) {
                 .object(owner)
                 .push(" requires");
         }
-        Fault::Refuses(name, owner) => {
+        Reason::Denies(name, owner) => {
             message
                 .push(" has ")
                 .quoted(name)
@@ -178,15 +178,15 @@ const fn explain_misfit(message: &mut Message, misfit: &Misfit) {
                 .object(owner)
                 .push(" denies");
         }
-        Fault::Differs { given, wanted } => {
+        Reason::Differs { given, wanted } => {
             message.push(" is ").form(given).push(", not ").form(wanted);
         }
     }
 }
 
-const fn suggest_fix(message: &mut Message, fault: Fault) {
-    match fault {
-        Fault::Lacks {
+const fn suggest_fix(message: &mut Message, reason: Reason) {
+    match reason {
+        Reason::Lacks {
             name,
             given,
             wanted,
@@ -203,12 +203,12 @@ const fn suggest_fix(message: &mut Message, fault: Fault) {
                     .push("?");
             }
         }
-        Fault::Refuses(name, wanted) => {
+        Reason::Denies(name, wanted) => {
             if let Some(meant) = nearest_field(name, wanted) {
                 message.help("did you mean ").quoted(meant).push("?");
             }
         }
-        Fault::Differs {
+        Reason::Differs {
             given: Form::Literal(text),
             wanted,
         } => {
@@ -216,6 +216,6 @@ const fn suggest_fix(message: &mut Message, fault: Fault) {
                 message.help(hint.text);
             }
         }
-        Fault::Differs { .. } => {}
+        Reason::Differs { .. } => {}
     }
 }

@@ -10,34 +10,34 @@ const MAX_WORK: usize = 20_000;
 
 /// Why the data does not fit.
 #[derive(Clone, Copy)]
-pub(super) struct Misfit {
+pub(super) struct Mismatch {
     /// The members that lead to it, innermost first, with `None` for an item.
-    pub trail: [Option<&'static str>; MAX_DEPTH],
+    pub path: [Option<&'static str>; MAX_DEPTH],
     pub depth: usize,
-    pub fault: Fault,
+    pub reason: Reason,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Fault {
+pub(super) enum Reason {
     Lacks {
         name: &'static str,
         given: &'static Form,
         wanted: &'static Object,
     },
-    Refuses(&'static str, &'static Object),
+    Denies(&'static str, &'static Object),
     Differs {
         given: &'static Form,
         wanted: &'static Form,
     },
 }
 
-type Verdict = Option<Misfit>;
+type Verdict = Option<Mismatch>;
 
-pub(super) const fn misfit(given: &'static Form, wanted: &'static Form) -> Verdict {
-    Fitter { work: 0, depth: 0 }.value(given, wanted)
+pub(super) const fn mismatch(given: &'static Form, wanted: &'static Form) -> Verdict {
+    Comparison { work: 0, depth: 0 }.value(given, wanted)
 }
 
-struct Fitter {
+struct Comparison {
     work: usize,
     depth: usize,
 }
@@ -45,13 +45,13 @@ struct Fitter {
 /// `?` is not yet `const`.
 macro_rules! require {
     ($verdict:expr) => {
-        if let Some(misfit) = $verdict {
-            return Some(misfit);
+        if let Some(mismatch) = $verdict {
+            return Some(mismatch);
         }
     };
 }
 
-impl Fitter {
+impl Comparison {
     /// An `Optional` or a `List` is judged by its contents, although `null` and `[]` might fit.
     const fn value(&mut self, given: &'static Form, wanted: &'static Form) -> Verdict {
         self.work += 1;
@@ -86,7 +86,7 @@ impl Fitter {
                         return None;
                     }
                 });
-                fault(Fault::Differs { given, wanted })
+                mismatch_for(Reason::Differs { given, wanted })
             }
             (Form::List(given), Form::List(wanted)) | (Form::Map(given), Form::Map(wanted)) => {
                 self.part(None, given, wanted)
@@ -103,10 +103,14 @@ impl Fitter {
             }
             (Form::Object(members), Form::Object(wanted)) => {
                 require!(self.object(given, members, wanted));
-                refused(members, wanted)
+                denied_member(members, wanted)
             }
-            (array @ (Form::List(_) | Form::Tuple(_)), _) if self.fills(array, wanted) => None,
-            _ => fault(Fault::Differs { given, wanted }),
+            (array @ (Form::List(_) | Form::Tuple(_)), _)
+                if self.fits_by_position(array, wanted) =>
+            {
+                None
+            }
+            _ => mismatch_for(Reason::Differs { given, wanted }),
         }
     }
 
@@ -122,9 +126,9 @@ impl Fitter {
         self.depth += 1;
         let mut verdict = self.value(given, wanted);
         self.depth -= 1;
-        if let Some(misfit) = &mut verdict {
-            misfit.trail[misfit.depth] = name;
-            misfit.depth += 1;
+        if let Some(mismatch) = &mut verdict {
+            mismatch.path[mismatch.depth] = name;
+            mismatch.depth += 1;
         }
         verdict
     }
@@ -148,7 +152,8 @@ impl Fitter {
             }
         });
         each!(inner in wanted.flattened => {
-            // Others see only the members that are left over, or tolerate a failure.
+            // A flattened map or enum sees only the members that are left over, and a flattened
+            // `Option` takes a failure for `None`.
             if let Form::Object(inner) = inner {
                 require!(self.object(given, members, inner));
             }
@@ -165,7 +170,7 @@ impl Fitter {
         let mut verdict = if field.may_be_omitted() {
             None
         } else {
-            fault(Fault::Lacks {
+            mismatch_for(Reason::Lacks {
                 name: field.names[0],
                 given,
                 wanted: owner,
@@ -183,7 +188,7 @@ impl Fitter {
     }
 
     /// Whether an array can be a tuple or, as serde allows, the fields of a struct in order.
-    const fn fills(&mut self, array: &'static Form, wanted: &'static Form) -> bool {
+    const fn fits_by_position(&mut self, array: &'static Form, wanted: &'static Form) -> bool {
         let length = match wanted {
             Form::Tuple(items) => items.len(),
             Form::Object(object) if object.flattened.is_empty() => object.fields.len(),
@@ -211,11 +216,12 @@ impl Fitter {
     }
 }
 
-/// This is not asked of what is flattened, which never sees the members of what holds it.
-const fn refused(members: &Object, wanted: &'static Object) -> Verdict {
+/// Applies `deny_unknown_fields`. A flattened struct is not checked, as it never sees the members of
+/// the struct that holds it.
+const fn denied_member(members: &Object, wanted: &'static Object) -> Verdict {
     each!(field in members.fields => {
         if wanted.denies_others && !field.is_optional && wanted.field(field.names[0]).is_none() {
-            return fault(Fault::Refuses(field.names[0], wanted));
+            return mismatch_for(Reason::Denies(field.names[0], wanted));
         }
     });
     None
@@ -234,10 +240,10 @@ const fn share_a_string(given: &Form, wanted: &Form) -> bool {
     clippy::unnecessary_wraps,
     reason = "it makes the `Verdict` that callers return"
 )]
-const fn fault(fault: Fault) -> Verdict {
-    Some(Misfit {
-        trail: [None; MAX_DEPTH],
+const fn mismatch_for(reason: Reason) -> Verdict {
+    Some(Mismatch {
+        path: [None; MAX_DEPTH],
         depth: 0,
-        fault,
+        reason,
     })
 }

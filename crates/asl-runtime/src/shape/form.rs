@@ -54,10 +54,10 @@ pub struct Opaque {
 
 #[derive(Debug)]
 pub struct Object {
-    /// Of the Rust type, or empty.
+    /// The name of the Rust type. Empty for a template.
     pub name: &'static str,
     pub fields: &'static [Field],
-    /// What supplies, or takes, the other members.
+    /// The flattened types, which supply or take the other members.
     pub flattened: &'static [&'static Form],
     pub denies_others: bool,
 }
@@ -82,7 +82,7 @@ pub enum Step {
     Each,
     /// JSONata's member, which is also looked for in each item of an array.
     Field(&'static str),
-    /// JSONata's predicate, with its index if it is one. What is no array is its own only item.
+    /// JSONata's predicate, with its index if it is one. A value that is no array counts as one item.
     Pick(Option<usize>),
 }
 
@@ -104,7 +104,7 @@ impl Form {
         })
     }
 
-    /// The part at the end of `steps`. If there is none, the read that went there says so.
+    /// The part at the end of `steps`. Unknown if there is none, which `reads` reports.
     pub const fn at(&'static self, steps: &[Step]) -> &'static Self {
         match Cursor::new(self).follow(steps) {
             Some(cursor) if !cursor.is_sequence => cursor.form,

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::declarations::Signature;
-use super::{Probe, json};
+use super::{Recorder, json};
 use crate::definition::{Definition, Pattern, Service, Target, Task};
 use crate::driver::Call;
 use crate::error::failed;
@@ -185,11 +185,19 @@ impl Answer {
     };
 
     /// Serves an attempt, under its timeouts.
-    pub(super) fn serve(self, attempt: Attempt, probe: Probe) -> BoxFuture<'static, AttemptResult> {
-        Box::pin(async move { attempt.supervise(pin!(self.give(&attempt, &probe))).await })
+    pub(super) fn serve(
+        self,
+        attempt: Attempt,
+        recorder: Recorder,
+    ) -> BoxFuture<'static, AttemptResult> {
+        Box::pin(async move {
+            attempt
+                .supervise(pin!(self.give(&attempt, &recorder)))
+                .await
+        })
     }
 
-    async fn give(&self, attempt: &Attempt, probe: &Probe) -> Result<Value, TaskError> {
+    async fn give(&self, attempt: &Attempt, recorder: &Recorder) -> Result<Value, TaskError> {
         let (call, execution) = (&attempt.call, &attempt.execution);
         let Some(function) = &self.function else {
             return std::future::pending().await;
@@ -206,9 +214,9 @@ impl Answer {
         } else {
             argument(call.task, &call.input)
         };
-        let Some(result) = probe.guard(|| {
+        let Some(result) = recorder.catch_panic(|| {
             let result = lock(function)(&input);
-            if let Some(signature) = probe.signature(call).filter(|_| self.method.is_none()) {
+            if let Some(signature) = recorder.signature(call).filter(|_| self.method.is_none()) {
                 self.check(call, &signature, &result);
             }
             result

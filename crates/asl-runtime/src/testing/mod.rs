@@ -39,7 +39,7 @@ mod declarations;
 mod mock;
 mod names;
 mod outcome;
-mod probe;
+mod recorder;
 mod run;
 #[doc(hidden)]
 mod typed;
@@ -60,7 +60,7 @@ pub use outcome::Outcome;
 
 use self::declarations::{Declarations, Signature};
 use self::names::TaskRef;
-use self::probe::Probe;
+use self::recorder::Recorder;
 use crate::definition::{Definition, Target};
 use crate::execution::Options;
 use crate::handler::{BoundHandlers, ErasedHandlers};
@@ -87,12 +87,12 @@ const START_TIME: Duration = Duration::from_hours(525_960);
 /// panic. No `Catch` can hide it.
 #[must_use = "a test does nothing until it is run"]
 pub struct Test<M> {
-    plan: Plan,
+    settings: Settings,
     machine: PhantomData<fn() -> M>,
 }
 
 #[derive(Clone)]
-struct Plan {
+struct Settings {
     /// For the Tasks without a mock.
     handlers: Option<Arc<dyn ErasedHandlers<'static>>>,
     options: Options,
@@ -112,7 +112,7 @@ impl<M: Machine> Test<M> {
     /// A test with no handlers, in which each Task that is reached needs a [`mock`](Self::mock).
     /// It needs no `Data`.
     pub fn new() -> Self {
-        let plan = Plan {
+        let settings = Settings {
             handlers: None,
             options: Options::default(),
             mocks: Vec::new(),
@@ -126,7 +126,7 @@ impl<M: Machine> Test<M> {
             max_events: 250_000,
         };
         Self {
-            plan,
+            settings,
             machine: PhantomData,
         }
     }
@@ -146,8 +146,8 @@ impl<M: Machine> Test<M> {
     {
         let mut test = Self::new();
         let inner = workflow.inner.clone();
-        test.plan.options = Options::clone(&inner.options);
-        test.plan.handlers = Some(Arc::new(BoundHandlers { inner, data }));
+        test.settings.options = Options::clone(&inner.options);
+        test.settings.handlers = Some(Arc::new(BoundHandlers { inner, data }));
         test
     }
 
@@ -171,8 +171,10 @@ impl<M: Machine> Test<M> {
                 method.name
             );
         }
-        self.plan.mocks.retain(|(known, _)| !known.is(found.state));
-        self.plan.mocks.push((found, mock));
+        self.settings
+            .mocks
+            .retain(|(known, _)| !known.is(found.state));
+        self.settings.mocks.push((found, mock));
         self
     }
 
@@ -185,7 +187,7 @@ impl<M: Machine> Test<M> {
     where
         M: Declarations,
     {
-        self.plan.signatures = Some(M::signature);
+        self.settings.signatures = Some(M::signature);
         self
     }
 
@@ -210,7 +212,7 @@ impl<M: Machine> Test<M> {
     /// If there is no such state.
     #[track_caller]
     pub fn start_at(mut self, state: &str) -> Self {
-        self.plan.start = Some(names::state(M::definition(), state));
+        self.settings.start = Some(names::state(M::definition(), state));
         self
     }
 
@@ -222,59 +224,59 @@ impl<M: Machine> Test<M> {
     #[track_caller]
     pub fn variable(mut self, name: &str, value: impl Serialize) -> Self {
         let name = names::variable(M::definition(), name);
-        self.plan.variables.retain(|(known, _)| *known != name);
-        self.plan.variables.push((name, json(&value)));
+        self.settings.variables.retain(|(known, _)| *known != name);
+        self.settings.variables.push((name, json(&value)));
         self
     }
 
     /// Fills the placeholder `${key}`, as [`Builder::set`](crate::Builder::set) does.
     pub fn set(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
-        self.plan.options.set(key.into(), value.into());
+        self.settings.options.set(key.into(), value.into());
         self
     }
 
     /// Replaces the limits of the definition's dialect.
     pub fn limits(mut self, limits: Limits) -> Self {
-        self.plan.options.limits = Some(limits);
+        self.settings.options.limits = Some(limits);
         self
     }
 
     /// Gives the buckets that its `ItemReader`s and `ResultWriter`s name.
     #[cfg(feature = "object-store")]
     pub fn objects(mut self, objects: crate::Objects) -> Self {
-        self.plan.options.objects = objects;
+        self.settings.options.objects = objects;
         self
     }
 
     /// Names the execution. The default is `test`.
     pub fn name(mut self, name: impl Into<String>) -> Self {
-        self.plan.name = name.into();
+        self.settings.name = name.into();
         self
     }
 
     /// Adds a member to the context object, beside those that AWS has.
     pub fn context(mut self, key: &str, value: impl Into<Value>) -> Self {
-        self.plan.context.retain(|(known, _)| known != key);
-        self.plan.context.push((key.to_owned(), value.into()));
+        self.settings.context.retain(|(known, _)| known != key);
+        self.settings.context.push((key.to_owned(), value.into()));
         self
     }
 
     /// Sets when the execution starts. The default is 2030-01-01T00:00:00Z.
     pub fn start_time(mut self, time: SystemTime) -> Self {
-        self.plan.start_time = time;
+        self.settings.start_time = time;
         self
     }
 
     /// Seeds random numbers, UUIDs and jitter. The default is 0.
     pub fn seed(mut self, seed: u64) -> Self {
-        self.plan.seed = seed;
+        self.settings.seed = seed;
         self
     }
 
     /// Sets after how many events, those of children and distributed Maps included, the run counts
     /// as endless. The default is 250,000.
     pub fn max_events(mut self, events: usize) -> Self {
-        self.plan.max_events = events;
+        self.settings.max_events = events;
         self
     }
 
@@ -291,7 +293,7 @@ impl<M: Machine> Test<M> {
     /// up, or the execution would never end.
     #[track_caller]
     pub fn run(&self, input: impl Serialize) -> Outcome<M> {
-        Outcome::new(run::run(M::definition(), &self.plan, json(&input)))
+        Outcome::new(run::run(M::definition(), &self.settings, json(&input)))
     }
 }
 
@@ -304,7 +306,7 @@ impl<M: Machine> Default for Test<M> {
 impl<M> Clone for Test<M> {
     fn clone(&self) -> Self {
         Self {
-            plan: self.plan.clone(),
+            settings: self.settings.clone(),
             machine: PhantomData,
         }
     }

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::probe::{Entry, Fault};
-use super::{Plan, Probe, names};
+use super::recorder::{Entry, TestFailure};
+use super::{Recorder, Settings, names};
 use crate::definition::Definition;
 use crate::driver::Snapshot;
 use crate::embedded::Running;
@@ -30,15 +30,16 @@ pub(super) struct Record {
 }
 
 #[track_caller]
-pub(super) fn run(definition: &'static Definition, plan: &Plan, input: Value) -> Record {
-    if let Err(error) = check_settings(definition, &plan.options) {
+pub(super) fn run(definition: &'static Definition, settings: &Settings, input: Value) -> Record {
+    if let Err(error) = check_settings(definition, &settings.options) {
         panic!("{error}");
     }
     let run = || {
         let mut runtime = tokio::runtime::Builder::new_current_thread();
         let runtime = runtime.enable_all().start_paused(true).build();
-        let runtime = runtime.map_err(|error| Fault::Message(format!("no runtime: {error}")))?;
-        runtime.block_on(watch(definition, plan, input))
+        let runtime =
+            runtime.map_err(|error| TestFailure::Message(format!("no runtime: {error}")))?;
+        runtime.block_on(run_to_end(definition, settings, input))
     };
     // A thread can be in only one runtime.
     let ran = if tokio::runtime::Handle::try_current().is_ok() {
@@ -49,20 +50,20 @@ pub(super) fn run(definition: &'static Definition, plan: &Plan, input: Value) ->
     };
     match ran {
         Ok(record) => record,
-        Err(Fault::Message(message)) => panic!("{message}"),
-        Err(Fault::Panic(panic)) => resume_unwind(panic),
+        Err(TestFailure::Message(message)) => panic!("{message}"),
+        Err(TestFailure::Panic(panic)) => resume_unwind(panic),
     }
 }
 
-async fn watch(
+async fn run_to_end(
     definition: &'static Definition,
-    plan: &Plan,
+    settings: &Settings,
     input: Value,
-) -> Result<Record, Fault> {
-    let probe = Probe::new(plan);
-    let watcher = probe.clone();
+) -> Result<Record, TestFailure> {
+    let recorder = Recorder::new(settings);
+    let watcher = recorder.clone();
     let started = Instant::now();
-    let mut running = start(definition, plan, probe, input);
+    let mut running = start(definition, settings, recorder, input);
     let mut end_of_time = pin!(tokio::time::sleep(END_OF_TIME));
     let mut ended = None;
     poll_fn(|cx| {
@@ -77,7 +78,7 @@ async fn watch(
         }
         let mut log = watcher.log();
         log.waker = Some(cx.waker().clone());
-        if log.fault.is_some() || (ended.is_some() && log.children == 0) {
+        if log.failure.is_some() || (ended.is_some() && log.children == 0) {
             return Poll::Ready(());
         }
         end_of_time.as_mut().poll(cx)
@@ -87,10 +88,10 @@ async fn watch(
     let mut log = watcher.log();
     let entries = std::mem::take(&mut log.entries);
     // What is still running is about to be dropped, and those events are no part of the run.
-    let fault = log.fault.replace(Fault::Message(String::new()));
-    match (fault, ended) {
-        (Some(fault), _) => Err(fault),
-        (None, None) => Err(Fault::Message(stuck(&entries))),
+    let failure = log.failure.replace(TestFailure::Message(String::new()));
+    match (failure, ended) {
+        (Some(failure), _) => Err(failure),
+        (None, None) => Err(TestFailure::Message(describe_deadlock(&entries))),
         (None, Some((result, elapsed))) => Ok(Record {
             result,
             elapsed,
@@ -101,32 +102,32 @@ async fn watch(
 
 fn start(
     definition: &'static Definition,
-    plan: &Plan,
-    probe: Probe,
+    settings: &Settings,
+    recorder: Recorder,
     input: Value,
 ) -> Result<Running<'static>, ExecutionError> {
     let extras = Extras {
-        name: ecow::EcoString::from(&*plan.name).into(),
-        clock: Extras::clock_at(plan.start_time).into(),
-        seed: Some(plan.seed),
-        context: plan.context.iter().cloned().collect(),
-        interceptor: Some(Box::new(probe)),
+        name: ecow::EcoString::from(&*settings.name).into(),
+        clock: Extras::clock_at(settings.start_time).into(),
+        seed: Some(settings.seed),
+        context: settings.context.iter().cloned().collect(),
+        interceptor: Some(Box::new(recorder)),
         ..Extras::default()
     };
-    let info = ExecutionInfo::new(Arc::new(plan.options.clone()), Some(Box::new(extras)));
+    let info = ExecutionInfo::new(Arc::new(settings.options.clone()), Some(Box::new(extras)));
     tracing::begin(&info, definition, true);
-    let handlers = plan
+    let handlers = settings
         .handlers
         .clone()
         .unwrap_or_else(|| Arc::new(NoHandlers));
-    if plan.start.is_none() && plan.variables.is_empty() {
+    if settings.start.is_none() && settings.variables.is_empty() {
         return Running::start(definition, handlers, info, input);
     }
     let first = definition.states[definition.start as usize].name;
     let snapshot = Snapshot {
-        state: plan.start.unwrap_or(first).to_owned(),
+        state: settings.start.unwrap_or(first).to_owned(),
         input,
-        variables: plan.variables.iter().cloned().collect(),
+        variables: settings.variables.iter().cloned().collect(),
         step: 0,
         events: 0,
     };
@@ -134,7 +135,7 @@ fn start(
 }
 
 /// Names the Tasks that were still waiting.
-fn stuck(entries: &[Entry]) -> String {
+fn describe_deadlock(entries: &[Entry]) -> String {
     let mut waiting: Vec<&Event> = Vec::new();
     for Entry { event, .. } in entries {
         waiting.retain(|call| call.position != event.position || call.execution != event.execution);
@@ -154,7 +155,7 @@ fn stuck(entries: &[Entry]) -> String {
     )
 }
 
-/// The probe lets no call through to these. They only let child workflows start.
+/// The recorder lets no call through to these. They only let child workflows start.
 struct NoHandlers;
 
 impl ErasedHandlers<'static> for NoHandlers {

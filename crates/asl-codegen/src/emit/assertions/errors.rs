@@ -54,8 +54,11 @@ fn assertion(
         });
     }
     let mut alternatives = quote!(&[#(#alternatives),*]);
-    if obligation.premises.iter().all(|it| !it.is_empty()) {
-        let routes = obligation.premises.iter().map(|it| forms.assumptions(it));
+    if obligation.assumptions.iter().all(|it| !it.is_empty()) {
+        let routes = obligation
+            .assumptions
+            .iter()
+            .map(|it| forms.assumptions(it));
         alternatives = quote!(only_if(&[#(can_be(#routes)),*], #alternatives));
     }
     let Some(wanted) = wanted else {

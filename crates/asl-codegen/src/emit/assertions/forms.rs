@@ -7,7 +7,7 @@ use syn::ext::IdentExt;
 use crate::emit::methods::Methods;
 use crate::emit::table::optional;
 use crate::emit::types;
-use crate::flow::{Kinds, Object, Origin, Place, Premise, Shape, Step};
+use crate::flow::{Assumption, Kinds, Object, Origin, Place, Shape, Step};
 
 /// Data that grows from state to state would make the assertions grow with the square of the
 /// machine. So shapes past `SMALL` share one allowance, and are unknown once that is spent.
@@ -42,8 +42,8 @@ impl<'a> Forms<'a> {
     }
 
     /// Code of type `&[Assumption]`.
-    pub fn assumptions(&self, premises: &[Premise<'_>]) -> TokenStream {
-        let each = premises.iter().map(|Premise { place, is_present }| {
+    pub fn assumptions(&self, assumptions: &[Assumption<'_>]) -> TokenStream {
+        let each = assumptions.iter().map(|Assumption { place, is_present }| {
             let (root, steps) = (self.origin(place.origin), place.steps.iter().map(step));
             quote!((#root, &[#(#steps),*], #is_present))
         });

@@ -115,7 +115,7 @@ impl Writer<'_> {
         });
         let (wanted, assumptions) = (
             wanted.map(|it| it.is_some()),
-            self.forms.assumptions(&question.premises),
+            self.forms.assumptions(&question.assumptions),
         );
         Some(Entry {
             span: question.span,

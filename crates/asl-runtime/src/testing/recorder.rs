@@ -8,7 +8,7 @@ use std::task::Waker;
 use super::declarations::Signature;
 use super::mock::Answer;
 use super::names::{self, TaskRef};
-use super::{Mock, Plan, Signatures};
+use super::{Mock, Settings, Signatures};
 use crate::Event;
 use crate::definition::Target;
 use crate::driver::Call;
@@ -16,7 +16,7 @@ use crate::execution::{Interceptor, Serve};
 use crate::sync::lock;
 
 #[derive(Clone)]
-pub(super) struct Probe {
+pub(super) struct Recorder {
     log: Arc<Mutex<Log>>,
     /// Whether this is the execution under test, rather than a child.
     is_root: bool,
@@ -26,10 +26,10 @@ pub(super) struct Probe {
 pub(super) struct Log {
     pub entries: Vec<Entry>,
     /// The first thing that went wrong with the test itself.
-    pub fault: Option<Fault>,
+    pub failure: Option<TestFailure>,
     /// How many child executions are under way.
     pub children: usize,
-    /// Woken by a fault, and by the end of a child.
+    /// Woken by a failure, and by the end of a child.
     pub waker: Option<Waker>,
     /// Each with the number of calls that it has had.
     mocks: Vec<(TaskRef, Mock, u64)>,
@@ -42,27 +42,27 @@ pub(super) struct Entry {
     pub is_root: bool,
 }
 
-pub(super) enum Fault {
+pub(super) enum TestFailure {
     Message(String),
     Panic(Box<dyn Any + Send>),
 }
 
-impl Probe {
-    pub(super) fn new(plan: &Plan) -> Self {
-        let mocks = plan.mocks.iter().cloned();
+impl Recorder {
+    pub(super) fn new(settings: &Settings) -> Self {
+        let mocks = settings.mocks.iter().cloned();
         let log = Log {
             entries: Vec::new(),
-            fault: None,
+            failure: None,
             children: 0,
             waker: None,
             mocks: mocks.map(|(task, mock)| (task, mock, 0)).collect(),
-            has_handlers: plan.handlers.is_some(),
-            max_events: plan.max_events,
+            has_handlers: settings.handlers.is_some(),
+            max_events: settings.max_events,
         };
         Self {
             log: Arc::new(Mutex::new(log)),
             is_root: true,
-            signatures: plan.signatures,
+            signatures: settings.signatures,
         }
     }
 
@@ -85,7 +85,7 @@ impl Probe {
                 call.definition.name
             ),
         };
-        log.fail(Fault::Message(message));
+        log.fail(TestFailure::Message(message));
         Some(Answer::NEVER)
     }
 
@@ -98,9 +98,9 @@ impl Probe {
     }
 
     /// Runs the test's own code, whose panic is the test's and not the Task's.
-    pub(super) fn guard<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+    pub(super) fn catch_panic<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         catch_unwind(AssertUnwindSafe(work))
-            .map_err(|panic| self.log().fail(Fault::Panic(panic)))
+            .map_err(|panic| self.log().fail(TestFailure::Panic(panic)))
             .ok()
     }
 
@@ -109,7 +109,7 @@ impl Probe {
     }
 }
 
-impl Interceptor for Probe {
+impl Interceptor for Recorder {
     fn for_child(&self) -> Box<dyn Interceptor> {
         Box::new(Self {
             is_root: false,
@@ -119,12 +119,12 @@ impl Interceptor for Probe {
 
     fn event(&self, event: &Event) {
         let mut log = self.log();
-        if log.fault.is_some() {
+        if log.failure.is_some() {
             return;
         }
         if log.entries.len() >= log.max_events {
-            let message = log.endless();
-            return log.fail(Fault::Message(message));
+            let message = log.describe_endless_run();
+            return log.fail(TestFailure::Message(message));
         }
         if !self.is_root && event.state_name().is_none() {
             if event.kind == crate::EventKind::ExecutionStarted {
@@ -141,14 +141,14 @@ impl Interceptor for Probe {
     }
 
     fn intercept(&self, call: &Call) -> Option<Serve> {
-        let (answer, probe) = (self.mock(call)?, self.clone());
-        Some(Box::new(|attempt| answer.serve(attempt, probe)))
+        let (answer, recorder) = (self.mock(call)?, self.clone());
+        Some(Box::new(|attempt| answer.serve(attempt, recorder)))
     }
 }
 
 impl Log {
-    pub fn fail(&mut self, fault: Fault) {
-        self.fault.get_or_insert(fault);
+    pub fn fail(&mut self, failure: TestFailure) {
+        self.failure.get_or_insert(failure);
         self.wake();
     }
 
@@ -156,7 +156,7 @@ impl Log {
         self.waker.take().into_iter().for_each(Waker::wake);
     }
 
-    fn endless(&self) -> String {
+    fn describe_endless_run(&self) -> String {
         let mut states = Vec::new();
         for entry in &self.entries[self.entries.len().saturating_sub(100)..] {
             let name = entry.event.state_name();

@@ -1,4 +1,4 @@
-//! What a route takes for granted of the user's types.
+//! What a route assumes of the user's types.
 //!
 //! Only rustc can tell whether a type has a member that a Choice asks for. So both ways are
 //! followed, and what is seen on each counts only if the type allows that way.
@@ -11,25 +11,25 @@ use super::tested::Test;
 use crate::ir::{Condition, Expr, ExprKind, TypeTest};
 use crate::jsonata::ast::{Kind, Node, Operator};
 
-/// Each is written into every assertion on its route.
-const MAX_PREMISES: usize = 16;
+/// Each is written into every assertion on its route, so their number is limited.
+const MAX_ASSUMPTIONS: usize = 16;
 
 #[derive(Clone, PartialEq, Eq)]
-pub struct Premise<'m> {
+pub struct Assumption<'m> {
     pub place: Rc<Place<'m>>,
     pub is_present: bool,
 }
 
-pub type Premises<'m> = Rc<Vec<Premise<'m>>>;
+pub type Assumptions<'m> = Rc<Vec<Assumption<'m>>>;
 
 /// The places whose presence or type a rule has tested, each by the offset of its path.
 pub type Probes<'m> = Vec<(usize, Rc<Place<'m>>)>;
 
-/// Keeps of `premises` what also holds on another route. Whether that changed them.
-pub fn weaken<'m>(premises: &mut Premises<'m>, other: &[Premise<'m>]) -> bool {
-    let changes = !premises.iter().all(|it| other.contains(it));
+/// Keeps of `assumptions` what also holds on another route. Whether that changed them.
+pub fn keep_common<'m>(assumptions: &mut Assumptions<'m>, other: &[Assumption<'m>]) -> bool {
+    let changes = !assumptions.iter().all(|it| other.contains(it));
     if changes {
-        Rc::make_mut(premises).retain(|it| other.contains(it));
+        Rc::make_mut(assumptions).retain(|it| other.contains(it));
     }
     changes
 }
@@ -60,7 +60,7 @@ impl<'m> Reader<'_, '_, 'm> {
                 },
                 _,
             ) => {
-                self.presume(variable.span.start, outcome == *expected, probes);
+                self.assume_presence(variable.span.start, outcome == *expected, probes);
             }
             (
                 Condition::Is {
@@ -111,7 +111,7 @@ impl<'m> Reader<'_, '_, 'm> {
                     self.assume_node(value, !outcome, probes);
                 }
                 (Kind::Variable(name), [value]) if name == "exists" => {
-                    self.presume(value.range.start, outcome, probes);
+                    self.assume_presence(value.range.start, outcome, probes);
                 }
                 _ => {}
             },
@@ -125,20 +125,20 @@ impl<'m> Reader<'_, '_, 'm> {
         }
     }
 
-    fn presume(&mut self, offset: usize, is_present: bool, probes: &Probes<'m>) {
+    fn assume_presence(&mut self, offset: usize, is_present: bool, probes: &Probes<'m>) {
         let Some((_, place)) = probes.iter().find(|(start, _)| *start == offset) else {
             return;
         };
         if !is_present {
             self.world.tested.remove(place, Test::Present);
         }
-        let premise = Premise {
+        let assumption = Assumption {
             place: place.clone(),
             is_present,
         };
-        let premises = &mut self.world.premises;
-        if premises.len() < MAX_PREMISES && !premises.contains(&premise) {
-            Rc::make_mut(premises).push(premise);
+        let assumptions = &mut self.world.assumptions;
+        if assumptions.len() < MAX_ASSUMPTIONS && !assumptions.contains(&assumption) {
+            Rc::make_mut(assumptions).push(assumption);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Choice rules, retriers and catchers that never get their turn.
+//! Choice rules, retriers and catchers that an earlier one always beats.
 
 use std::collections::HashMap;
 
@@ -18,12 +18,12 @@ pub fn report(machine: &Machine, report: &mut Report<'_>) {
         if let Kind::Choice(choice) = &state.kind {
             rules(choice, report);
         }
-        handlers(
+        error_handlers(
             "retrier",
             state.retry.iter().map(|it| (it.span, &it.errors[..])),
             report,
         );
-        handlers(
+        error_handlers(
             "catcher",
             state.catch.iter().map(|it| (it.span, &it.errors[..])),
             report,
@@ -60,7 +60,7 @@ fn rules(choice: &Choice, report: &mut Report<'_>) {
     }
 }
 
-fn handlers<'m>(
+fn error_handlers<'m>(
     what: &str,
     all: impl Iterator<Item = (Span, &'m [String])>,
     report: &mut Report<'_>,
