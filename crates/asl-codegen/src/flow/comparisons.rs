@@ -73,7 +73,8 @@ impl<'m> Reader<'_, '_, 'm> {
                 self.note_equality(&left, &right);
             }
             Filter::Compare(left, _, right) => {
-                _ = [left, right].map(|it| self.filter_operand(it, item))
+                self.filter_operand(left, item);
+                self.filter_operand(right, item);
             }
         }
     }

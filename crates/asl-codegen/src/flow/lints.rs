@@ -38,7 +38,7 @@ pub fn report(findings: &Findings<'_>, report: &mut Report<'_>) {
         };
         match (&observation.observed, site.demand) {
             (Observed::Miss(miss), _) => {
-                unmatched(findings, site, observation, miss, route, report)
+                unmatched(findings, site, observation, miss, route, report);
             }
             (Observed::Value(shape), Demand::Value(Wanted::Kinds(kinds, user))) => {
                 mismatched(site, shape, (kinds, user), route, report);

@@ -35,7 +35,7 @@ use std::collections::{HashMap, HashSet};
 pub(crate) use self::assumptions::Assumption;
 pub(crate) use self::kinds::Kinds;
 pub(crate) use self::obligations::{Claim, Obligation};
-pub(crate) use self::questions::{Question, Subject, Target};
+pub(crate) use self::questions::{Feed, Question, Subject, Target};
 pub(crate) use self::select::Step;
 pub(crate) use self::shape::{Object, Origin, Place, Shape};
 pub(crate) use self::sites::Wanted;

@@ -35,7 +35,7 @@ pub enum Subject<'m> {
     Path {
         place: Rc<Place<'m>>,
         needed: Vec<bool>,
-        /// `None` if it may find nothing.
+        /// `None` if finding nothing is no mistake here.
         tested: Option<Tested<'m>>,
     },
     /// Can the field or function that is named get `null`?
@@ -52,16 +52,20 @@ pub enum Subject<'m> {
         members: Rc<[&'m str]>,
         is_in_template: bool,
     },
-    /// How does a typed value, with `replaced` written over it, fit where it goes?
-    Feed {
-        place: Rc<Place<'m>>,
-        target: Target<'m>,
-        replaced: Rc<[&'m str]>,
-        /// Whether the member is left out if the path finds nothing, as by JSONata's constructor.
-        may_be_omitted: bool,
-        /// `None` if its `Option`s are excused.
-        tested: Option<Tested<'m>>,
-    },
+    /// How does a typed value fit where it goes?
+    Feed(Feed<'m>),
+}
+
+/// A part of one Rust type that is handed to a part of another.
+pub struct Feed<'m> {
+    pub place: Rc<Place<'m>>,
+    pub target: Target<'m>,
+    /// The members that were written over it.
+    pub replaced: Rc<[&'m str]>,
+    /// Whether the member is left out if the path finds nothing, as by JSONata's constructor.
+    pub may_be_omitted: bool,
+    /// `None` if its `Option`s are not to be reported.
+    pub tested: Option<Tested<'m>>,
 }
 
 /// A part of a handler's input, or of the `Output`.
@@ -170,7 +174,7 @@ impl<'m> Asker<'_, 'm> {
         match shape {
             _ if target.steps.len() > MAX_DEPTH => {}
             Shape::Typed(place) => {
-                self.feed(place, target, (span, name), Rc::default(), may_be_omitted)
+                self.feed(place, target, (span, name), Rc::default(), may_be_omitted);
             }
             Shape::Array(item) => self.value(item, &target.with(Step::Each), span, false),
             Shape::Tuple(tuple) => {
@@ -227,17 +231,14 @@ impl<'m> Asker<'_, 'm> {
         may_be_omitted: bool,
     ) {
         let (tested, place, target) = (self.tested(place), place.clone(), target.clone());
-        self.ask(
-            span,
-            name,
-            Subject::Feed {
-                place,
-                target,
-                replaced,
-                may_be_omitted,
-                tested,
-            },
-        );
+        let feed = Feed {
+            place,
+            target,
+            replaced,
+            may_be_omitted,
+            tested,
+        };
+        self.ask(span, name, Subject::Feed(feed));
     }
 
     fn tested(&self, place: &Place<'m>) -> Option<Tested<'m>> {

@@ -35,7 +35,7 @@ pub struct World<'m> {
     pub replacement: Option<Replacement<'m>>,
 }
 
-impl<'m> World<'m> {
+impl World<'_> {
     /// Keeps only what also holds on the route of `other`. Whether that changed anything.
     fn keep_common(&mut self, other: &Self) -> bool {
         keep_common(&mut self.assumptions, &other.assumptions)

@@ -52,7 +52,7 @@ impl Pairing {
         match (content(given), content(wanted)) {
             _ if depth == MAX_DEPTH => {}
             (Form::Object(given), Form::Object(wanted)) => {
-                self.objects(given, wanted, replaced, depth)
+                self.objects(given, wanted, replaced, depth);
             }
             (Form::List(given), Form::List(wanted)) | (Form::Map(given), Form::Map(wanted)) => {
                 if given.is_nullable() && refuses_null(&[wanted], given) {

@@ -154,7 +154,7 @@ const fn ignored_member(
     let holder = Reach::of(holder, Tested::NOTHING);
     let mut member = holder;
     member.step(Step::Member(name), false);
-    if let [] = member.forms() {
+    if member.forms().is_empty() {
         unset_in_any(&mut search, holder.forms(), members)
     } else {
         Finding::Nothing
@@ -254,7 +254,7 @@ const fn ends_with_all(mut text: &[u8], mut pieces: &[&str]) -> bool {
     while let [piece, later @ ..] = pieces {
         match (after(text, piece.as_bytes()), text) {
             (Some(rest), _) if rest.is_empty() || !later.is_empty() => {
-                (text, pieces) = (rest, later)
+                (text, pieces) = (rest, later);
             }
             (_, [_, rest @ ..]) => text = rest,
             (_, []) => return false,

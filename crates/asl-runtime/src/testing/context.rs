@@ -89,7 +89,7 @@ impl TestContext {
         let heartbeats = Arc::new(AtomicUsize::new(0));
         let counter = heartbeats.clone();
         let receiver = CallbackReceiver::relaying(Box::new(move || {
-            _ = counter.fetch_add(1, Ordering::Relaxed)
+            _ = counter.fetch_add(1, Ordering::Relaxed);
         }));
         Self {
             attempt: Attempt::new(call, execution_named("test"), Some(Box::new(receiver))),

@@ -10,7 +10,7 @@ use syn::ext::IdentExt;
 use super::forms::{self, Forms};
 use super::location::{self, Locator};
 use crate::diagnostic::{Code, Level};
-use crate::flow::{Origin, Question, Subject, Target, Test, Tested};
+use crate::flow::{Feed, Origin, Question, Subject, Target, Test, Tested};
 use crate::interface::Interface;
 use crate::ir::{Machine, Span};
 use crate::options::Options;
@@ -171,20 +171,6 @@ impl Writer<'_> {
         } else {
             format!("`{text}`")
         };
-        let lint = |code, message| Some((code, message, None));
-        let unchecked = || {
-            lint(
-                Code::UncheckedType,
-                format!("{value} is not checked, as a type here does not derive `Shape`"),
-            )
-        };
-        let untested = |message, help: &str| {
-            Some((
-                Code::UntestedOption,
-                message,
-                Some(format!("{help}{TEST_FIRST}")),
-            ))
-        };
         match subject {
             Subject::Comparison {
                 places,
@@ -199,7 +185,7 @@ impl Writer<'_> {
                 );
                 (
                     quote!(Check::Comparison(&[#(#places),*], &[#(#pieces),*])),
-                    vec![lint(Code::ImpossibleValue, message), unchecked()],
+                    vec![lint(Code::ImpossibleValue, message), unchecked(&value)],
                 )
             }
             Subject::ErrorName { methods, are_all } => {
@@ -209,36 +195,25 @@ impl Writer<'_> {
                     _ => "its handlers".to_owned(),
                 };
                 let check = quote!(Check::ErrorName { name: #text, enums: &[#(#enums),*], are_all: #are_all });
-                (
-                    check,
-                    vec![lint(
-                        Code::UnknownError,
-                        format!("{value} is not among the errors of {owner}"),
-                    )],
-                )
+                let message = format!("{value} is not among the errors of {owner}");
+                (check, vec![lint(Code::UnknownError, message)])
             }
             Subject::Path {
                 place,
                 needed,
                 tested,
             } => {
-                let (read, tests) = (
-                    self.forms.read(place, needed.iter().copied()),
-                    tests(tested.as_ref(), place.origin),
-                );
+                let read = self.forms.read(place, needed.iter().copied());
+                let tests = tests(tested.as_ref(), place.origin);
                 // The first step is into the declared type, which need not have the derive.
-                let goes_into_field = place
-                    .steps
-                    .iter()
-                    .zip(needed)
-                    .skip(1)
-                    .any(|(step, &is_needed)| is_needed && step.name().is_some());
+                let mut later_steps = place.steps.iter().zip(needed).skip(1);
+                let goes_into_field = later_steps.any(|(step, &it)| it && step.name().is_some());
                 let message =
                     format!("{value} fails when an optional field on its way has no value");
                 (
                     quote!(Check::Path(#read, #tests)),
                     vec![
-                        unchecked().filter(|_| goes_into_field),
+                        unchecked(&value).filter(|_| goes_into_field),
                         tested.as_ref().and(untested(message, "")),
                     ],
                 )
@@ -248,63 +223,51 @@ impl Writer<'_> {
                 user,
                 tested,
             } => {
-                let (read, tests) = (
-                    self.forms.read(place, repeat(false)),
-                    tests(Some(tested), place.origin),
-                );
-                (
-                    quote!(Check::Required(#read, #tests)),
-                    vec![untested(
-                        format!("{user} needs a value, but {value} is an `Option`"),
-                        "",
-                    )],
-                )
+                let read = self.forms.read(place, repeat(false));
+                let tests = tests(Some(tested), place.origin);
+                let check = quote!(Check::Required(#read, #tests));
+                let message = format!("{user} needs a value, but {value} is an `Option`");
+                (check, vec![untested(message, "")])
             }
             Subject::Object(target) => {
                 let wanted = self.target(target);
-                (quote!(Check::Object(#wanted)), vec![unchecked()])
+                (quote!(Check::Object(#wanted)), vec![unchecked(&value)])
             }
             Subject::Member {
                 holder,
                 members,
                 is_in_template,
             } => {
-                let message = format!(
-                    "{} has no field {value}, so its value is dropped",
-                    self.receiver(holder)
-                );
-                let holder = self.target(holder);
+                let (receiver, holder) = (self.receiver(holder), self.target(holder));
+                let message = format!("{receiver} has no field {value}, so its value is dropped");
                 let check = quote!(Check::Member { holder: #holder, name: #text, members: &[#(#members),*], is_in_template: #is_in_template });
                 (check, vec![lint(Code::IgnoredMember, message)])
             }
-            Subject::Feed {
-                place,
-                target,
-                replaced,
-                may_be_omitted,
-                tested,
-            } => {
-                let (given, wanted) = (
-                    self.forms.read(place, repeat(*may_be_omitted)),
-                    self.target(target),
-                );
-                let (receiver, tests) =
-                    (self.receiver(target), tests(tested.as_ref(), place.origin));
-                let optional =
-                    format!("an `Option` in {value} feeds a field that {receiver} requires");
-                let ignored = format!(
-                    "{receiver} drops a field of {value}, and has an optional one of nearly that name"
-                );
-                let check = quote!(Check::Feed { given: #given, wanted: #wanted, replaced: &[#(#replaced),*], tested: #tests });
-                let optional = tested
-                    .as_ref()
-                    .and(untested(optional, "make that field an `Option` too, or "));
-                (
-                    check,
-                    vec![optional, lint(Code::IgnoredMember, ignored), unchecked()],
-                )
-            }
+            Subject::Feed(feed) => self.feed(feed, &value),
         }
+    }
+
+    fn feed(&self, feed: &Feed<'_>, value: &str) -> (TokenStream, Vec<Lint>) {
+        let given = self.forms.read(&feed.place, repeat(feed.may_be_omitted));
+        let (wanted, receiver) = (self.target(&feed.target), self.receiver(&feed.target));
+        let (replaced, tests) = (
+            &feed.replaced,
+            tests(feed.tested.as_ref(), feed.place.origin),
+        );
+        let check = quote!(Check::Feed { given: #given, wanted: #wanted, replaced: &[#(#replaced),*], tested: #tests });
+        let optional = format!("an `Option` in {value} feeds a field that {receiver} requires");
+        let optional = untested(optional, "make that field an `Option` too, or ");
+        let ignored = format!(
+            "{receiver} drops a field of {value}, and has an optional one of nearly that name"
+        );
+        (
+            check,
+            vec![
+                feed.tested.as_ref().and(optional),
+                lint(Code::IgnoredMember, ignored),
+                unchecked(value),
+            ],
+        )
     }
 
     fn target(&self, target: &Target<'_>) -> TokenStream {
@@ -325,6 +288,25 @@ impl Writer<'_> {
     fn method(&self, index: usize) -> String {
         format!("`{}`", self.forms.methods.methods[index].name.unraw())
     }
+}
+
+#[expect(
+    clippy::unnecessary_wraps,
+    reason = "it makes the `Lint` that callers list"
+)]
+fn lint(code: Code, message: String) -> Lint {
+    Some((code, message, None))
+}
+
+fn unchecked(value: &str) -> Lint {
+    let message = format!("{value} is not checked, as a type here does not derive `Shape`");
+    lint(Code::UncheckedType, message)
+}
+
+/// `other_fix` opens the help, before the advice to test the field.
+fn untested(message: String, other_fix: &str) -> Lint {
+    let help = Some(format!("{other_fix}{TEST_FIRST}"));
+    lint(Code::UntestedOption, message).map(|(code, message, _)| (code, message, help))
 }
 
 /// Code of type `Tested`.
