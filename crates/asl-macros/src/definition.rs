@@ -62,7 +62,7 @@ pub fn load(declared: &Declared) -> Result<Loaded, TokenStream> {
             );
         }
         Err(Refusal::NoChoice(message)) => {
-            items.extend(Error::new(span, message).into_compile_error())
+            items.extend(Error::new(span, message).into_compile_error());
         }
     }
     Err(items)
