@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use asl_durable::Error;
 use asl_durable::engine::{
     Completion, Decider, Decision, DecisionBatch, Ending, Failure, Groups, Policy, Record,
-    Registry, Size, Stored, TaskResult, Work, execution_of,
+    Registry, Revision, Size, Stored, TaskResult, Work, execution_of,
 };
 use asl_runtime::{Event, History, Status, Untyped, Value};
 
-use crate::workflows::{Worker, approval, counter, echo, mixed, revised, spin};
+use crate::workflows::{Worker, approval, counter, echo, mixed, parent, revised, spin};
 use crate::{Random, json};
 
 fn registry() -> Registry {
@@ -348,4 +348,33 @@ fn a_record_of_a_later_revision_is_refused() {
     let text = record("echo", "{}", Policy::default()).encode();
     let error = Record::decode(&text.replace(r#""revision":2"#, r#""revision":3"#)).unwrap_err();
     assert!(error.to_string().contains("newer release"), "{error}");
+}
+
+#[test]
+fn an_execution_of_the_first_revision_keeps_its_rules() {
+    asl_runtime::asl! {
+        mod invoke = { "StartAt": "Ask", "States": { "Ask": {
+            "Type": "Task", "Resource": "arn:aws:states:::lambda:invoke.waitForTaskToken",
+            "Parameters": { "FunctionName.$": "$.name", "Payload.$": "$$.Task.Token" },
+            "HeartbeatSeconds": 10, "End": true
+        } } };
+    }
+    let mut registry = Registry::default();
+    registry.add(&invoke::Workflow::with_handler(Worker::default()));
+    registry.add(&parent::Workflow::with_handler(Worker::default()));
+    for revision in [Revision::First, Revision::LATEST] {
+        let start = |workflow| {
+            let policy = Policy {
+                revision,
+                ..Policy::default()
+            };
+            let (pin, input) = (registry.current(workflow).unwrap(), json(r#"{"name": ""}"#));
+            let record = Record::new(pin, "run".into(), input, "seed".into(), policy);
+            Decider::start(&registry, record, 0).unwrap().0
+        };
+        assert_eq!(start("parent").has_ended(), revision != Revision::First);
+        let mut calling = start("invoke");
+        calling.feed(Completion::Timer("expiry-1-1".into()), 10_000);
+        assert_eq!(calling.has_ended(), revision == Revision::First);
+    }
 }

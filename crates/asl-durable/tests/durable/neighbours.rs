@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use asl_durable::{Error, ExecutionStatus, Launch, Store};
+use asl_durable::{Error, ExecutionStatus, Filter, Launch, Store};
 use asl_runtime::{Limits, Value, asl};
 use tokio::time::{Instant, sleep};
 
@@ -154,4 +154,32 @@ async fn retention_makes_room_in_a_full_file() {
         last.unwrap().result().await.unwrap()["text"].json_len(),
         60_002
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn stopping_a_family_that_nothing_serves_does_not_scan_the_table() {
+    let (site, workflow) = (Site::new(), family::Workflow::new(()));
+    let store = site.store().serve(&workflow).open().await.unwrap();
+    start(
+        &store,
+        "wide",
+        (0..100).map(|n| Value::from(format!("n{n}"))).collect(),
+    )
+    .await;
+    store.shutdown(Duration::ZERO).await;
+
+    let store = site.store().open().await.unwrap();
+    store
+        .handle_by_id("family.wide")
+        .stop("Unwanted", "")
+        .await
+        .unwrap();
+    let stopped = Filter::default()
+        .status(ExecutionStatus::Aborted)
+        .limit(200);
+    assert_eq!(store.list(stopped).await.unwrap().len(), 101);
+    let query = "EXPLAIN QUERY PLAN SELECT key FROM executions WHERE parent = 1";
+    let file = rusqlite::Connection::open(site.path()).unwrap();
+    let plan: String = file.query_row(query, [], |row| row.get(3)).unwrap();
+    assert!(plan.starts_with("SEARCH"), "{plan}");
 }

@@ -135,3 +135,29 @@ async fn the_limit_counts_the_write_ahead_log() {
     assert!(size("db") + size("db-wal") <= MAX_BYTES);
     assert!(size("db") > MAX_BYTES * 9 / 10);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_reader_that_pins_the_log_makes_the_store_full_until_it_ends() {
+    let site = Site::new();
+    let store = open(&site).await;
+    let reader = rusqlite::Connection::open(site.path()).unwrap();
+    reader
+        .execute_batch("BEGIN; SELECT count(*) FROM executions")
+        .unwrap();
+    let padded =
+        |number: u32| launch(&number.to_string(), 1).context("Padding", "x".repeat(50_000));
+    let mut started = 0;
+    while store.start(padded(started)).await.is_ok() {
+        started += 1;
+    }
+    let error = store.start(launch("small", 1)).await.unwrap_err();
+    assert!(error.to_string().contains("a reader keeps"), "{error}");
+    drop(reader);
+    store
+        .start(launch("small", 1))
+        .await
+        .unwrap()
+        .result()
+        .await
+        .unwrap();
+}

@@ -563,3 +563,39 @@ async fn of_two_stores_on_one_file_one_runs_an_execution() {
     reach("b", "Ask").await;
     assert_eq!(workers[1].calls()[0], "approval/b/1/Prepare");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_list_without_payloads_has_all_the_rest_and_reads_no_input() {
+    let (site, workflow) = (
+        Site::new(),
+        parent::Workflow::with_handler(Worker::default()),
+    );
+    let store = site.store().serve(&workflow).open().await.unwrap();
+    for (name, input) in [
+        ("a", r#"{"name": "a.b"}"#),
+        ("b", r#"{"name": "c", "sleep": 9}"#),
+    ] {
+        store
+            .start(Launch::new(&workflow, name, json(input)))
+            .await
+            .unwrap();
+    }
+    settle().await;
+    let mut whole = store.list(Filter::default()).await.unwrap();
+    assert_eq!(whole[0].name, "a.b");
+    let mut registry = asl_durable::engine::Registry::default();
+    registry.add(&workflow);
+    for served in registry.served().map(|served| served.pin().machine) {
+        let found = whole.iter().find(|found| found.workflow == served.name);
+        assert_eq!(found.unwrap().fingerprint, served.fingerprint);
+    }
+    assert_eq!(whole[0].result, Some(Ok(whole[0].input.clone())));
+    for description in &mut whole {
+        (description.input, description.result) = (Value::NULL, None);
+    }
+    let spoil = "UPDATE executions SET launch = replace(launch, '\"input\":', '')";
+    let file = rusqlite::Connection::open(site.path()).unwrap();
+    assert_eq!(file.execute(spoil, []), Ok(4));
+    let brief = store.list(Filter::default().without_payloads()).await;
+    assert_eq!(format!("{:?}", brief.unwrap()), format!("{whole:?}"));
+}

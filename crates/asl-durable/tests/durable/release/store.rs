@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::time::Duration;
 
 use asl_durable::engine::{Completion, Ending, Record, Stored};
-use asl_durable::{Builder, ExecutionStatus, Filter, Launch, Store};
+use asl_durable::{Builder, Error, ExecutionStatus, Filter, Launch, Store};
 use asl_runtime::{TaskError, Untyped, Value};
 use rusqlite::Connection;
 use tokio::time::sleep;
@@ -238,4 +238,43 @@ fn every_entry_is_written_again_as_the_release_wrote_it() {
     check::<Completion>(&file, "SELECT entry FROM inbox");
     check::<Ending>(&file, "SELECT ending FROM executions WHERE stopped");
     check::<Value>(&file, "SELECT event FROM events");
+}
+
+#[tokio::test(start_paused = true)]
+async fn names_that_are_now_refused_still_work_for_stored_executions() {
+    let (site, service) = (Site::new(), Service::healthy());
+    fs::copy(fixture("store.db"), site.path()).unwrap();
+    let (store, workflow) = (
+        open(site.store(), &service).await,
+        workflow!(steps_aws, service),
+    );
+    let start = |name| store.start(Launch::new(&workflow, name, json(r#"{"nap": 0}"#)));
+    assert!(matches!(
+        start("new name").await,
+        Err(Error::InvalidName(_))
+    ));
+    let stored = start("any name: <ü>/\n").await.unwrap();
+    stored.stop("Enough", "").await.unwrap();
+    stored.redrive().await.unwrap();
+    assert_eq!(stored.result().await.unwrap()["answer"], "prompt");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_name_that_the_release_freed_has_new_idempotency_keys() {
+    let (site, service) = (Site::new(), Service::healthy());
+    fs::copy(fixture("store.db"), site.path()).unwrap();
+    let sweep = "DELETE FROM executions WHERE id = 'query.succeeded'";
+    Connection::open(site.path())
+        .unwrap()
+        .execute_batch(sweep)
+        .unwrap();
+    let store = open(site.store(), &service).await;
+    let launch = Launch::new(&workflow!(query, service), "succeeded", json("{}"));
+    store.start(launch).await.unwrap().result().await.unwrap();
+    let calls = service.calls.lock().unwrap();
+    assert!(
+        calls
+            .iter()
+            .any(|call| call.starts_with("query/succeeded#"))
+    );
 }

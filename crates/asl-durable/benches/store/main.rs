@@ -1,4 +1,7 @@
-//! The store's rate beside bare SQLite, the memory of parked executions, and the cost of a replay.
+//! The store's rate beside bare SQLite, the memory of parked executions, the cost of a replay, and
+//! how costs grow. With the argument `growth` it measures only the last.
+
+mod growth;
 
 use std::collections::VecDeque;
 use std::error::Error;
@@ -24,7 +27,7 @@ asl! {
 }
 
 asl! {
-    mod week = { "StartAt": "Sleep", "States": { "Sleep": { "Type": "Wait", "Seconds": 604800, "End": true } } };
+    pub mod week = { "StartAt": "Sleep", "States": { "Sleep": { "Type": "Wait", "Seconds": 604800, "End": true } } };
 }
 
 asl! {
@@ -49,12 +52,15 @@ impl Handler for Echo {
 #[tokio::main]
 async fn main() -> Result {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    // First, since the peak of the process is what is measured.
-    parked(&folder.path().join("parked.db"), 100_000).await?;
-    for (clients, executions) in [(1, 500), (16, 4000), (256, 16_384)] {
-        rate(folder.path(), clients, executions).await?;
+    if !std::env::args().any(|argument| argument == "growth") {
+        // First, since the peak of the process is what is measured.
+        parked(&folder.path().join("parked.db"), 100_000).await?;
+        for (clients, executions) in [(1, 500), (16, 4000), (256, 16_384)] {
+            rate(folder.path(), clients, executions).await?;
+        }
+        [1000, 10_000, 100_000].into_iter().try_for_each(replay)?;
     }
-    [1000, 10_000, 100_000].into_iter().try_for_each(replay)
+    growth::run(folder.path()).await
 }
 
 fn order(number: usize) -> Value {
