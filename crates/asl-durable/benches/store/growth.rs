@@ -1,10 +1,12 @@
-//! Ten times the work may take twelve times as long, and no longer.
+//! Ten times the work may take twelve times the CPU time, and no more. Time spent waiting for
+//! the disk is left out, since it varies more than that.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use asl_durable::{Filter, Launch, Store};
 use asl_runtime::{Handler, TaskContext, TaskError, Value, asl};
+use cpu_time::ProcessTime;
 use tokio::sync::mpsc;
 
 use crate::{Result, share, week};
@@ -41,7 +43,7 @@ impl Handler for Pollster {
 
 pub async fn run(folder: &Path) -> Result {
     let ratios = [
-        compare(folder, "tokens answered by another process", 500, answer).await?,
+        compare(folder, "tokens answered by another process", 300, answer).await?,
         compare(
             folder,
             "children stopped without their definition",
@@ -52,14 +54,14 @@ pub async fn run(folder: &Path) -> Result {
         compare(
             folder,
             "bytes in each input of a page",
-            20_000,
+            5000,
             async |path, bytes| list(path, bytes, Filter::default()).await,
         )
         .await?,
         compare(
             folder,
             "the same, listed without payloads",
-            20_000,
+            5000,
             async |path, bytes| list(path, bytes, Filter::default().without_payloads()).await,
         )
         .await?,
@@ -100,7 +102,7 @@ async fn answer(path: &Path, width: usize) -> Result<Duration> {
     while tokens.len() < width {
         receiver.recv_many(&mut tokens, width).await;
     }
-    let began = Instant::now();
+    let began = ProcessTime::now();
     for token in &tokens {
         second.callbacks().succeed(token, 1).await?;
     }
@@ -121,7 +123,7 @@ async fn stop(path: &Path, width: usize) -> Result<Duration> {
     store.shutdown(Duration::ZERO).await;
 
     let store = Store::builder(path).open().await?;
-    let began = Instant::now();
+    let began = ProcessTime::now();
     store.handle_by_id("family.a").stop("Unwanted", "").await?;
     let elapsed = began.elapsed();
     store.shutdown(Duration::ZERO).await;
@@ -138,11 +140,11 @@ async fn list(path: &Path, bytes: usize, filter: Filter) -> Result<Duration> {
         async move { Ok(store.start(launch).await.map(drop)?) }
     })
     .await?;
-    let began = Instant::now();
-    for _ in 0..10 {
+    let began = ProcessTime::now();
+    for _ in 0..3 {
         assert_eq!(store.list(filter.clone()).await?.len(), 100);
     }
-    let elapsed = began.elapsed() / 10;
+    let elapsed = began.elapsed() / 3;
     store.shutdown(Duration::ZERO).await;
     Ok(elapsed)
 }

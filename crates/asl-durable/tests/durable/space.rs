@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use asl_durable::{ExecutionStatus, Filter, Launch, Store};
-use asl_runtime::{Handler, TaskContext, TaskError, Untyped, Value};
+use asl_runtime::{Handler, TaskContext, TaskError, Untyped, Value, asl};
 use tokio::time::sleep;
 
 use crate::json;
@@ -160,4 +160,40 @@ async fn a_reader_that_pins_the_log_makes_the_store_full_until_it_ends() {
         .result()
         .await
         .unwrap();
+}
+
+asl! {
+    mod race = { "StartAt": "Both", "States": { "Both": { "Type": "Parallel", "End": true, "Branches": [
+        { "StartAt": "Work", "States": { "Work": { "Type": "Task", "Resource": "work", "OutputPath": null, "End": true } } },
+        { "StartAt": "Nap", "States": { "Nap": { "Type": "Wait", "Seconds": 5, "End": true } } }
+    ] } } };
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_result_is_recorded_once_there_is_room_without_calling_its_handler_again() {
+    let (site, workflow) = (Site::new(), race::Workflow::with_handler(Inflater));
+    let store = site
+        .store()
+        .max_bytes(MAX_BYTES)
+        .serve(&workflow)
+        .open()
+        .await
+        .unwrap();
+    let file = rusqlite::Connection::open(site.path()).unwrap();
+    file.execute_batch("CREATE TABLE ballast AS SELECT zeroblob(800000)")
+        .unwrap();
+    let execution = store
+        .start(Launch::new(&workflow, "a", json(r#"{"bytes": 200000}"#)))
+        .await
+        .unwrap();
+    execution.result().await.unwrap_err();
+    sleep(Duration::from_millis(10_500)).await;
+    assert!(execution.describe().await.unwrap().fault.is_some());
+    file.execute_batch("DROP TABLE ballast").unwrap();
+    // Less than the handler takes.
+    sleep(Duration::from_millis(900)).await;
+    assert_eq!(
+        execution.describe().await.unwrap().status,
+        ExecutionStatus::Succeeded
+    );
 }

@@ -181,7 +181,11 @@ impl Scheduler {
     }
 
     /// Keeps an execution out of shared transactions, after its own has failed with `error`.
-    pub fn stall(&mut self, key: Key, results: Vec<(Id, TaskResult)>, error: Error) {
+    pub fn stall(&mut self, key: Key, mut results: Vec<(Id, TaskResult)>, error: Error) {
+        // A request can have brought one that is stalled back into memory, to fail again.
+        if let Some(earlier) = self.stalled.remove(&key) {
+            results.splice(..0, earlier.results);
+        }
         let id = self.tables.head(key).ok().flatten().map(|head| head.id);
         let id = id.unwrap_or_else(|| format!("in row {key}"));
         let stalled = Stalled {

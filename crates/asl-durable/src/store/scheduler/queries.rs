@@ -87,8 +87,8 @@ impl Scheduler {
             // Another process may replay with other limits and settings than this one has.
             if let Some(began) = journal.began.filter(|_| is_owned) {
                 let live = Live::replay(&self.registry, journal, began)?;
-                // An execution is parked only once the results of its tasks are stored.
-                if live.has_tasks() && head.wake.is_none() {
+                // It was parked with no task running and no timer set, so something ended those.
+                if head.wake.is_none() && (live.has_tasks() || live.next_timer().is_some()) {
                     return Err(missing_entries());
                 }
             }
