@@ -217,3 +217,35 @@ fn children_nest_up_to_the_limit() {
     );
     assert!(third(Revision::First).is_ok());
 }
+
+#[cfg(feature = "sqlite")]
+#[tokio::test]
+async fn a_store_serves_others_beside_endless_loops_and_stops_them() {
+    use asl_durable::{ExecutionStatus, Launch};
+
+    let (costly, wide) = (sort::Workflow::new(()), countdowns::Workflow::new(()));
+    let site = crate::store::Site::new();
+    let store = site
+        .store()
+        .serve(&costly)
+        .serve(&wide)
+        .open()
+        .await
+        .unwrap();
+    let mut loops = Vec::new();
+    for launch in [
+        Launch::new(&costly, "endless", json("30000")),
+        Launch::new(&wide, "endless", items([2_000_000_000; 1000])),
+    ] {
+        loops.push(store.start(launch).await.unwrap());
+    }
+    let neighbour = store.start(Launch::new(&costly, "brief", json("0"))).await;
+    assert_eq!(neighbour.unwrap().result().await.unwrap(), json("0"));
+    for endless in loops {
+        endless.stop("Enough", "").await.unwrap();
+        assert_eq!(
+            endless.describe().await.unwrap().status,
+            ExecutionStatus::Aborted
+        );
+    }
+}
