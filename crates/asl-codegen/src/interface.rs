@@ -14,8 +14,8 @@ pub struct Interface {
     pub declarations: Vec<Declaration>,
     /// For a definition written as tokens: the offset of each in its text, and its span, in order.
     pub token_spans: Vec<(usize, Span)>,
-    /// Turns the optimisation passes off, so that tests can compare the two.
-    pub unoptimized: bool,
+    /// Whether its data stays in the declared types.
+    pub typed: bool,
 }
 
 /// A `fn` or `workflow` line.

@@ -33,6 +33,7 @@ mod interface;
 #[doc(hidden)]
 mod ir;
 mod jsonata;
+mod lower;
 #[doc(hidden)]
 mod options;
 #[doc(hidden)]

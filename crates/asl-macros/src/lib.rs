@@ -5,6 +5,7 @@ mod error_names;
 mod hints;
 mod inline;
 mod present;
+mod projection;
 mod shape;
 
 use asl_codegen::__private::{Declared, Options, check, emit, parse_declared};
@@ -60,6 +61,7 @@ use present::Origin;
 ///
 /// | Setting | Effect |
 /// |---|---|
+/// | `typed` | keeps the data in the declared types, at about the cost of hand-written code |
 /// | `dialect = "aws"` | follows the AWS service where it differs from the specification (`"spec"`) |
 /// | `machine = "Name"` | picks a state machine out of a deployment template that holds several |
 /// | `substitute("Key" = "text", ...)` | replaces each `${Key}` before parsing |
@@ -78,7 +80,9 @@ pub fn asl(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 /// It reads the type's `#[serde(...)]` attributes, and has none of its own.
 #[proc_macro_derive(Shape, attributes(serde))]
 pub fn derive_shape(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    shape::derive(&syn::parse_macro_input!(input)).into()
+    let input = syn::parse_macro_input!(input);
+    let (form, projection) = (shape::derive(&input), projection::derive(&input));
+    quote!(#form #projection).into()
 }
 
 /// Makes each variant of an enum the name of an error, for `Retry` and `Catch` to be checked against.

@@ -13,8 +13,8 @@ pub use crate::__constant as constant;
 #[cfg(feature = "regex")]
 pub use crate::eval::Regex;
 pub use crate::eval::{
-    Constant, Lookup, Matches, PathStep as Step, Site, array, choice, compare_loosely, fuse,
-    intrinsic, key, object, text,
+    Constant, Lookup, Matches, PathStep as Step, Site, array, choice, compare_loosely, intrinsic,
+    key, object, text,
 };
 #[cfg(feature = "jsonata")]
 pub use asl_jsonata as jsonata;
@@ -23,10 +23,33 @@ pub use std::cmp::Ordering;
 
 // Calling the methods of `Tasks`.
 pub use crate::handler::{
-    Dispatch, Spawnable as Detach, argument, belongs_to, deferred, fits, method, no_method, result,
-    without_data,
+    Dispatch, Spawnable as Detach, argument, belongs_to, borrowing_argument, deferred, fits,
+    method, no_method, result, without_data,
 };
 pub use crate::workflow::NoSettings;
+
+/// What the code of a module that is `#[asl(typed)]` names.
+pub mod typed {
+    pub use asl_projection::{Keep, Lent, Part, Slot, Target, Unprojected};
+
+    pub use crate::__launch_with as launch_with;
+    pub use crate::typed::{
+        END, Ended, Handlers, Iteration, Operands, Perform, Scope, Step, Stop, Thread,
+        array_length, compare_numbers, compare_strings, lambda_envelope, math_add,
+    };
+    #[cfg(feature = "jsonata")]
+    pub use crate::typed::{Names, Scalar, count};
+    pub use crate::workflow::steps::steps;
+    pub use crate::workflow::typed::{Top, run, spawn};
+}
+
+/// What the projections of `derive(Shape)` name. The prelude's items may be hidden where those stand.
+pub mod projection {
+    pub use std::option::Option::{self, None, Some};
+    pub use std::primitive::{bool, str, u8};
+
+    pub use asl_projection::{Build, Part, Project, Reader, Serialized, Writer};
+}
 
 /// The forms of types, and assertions about them.
 pub mod shape {

@@ -75,6 +75,11 @@ impl Budget {
         self.left.store(self.left.load(Relaxed) - units, Relaxed);
     }
 
+    #[inline]
+    pub(crate) fn is_spent(&self) -> bool {
+        self.left.load(Relaxed) <= 0
+    }
+
     /// Pays for the next state, or pauses if nothing is left.
     #[inline]
     pub fn poll_charge(&self, units: usize) -> Poll<()> {

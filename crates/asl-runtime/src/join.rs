@@ -31,6 +31,12 @@ pub const fn ends_turn(step: u64) -> bool {
     step.is_multiple_of(STATES_PER_TURN)
 }
 
+/// The first step after `step` that ends a turn.
+#[inline]
+pub const fn turn_end(step: u64) -> u64 {
+    (step / STATES_PER_TURN + 1) * STATES_PER_TURN
+}
+
 /// The members that have had to wait. `M` is whatever the caller's `poll` needs to run one, and
 /// `shared` is what it needs for all of them, which may be just a `&Budget`.
 pub struct Join<M> {

@@ -80,6 +80,8 @@ mod shape;
 mod sync;
 #[cfg(feature = "testing")]
 pub mod testing;
+#[doc(hidden)]
+mod typed;
 pub mod value;
 mod workflow;
 
@@ -98,7 +100,8 @@ pub use object_store;
 pub use shape::Shape;
 pub use value::Value;
 pub use workflow::{
-    BuildError, Builder, Execution, ExecutionBuilder, Handle, HandledBy, Machine, Run, Workflow,
+    BuildError, Builder, Execution, ExecutionBuilder, Handle, HandledBy, Machine, Run, Steps,
+    TypedMachine, Workflow,
 };
 
 /// Includes a module that `asl_codegen` generated in the build script, given its name.

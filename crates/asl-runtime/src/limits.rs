@@ -113,6 +113,12 @@ impl Limits {
         payload.json_len() <= self.payload_bytes && payload.depth() <= MAX_DEPTH
     }
 
+    /// Whether a history of `events` has no room for another and the last.
+    #[inline]
+    pub(crate) fn has_no_room_for_event(&self, events: u64) -> bool {
+        self.history_events.is_some_and(|limit| events + 1 >= limit)
+    }
+
     /// Says why `payload` is not admitted.
     #[cold]
     pub(crate) fn excess(&self, what: &str, payload: &Value) -> String {

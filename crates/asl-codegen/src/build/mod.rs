@@ -53,7 +53,7 @@ pub struct Config {
     levels: Vec<(String, Level)>,
     declarations: Vec<String>,
     out_dir: Option<PathBuf>,
-    unoptimized: bool,
+    typed: bool,
 }
 
 impl Config {
@@ -119,10 +119,10 @@ impl Config {
         self
     }
 
-    /// Turns the optimisation passes off, so that tests can compare the two. Not a stable API.
-    #[doc(hidden)]
-    pub fn __unoptimized(&mut self, unoptimized: bool) -> &mut Self {
-        self.unoptimized = unoptimized;
+    /// With `true`, every module is as if it were `#[asl(typed)]`: its data stays in the declared
+    /// types.
+    pub fn typed(&mut self, typed: bool) -> &mut Self {
+        self.typed = typed;
         self
     }
 
@@ -151,7 +151,7 @@ impl Config {
         }
         let mut modules = plan::modules(&files, &self.declarations, &options, &mut problems);
         for module in &mut modules {
-            module.interface.unoptimized |= self.unoptimized;
+            module.interface.typed |= self.typed;
             if let Err(problem) = compile_module(module, &out_dir) {
                 problems.push(problem);
             }

@@ -81,7 +81,7 @@ impl Interface {
             data: None,
             declarations: Vec::new(),
             token_spans: Vec::new(),
-            unoptimized: false,
+            typed: false,
         }
     }
 }

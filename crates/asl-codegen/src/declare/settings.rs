@@ -70,9 +70,9 @@ fn apply_one(setting: &Meta, declared: &mut Declared) -> syn::Result<()> {
         "allow" => set_levels(setting, options, Level::Allow)?,
         "warn" => set_levels(setting, options, Level::Warn)?,
         "deny" => set_levels(setting, options, Level::Deny)?,
-        "__unoptimized" => declared.interface.unoptimized = true,
+        "typed" => declared.interface.typed = setting.require_path_only().map(|_| true)?,
         _ => {
-            let message = "expected `dialect`, `machine`, `substitute`, `placeholders`, `allow`, `warn` or `deny`";
+            let message = "expected `typed`, `dialect`, `machine`, `substitute`, `placeholders`, `allow`, `warn` or `deny`";
             return Err(Error::new_spanned(setting.path(), message));
         }
     }

@@ -177,6 +177,9 @@ codes! {
 
     UnknownError "unknown-error" Lint(Warn)
     "An `ErrorEquals` names an error that is no variant of the enum that the handler declares with `#[errors(...)]`, so it never matches. It needs your types, so only rustc reports it; in a typed module it is denied."
+
+    UntypedState "untyped-state" Lint(Allow)
+    "A module that is `#[asl(typed)]` has no typed code for this state. An execution that reaches it turns its data into `Value`s, and runs the rest of that machine, branch or iteration on the driver. The result is the same, and the cost is that of a module without the setting."
 }
 
 impl Code {

@@ -23,6 +23,7 @@ pub fn module_docs(machine: Option<&Machine>, interface: &Interface) -> TokenStr
     )
 }
 
+/// The trait `Tasks`, for the module `declared`, where any short name may be the user's.
 pub fn tasks(machine: Option<&Machine>, methods: &Methods<'_>) -> TokenStream {
     let declarations = methods.methods.iter().map(|method| {
         let (attributes, docs, signature) = (
@@ -35,7 +36,7 @@ pub fn tasks(machine: Option<&Machine>, methods: &Methods<'_>) -> TokenStream {
     let forwards: Vec<_> = (methods.methods.iter())
         .map(|method| {
             let (name, signature) = (&method.name, signature(method));
-            quote!(#signature { T::#name(self, input, cx) })
+            quote!(#signature { __T::#name(self, input, cx) })
         })
         .collect();
     let unit = methods
@@ -44,17 +45,18 @@ pub fn tasks(machine: Option<&Machine>, methods: &Methods<'_>) -> TokenStream {
         .then(|| quote!(impl Tasks for () {}));
     quote! {
         /// The handlers of this workflow's Task states.
-        pub trait Tasks: Send + Sync {
+        #[allow(non_snake_case, clippy::wrong_self_convention, reason = "the names come from the definition")]
+        pub trait Tasks: ::core::marker::Send + ::core::marker::Sync {
             #(#declarations)*
         }
 
         #unit
 
-        impl<T: Tasks> Tasks for &T {
+        impl<__T: Tasks> Tasks for &__T {
             #(#forwards)*
         }
 
-        impl<T: Tasks> Tasks for ::std::sync::Arc<T> {
+        impl<__T: Tasks> Tasks for ::std::sync::Arc<__T> {
             #(#forwards)*
         }
     }
@@ -62,15 +64,19 @@ pub fn tasks(machine: Option<&Machine>, methods: &Methods<'_>) -> TokenStream {
 
 fn signature(method: &Method<'_>) -> TokenStream {
     let name = &method.name;
-    let [input, output] = types::of_method(method);
+    let written = |it: &syn::Type| types::from_outside(it.to_token_stream());
+    let value = || quote!(super::Value);
+    let (input, output) =
+        (method.types).map_or_else(|| (value(), value()), |it| (written(it.0), written(it.1)));
     let output = if method.sends_token {
         quote!(())
     } else {
         output
     };
-    let error = types::error_of(method);
+    let error = method.errors.map_or(quote!(super::TaskError), written);
     quote! {
-        fn #name(&self, input: #input, cx: TaskContext<'_, Data>) -> impl ::core::future::Future<Output = Result<#output, #error>> + Send
+        fn #name(&self, input: #input, cx: super::TaskContext<'_, super::Data>)
+            -> impl ::core::future::Future<Output = ::core::result::Result<#output, #error>> + ::core::marker::Send
     }
 }
 
@@ -127,8 +133,12 @@ pub fn skeleton(machine: &Machine, interface: &Interface, methods: &Methods<'_>)
     }
 }
 
-/// `State`, an enum for each branch and Map body, and `Machine`.
-pub fn state_enums(machine: Option<&Machine>) -> TokenStream {
+/// An enum for each scope, and `Machine`. A typed module has another `State`, and calls this one
+/// `UntypedState`.
+pub fn state_enums(machine: Option<&Machine>, is_typed: bool) -> TokenStream {
+    let top = format_ident!("{}", if is_typed { "UntypedState" } else { "State" });
+    let marker =
+        |enums: &TokenStream, at_index: &TokenStream| marker(enums, at_index, &top, is_typed);
     let Some(machine) = machine.filter(|machine| {
         machine
             .scopes
@@ -138,7 +148,13 @@ pub fn state_enums(machine: Option<&Machine>) -> TokenStream {
         return marker(
             &quote!(
                 #[derive(Clone, Debug, PartialEq, Eq)]
-                pub enum State {}
+                pub enum #top {}
+
+                impl #top {
+                    fn name(&self) -> &'static str {
+                        match *self {}
+                    }
+                }
             ),
             &quote!(unreachable!("{index} {input}")),
         );
@@ -146,11 +162,10 @@ pub fn state_enums(machine: Option<&Machine>) -> TokenStream {
     let (titles, summaries): (Vec<_>, Vec<_>) = (0..machine.scopes.len())
         .map(|scope| describe(machine, ScopeId(scope)))
         .unzip();
-    let enums = (names::types(&titles)
-        .into_iter()
-        .zip(summaries)
-        .zip(&machine.scopes))
-    .map(|((name, summary), scope)| state_enum(machine, scope, &name, &summary));
+    let mut names = names::types(&titles);
+    names[0] = top.clone();
+    let enums = (names.into_iter().zip(summaries).zip(&machine.scopes))
+        .map(|((name, summary), scope)| state_enum(machine, scope, &name, &summary));
     let variants = variants(machine, &machine[ScopeId::TOP]);
     let patterns = (0..variants.len()).map(|index| {
         if index + 1 == variants.len() {
@@ -161,11 +176,21 @@ pub fn state_enums(machine: Option<&Machine>) -> TokenStream {
     });
     marker(
         &enums.collect(),
-        &quote!(match index { #(#patterns => State::#variants(input),)* }),
+        &quote!(match index { #(#patterns => #top::#variants(input),)* }),
     )
 }
 
-fn marker(enums: &TokenStream, state_at_index: &TokenStream) -> TokenStream {
+fn marker(
+    enums: &TokenStream,
+    state_at_index: &TokenStream,
+    state: &Ident,
+    is_typed: bool,
+) -> TokenStream {
+    let is_typed = is_typed.then(|| {
+        quote!(
+            const IS_TYPED: bool = true;
+        )
+    });
     quote! {
         #enums
 
@@ -177,14 +202,16 @@ fn marker(enums: &TokenStream, state_at_index: &TokenStream) -> TokenStream {
             type Input = Input;
             type Output = Output;
             type Data = Data;
-            type State = State;
+            type State = #state;
+
+            #is_typed
 
             fn definition() -> &'static rt::Definition {
                 &DEFINITION
             }
 
-            #[allow(clippy::match_single_binding, reason = "a machine may have one state")]
-            fn state(index: usize, input: Value) -> State {
+            #[allow(clippy::match_single_binding, clippy::too_many_lines, reason = "a machine may have one state, or many")]
+            fn state(index: usize, input: Value) -> #state {
                 #state_at_index
             }
         }
@@ -192,7 +219,7 @@ fn marker(enums: &TokenStream, state_at_index: &TokenStream) -> TokenStream {
 }
 
 /// The words of a scope's enum's name, and its summary.
-fn describe(machine: &Machine, scope: ScopeId) -> (String, String) {
+pub fn describe(machine: &Machine, scope: ScopeId) -> (String, String) {
     let Some(owner) = machine[scope].owner.map(|owner| &machine[owner]) else {
         return (
             "State".to_owned(),
@@ -246,10 +273,12 @@ fn state_enum(machine: &Machine, scope: &Scope, name: &Ident, summary: &str) -> 
     quote! {
         #docs
         #[derive(Clone, Debug, PartialEq, Eq)]
+        #[allow(non_camel_case_types, clippy::enum_variant_names, reason = "the names come from the definition")]
         pub enum #name {
             #(#variant_docs #variants(Value),)*
         }
 
+        #[allow(clippy::too_many_lines, reason = "a scope may have many states")]
         impl #name {
             /// The state's name in the definition.
             #[must_use]

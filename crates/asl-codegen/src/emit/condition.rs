@@ -9,18 +9,14 @@ use crate::ir::{Comparable, Condition, Expr, ExprKind, Order, Path, Root, TypeTe
 impl Scope<'_, '_> {
     /// Code of type `bool`.
     pub fn condition(&mut self, condition: &Condition, field: &str) -> TokenStream {
+        logic(condition, &mut |test| self.test(test, field))
+    }
+
+    /// A rule that is made of no others.
+    fn test(&mut self, condition: &Condition, field: &str) -> TokenStream {
         match condition {
-            Condition::And(parts) | Condition::Or(parts) => {
-                let is_and = matches!(condition, Condition::And(_));
-                let parts: Vec<_> = parts
-                    .iter()
-                    .map(|part| self.condition(part, field))
-                    .collect();
-                balanced(&parts, &if is_and { quote!(&&) } else { quote!(||) })
-            }
-            Condition::Not(inner) => {
-                let inner = self.condition(inner, field);
-                quote!(!(#inner))
+            Condition::And(_) | Condition::Or(_) | Condition::Not(_) => {
+                self.condition(condition, field)
             }
             Condition::Compare {
                 variable,
@@ -93,6 +89,25 @@ impl Scope<'_, '_> {
         };
         let (operand, test) = (self.borrowed(operand, ""), ordering_test(order));
         quote!(rt::choice::#function(#value, #operand).is_some_and(#test))
+    }
+}
+
+/// Code of type `bool` for `And`, `Or` and `Not`, around the code that `test` gives for other rules.
+pub fn logic<'m>(
+    condition: &'m Condition,
+    test: &mut dyn FnMut(&'m Condition) -> TokenStream,
+) -> TokenStream {
+    match condition {
+        Condition::And(parts) | Condition::Or(parts) => {
+            let is_and = matches!(condition, Condition::And(_));
+            let parts: Vec<_> = parts.iter().map(|part| logic(part, test)).collect();
+            balanced(&parts, &if is_and { quote!(&&) } else { quote!(||) })
+        }
+        Condition::Not(inner) => {
+            let inner = logic(inner, test);
+            quote!(!(#inner))
+        }
+        _ => test(condition),
     }
 }
 

@@ -4,13 +4,14 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use super::methods::{Method, Methods};
-use super::types;
+use super::table::Table;
+use super::types::{self, Passing};
 use crate::interface::Interface;
 
 /// rustc's cost for an async function grows faster than its number of awaits.
-const ARMS_PER_FUNCTION: usize = 32;
+pub const ARMS_PER_FUNCTION: usize = 32;
 
-pub fn impls(interface: &Interface, methods: &Methods<'_>, has_settings: bool) -> TokenStream {
+pub fn impls(interface: &Interface, methods: &Methods<'_>, table: &Table) -> TokenStream {
     // A machine that declares no `Data` can be the child of one that does.
     let (generics, data, own_context) = match interface.data {
         Some(_) => (quote!(H), quote!(Data), None),
@@ -47,19 +48,23 @@ pub fn impls(interface: &Interface, methods: &Methods<'_>, has_settings: bool) -
     let (body, functions) = route(&methods.methods);
     let machines = children.iter().map(|[machine, ..]| machine);
     // `for<'a>` keeps a bound that does not hold from being an error here.
-    let no_settings = (!has_settings).then(|| quote!(impl rt::NoSettings for Machine where #(for<'a> declared::#machines: rt::NoSettings,)* {}));
+    let no_settings = (!table.has_settings).then(|| quote!(impl rt::NoSettings for Machine where #(for<'a> declared::#machines: rt::NoSettings,)* {}));
+    let typed =
+        (table.has_typed_code).then(|| quote!(rt::typed::launch_with!(typed::top::Frame, H);));
     quote! {
         #no_settings
 
         impl<H> ::asl_runtime::HandledBy<H> for Machine where #machine_bounds {
             type Dispatch = Dispatcher;
+
+            #typed
         }
 
         #[doc(hidden)]
         #[derive(Debug)]
         pub struct Dispatcher;
 
-        #[allow(unused_variables, clippy::match_single_binding, clippy::single_match_else, reason = "there may be few methods, or none")]
+        #[allow(unused_variables, clippy::match_single_binding, clippy::single_match_else, clippy::too_many_lines, reason = "there may be many methods, or none")]
         impl<#generics> rt::Dispatch<H, #data> for Dispatcher where #dispatch_bounds {
             #detach
 
@@ -95,6 +100,7 @@ fn route(methods: &[Method<'_>]) -> (TokenStream, TokenStream) {
         );
         outer.extend(quote!(#first..#end => #name(tasks, input, cx).await,));
         functions.extend(quote! {
+            #[allow(clippy::too_many_lines, reason = "it has many methods")]
             async fn #name(tasks: &impl Tasks, input: Value, cx: TaskContext<'_, Data>) -> Result<Value, TaskError> {
                 #body
             }
@@ -106,8 +112,16 @@ fn route(methods: &[Method<'_>]) -> (TokenStream, TokenStream) {
 fn arm((index, method): (usize, &Method<'_>)) -> TokenStream {
     let (index, name) = (Literal::usize_unsuffixed(index), &method.name);
     let into_task_error = types::into_task_error(method);
+    let argument = match Passing::of(method) {
+        Passing::Owned => quote!(rt::argument(input, cx)?),
+        Passing::Borrowing => quote!(rt::borrowing_argument(&input, cx)?),
+        Passing::Reference => {
+            let [owned, _] = types::of_method(method);
+            quote!(&rt::argument::<#owned, _>(input, cx)?)
+        }
+    };
     // By its path, so that a method named like one of the reference's own, such as `clone`, is found.
-    let call = quote!(Tasks::#name(tasks, rt::argument(input, cx)?, cx).await #into_task_error);
+    let call = quote!(Tasks::#name(tasks, #argument, cx).await #into_task_error);
     if method.sends_token {
         quote!(#index => #call.map(|()| rt::deferred(cx)),)
     } else {

@@ -170,7 +170,7 @@ impl<'u> Scope<'_, 'u> {
     /// Code of type `Option<&Value>` for a variable, if a scope that this one can see assigns it.
     pub fn workflow_variable(&self, name: &str) -> Option<TokenStream> {
         self.unit.machine.can_read(self.state.scope, name).then(|| {
-            let slot = Literal::usize_unsuffixed(self.unit.slots[name]);
+            let slot = self.unit.slot(name);
             quote!(cx.variable(#slot))
         })
     }
@@ -193,6 +193,7 @@ impl Bindings for Scope<'_, '_> {
             [_, ..] => (quote!(None::<&Value>), 1),
             [] => {
                 self.unit.reads_context = true;
+                self.unit.reads_execution_input = true;
                 let result = self
                     .result
                     .map(|name| quote!((rt::key(#name), result.clone())));
@@ -216,12 +217,16 @@ fn constant(expr: &Expr) -> Option<TokenStream> {
         ExprKind::String(text) => text.len() > INLINE_BYTES,
         kind => matches!(kind, ExprKind::Array(_) | ExprKind::Object(_)),
     };
-    let mut json = String::new();
-    allocates.then(|| write_json(expr, &mut json))??;
+    let json = allocates.then(|| json_of(expr))??;
     Some(quote!(rt::constant!(#json)))
 }
 
-/// Gives `None` unless `expr` is a literal throughout.
+/// `None` unless `expr` is a literal throughout.
+pub fn json_of(expr: &Expr) -> Option<String> {
+    let mut json = String::new();
+    write_json(expr, &mut json).map(|()| json)
+}
+
 fn write_json(expr: &Expr, out: &mut String) -> Option<()> {
     let comma = |index| if index > 0 { "," } else { "" };
     match &expr.kind {

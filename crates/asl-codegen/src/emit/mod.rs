@@ -7,7 +7,6 @@ mod dispatch;
 mod docs;
 mod exit;
 mod expr;
-mod fuse;
 mod map;
 pub(crate) mod methods;
 pub(crate) mod names;
@@ -15,6 +14,8 @@ mod path;
 mod state;
 mod table;
 mod test_support;
+mod tokens;
+mod typed;
 mod types;
 
 use proc_macro2::TokenStream;
@@ -43,7 +44,11 @@ pub fn module(
 /// The module without its states, to stand beside errors so that they cause no others.
 pub fn outline(machine: Option<&Machine>, interface: &Interface) -> TokenStream {
     let methods = Methods::guess(machine, interface);
-    wrap(machine, interface, &methods, table::empty())
+    let mut table = table::empty();
+    table
+        .code
+        .extend(interface.typed.then(|| typed::outline(machine)));
+    wrap(machine, interface, &methods, table)
 }
 
 /// An `impl Tasks` to fill in.
@@ -68,11 +73,10 @@ fn wrap(
         ..
     } = interface;
     let docs = api::module_docs(machine, interface);
-    let types = types::aliases(interface, methods);
-    let tasks = api::tasks(machine, methods);
-    let states = api::state_enums(machine);
-    let dispatch = dispatch::impls(interface, methods, table.has_settings);
     let test_support = test_support::emit(methods);
+    let types = types::aliases(interface, methods, &api::tasks(machine, methods));
+    let states = api::state_enums(machine, interface.typed);
+    let dispatch = dispatch::impls(interface, methods, &table);
     let code = table.code;
     quote! {
         #docs
@@ -80,22 +84,15 @@ fn wrap(
         #[allow(dead_code, unreachable_pub, reason = "a program may use only part of a workflow's API")]
         #[allow(private_interfaces, private_bounds, reason = "the declared types may be private")]
         #[allow(
-            non_camel_case_types,
-            non_snake_case,
             clippy::doc_markdown,
-            clippy::enum_variant_names,
             clippy::too_long_first_doc_paragraph,
-            clippy::too_many_lines,
-            clippy::unreadable_literal,
-            clippy::wrong_self_convention,
             rustdoc::bare_urls,
-            reason = "names, comments, numbers and lengths come from the definition"
+            reason = "the comments come from the definition"
         )]
         #visibility mod #name {
             use ::asl_runtime::{__private as rt, TaskContext, TaskError, Value};
 
             #types
-            #tasks
             #states
             #dispatch
             #code

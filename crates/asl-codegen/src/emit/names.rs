@@ -10,7 +10,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use heck::{ToSnakeCase, ToUpperCamelCase};
+use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span};
 
 const KEYWORDS: [&str; 52] = [
@@ -32,6 +32,13 @@ pub fn types<S: AsRef<str>>(names: &[S]) -> Vec<Ident> {
 pub fn functions<S: AsRef<str>>(names: &[S], prefix: &str, reserved: &[&str]) -> Vec<Ident> {
     distinct(names, "_", reserved, |words| {
         valid(words.to_snake_case(), prefix, "_")
+    })
+}
+
+/// `totalCents` becomes `TOTAL_CENTS`.
+pub fn constants<S: AsRef<str>>(names: &[S], prefix: &str) -> Vec<Ident> {
+    distinct(names, "_", &[], |words| {
+        valid(words.to_shouty_snake_case(), prefix, "_")
     })
 }
 

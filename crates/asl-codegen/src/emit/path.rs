@@ -86,6 +86,8 @@ impl Scope<'_, '_> {
             [] => (quote!(Some(&cx.context())), 0),
         };
         self.unit.reads_context = true;
+        self.unit.reads_execution_input |=
+            matches!(members, [] | ["Execution"] | ["Execution", "Input", ..]);
         (code, covered)
     }
 

@@ -8,21 +8,24 @@ use super::docs::doc;
 use super::expr::Scope;
 use super::methods::Callee;
 use super::table::{Unit, optional};
-use super::{fuse, map, types};
+use super::{exit, map, types};
 use crate::ir::{
-    Choice, Envelope, Expr, ExprKind, Kind, Language, PathField, Pattern, Retrier, State, StateId,
-    Target, Task, Wait,
+    Choice, Envelope, Expr, ExprKind, Kind, Language, Pattern, Retrier, State, StateId, Target,
+    Task, Wait,
 };
+use crate::lower::{Exit, Lowered, Operand, Source, lower};
 
 /// Collects the items of one state's module.
 pub struct Module<'a, 'u> {
     pub scope: Scope<'a, 'u>,
     pub items: TokenStream,
+    lowered: &'a Lowered<'u>,
 }
 
 /// The items of a state's module, and its `rt::Kind` as seen from outside that.
 pub fn emit(unit: &mut Unit<'_>, id: StateId, name: &Ident) -> (TokenStream, TokenStream) {
     let state = &unit.machine[id];
+    let lowered = &lower(state);
     let scope = Scope {
         unit,
         state,
@@ -33,16 +36,15 @@ pub fn emit(unit: &mut Unit<'_>, id: StateId, name: &Ident) -> (TokenStream, Tok
     let mut module = Module {
         scope,
         items: TokenStream::new(),
+        lowered,
     };
     let kind = match &state.kind {
-        Kind::Pass(result) => {
-            let body = module.pass(result.as_ref());
-            module.transform(&body);
+        Kind::Pass(_) => {
+            module.pass();
             quote!(Pass(#name::run))
         }
         Kind::Choice(choice) => {
-            let (skip, body) = (fuse::loops(&mut module, id), module.choice(choice));
-            module.transform(&quote!(#skip #body));
+            module.choice(choice);
             let (rules, has_default) = (
                 Literal::usize_unsuffixed(choice.rules.len()),
                 state.exit.next.is_some(),
@@ -50,7 +52,7 @@ pub fn emit(unit: &mut Unit<'_>, id: StateId, name: &Ident) -> (TokenStream, Tok
             quote!(Choice { choose: #name::run, rules: #rules, has_default: #has_default })
         }
         Kind::Succeed => {
-            module.pass_through();
+            module.pass();
             quote!(Succeed(#name::run))
         }
         Kind::Fail { error, cause } => {
@@ -74,7 +76,7 @@ pub fn emit(unit: &mut Unit<'_>, id: StateId, name: &Ident) -> (TokenStream, Tok
             quote!(Task(&#name::WORK, &#name::TASK))
         }
         Kind::Parallel(branches) => {
-            module.work(state.parameters.as_ref());
+            module.work(&lowered.argument);
             let unit = &module.scope.unit;
             let starts = branches
                 .iter()
@@ -85,7 +87,7 @@ pub fn emit(unit: &mut Unit<'_>, id: StateId, name: &Ident) -> (TokenStream, Tok
             quote!(Parallel(&#name::WORK, #name::BRANCHES))
         }
         Kind::Map(map) => {
-            module.work(None);
+            module.work(&lowered.argument);
             map::emit(&mut module, map);
             quote!(Map(&#name::WORK, &#name::MAP))
         }
@@ -156,10 +158,25 @@ impl<'u> Module<'_, 'u> {
         name
     }
 
-    fn input_path(&mut self) -> TokenStream {
-        let field = &self.state().input_path;
-        let value = self.scope.reading(quote!(input)).select(field);
-        optional(value.map(|value| self.add_eval("InputPath", &value)))
+    /// An `Option<rt::Eval>`, which is `None` if the operand changes nothing.
+    fn optional_eval(&mut self, operand: Option<&Operand<'_>>) -> TokenStream {
+        let operand = operand.filter(|it| !matches!(it.source, Source::Whole));
+        optional(operand.map(|operand| {
+            let value = self.scope.reading(quote!(input)).source(operand);
+            self.add_eval(&operand.field, &value)
+        }))
+    }
+
+    /// The statement that sets `input`, if there is an `InputPath`.
+    fn select_input(&mut self) -> Option<TokenStream> {
+        let value = self.scope.operand(self.lowered.input.as_ref()?);
+        Some(quote!(let input = #value;))
+    }
+
+    /// The body of a function that takes an exit.
+    fn leave(&mut self, exit: &Exit<'_>) -> TokenStream {
+        let (operations, next) = (self.scope.exit(exit), self.scope.next(exit));
+        quote!(#operations #next)
     }
 
     fn transform(&mut self, body: &TokenStream) {
@@ -170,76 +187,39 @@ impl<'u> Module<'_, 'u> {
         });
     }
 
-    /// For the states that have no result.
-    fn pass_through(&mut self) {
-        let State {
-            input_path, exit, ..
-        } = self.state();
-        let (input, output, next) = (
-            self.scope.narrow(input_path),
-            self.scope.exit(exit, None, ""),
-            self.scope.next(exit),
-        );
-        self.transform(&quote!(#input #output #next));
+    /// For the states that only work on their data.
+    fn pass(&mut self) {
+        let (input, exit) = (self.select_input(), self.leave(&self.lowered.exit));
+        self.transform(&quote!(#input #exit));
     }
 
-    fn pass(&mut self, result: Option<&Expr>) -> TokenStream {
-        let State {
-            input_path,
-            parameters,
-            exit,
-            ..
-        } = self.state();
-        let selected = self.scope.select(input_path);
-        let result = match (result.or(parameters.as_ref()), selected) {
-            (Some(template), Some(selected)) => {
-                let result = self
-                    .scope
-                    .reading(quote!(&input))
-                    .owned(template, "Parameters");
-                Some(quote!({ let input = #selected; #result }))
-            }
-            (Some(template), None) => Some(self.scope.owned(template, "Parameters")),
-            (None, None) if matches!(exit.result_path, PathField::Path(_)) => {
-                Some(quote!(data.clone()))
-            }
-            (None, selected) => selected,
-        };
-        self.scope.result = result.is_some().then_some("result");
-        let result = result.map(|result| quote!(let result = #result;));
-        let (output, next) = (self.scope.exit(exit, None, ""), self.scope.next(exit));
-        quote!(#result #output #next)
-    }
-
-    fn choice(&mut self, choice: &Choice) -> TokenStream {
-        let State {
-            input_path, exit, ..
-        } = self.state();
-        let mut body = self.scope.narrow(input_path).unwrap_or_default();
-        for (index, rule) in choice.rules.iter().enumerate() {
-            let prefix = format!("Choices[{index}]/");
-            let condition = self
-                .scope
+    fn choice(&mut self, choice: &Choice) {
+        let lowered = self.lowered;
+        let mut body = self.select_input().unwrap_or_default();
+        for (index, (rule, exit)) in choice.rules.iter().zip(&lowered.rules).enumerate() {
+            let condition = (self.scope)
+                .reading(exit::borrowed(lowered.effective_input()))
                 .at("Choice")
-                .condition(&rule.condition, &format!("{prefix}Condition"));
-            let output = self.scope.exit(&rule.exit, None, &prefix);
+                .condition(&rule.condition, &format!("Choices[{index}]/Condition"));
+            let output = self.scope.exit(exit);
             let (index, next) = (
                 Literal::usize_unsuffixed(index),
-                rule.exit.next.map(|next| self.scope.unit.id(next)),
+                exit.next.map(|next| self.scope.unit.id(next)),
             );
             body.extend(
                 quote!(if #condition { #output return Ok(rt::Next::by_rule(#index, #next)); }),
             );
         }
-        if exit.next.is_none() {
-            return quote!(#body Err(cx.no_choice_matched()));
-        }
-        let (output, next) = (self.scope.exit(exit, None, ""), self.scope.next(exit));
-        quote!(#body #output #next)
+        body.extend(if lowered.exit.next.is_some() {
+            self.leave(&lowered.exit)
+        } else {
+            quote!(Err(cx.no_choice_matched()))
+        });
+        self.transform(&body);
     }
 
     fn wait(&mut self, wait: &Wait) {
-        let select = self.input_path();
+        let select = self.optional_eval(self.lowered.input.as_ref());
         let (variant, value) = match wait {
             Wait::Seconds(seconds) => (quote!(Seconds), self.amount("Seconds", seconds)),
             Wait::Timestamp(timestamp) => (
@@ -247,50 +227,32 @@ impl<'u> Module<'_, 'u> {
                 self.field("Timestamp", "Other", timestamp),
             ),
         };
-        self.pass_through();
+        self.pass();
         self.items.extend(quote!(pub static WAIT: rt::Wait = rt::Wait { select: #select, until: rt::Until::#variant(#value), exit: run };));
     }
 
     /// What Task, Parallel and Map share.
-    fn work(&mut self, parameters: Option<&Expr>) {
-        let state = self.state();
-        let (select, parameters) = (
-            self.input_path(),
-            self.template(self.parameters_field(), parameters),
-        );
-        self.scope.result = Some("result");
-        let (output, next) = (
-            self.scope
-                .exit(&state.exit, state.result_selector.as_ref(), ""),
-            self.scope.next(&state.exit),
-        );
-        self.finish(&format_ident!("finish"), &quote!(#output #next));
-        self.scope.result = Some("errorOutput");
+    fn work(&mut self, argument: &Operand<'_>) {
+        let (state, lowered) = (self.state(), self.lowered);
+        let select = self.optional_eval(lowered.input.as_ref());
+        let parameters = self.optional_eval(Some(argument));
+        self.finish(&format_ident!("finish"), &lowered.exit);
         let mut catchers = Vec::new();
-        for (index, catcher) in state.catch.iter().enumerate() {
+        for (index, (catcher, exit)) in state.catch.iter().zip(&lowered.catchers).enumerate() {
             let (name, errors) = (format_ident!("catch_{index}"), &catcher.errors);
-            let (output, next) = (
-                self.scope
-                    .exit(&catcher.exit, None, &format!("Catch[{index}]/")),
-                self.scope.next(&catcher.exit),
-            );
-            self.items.extend(
-                catcher
-                    .comment
-                    .as_deref()
-                    .map(|comment| doc("A catcher.", Some(comment))),
-            );
-            self.finish(&name, &quote!(#output #next));
+            let comment = catcher.comment.as_deref();
+            (self.items).extend(comment.map(|comment| doc("A catcher.", Some(comment))));
+            self.finish(&name, exit);
             catchers.push(quote!(rt::Catcher { errors: &[#(#errors),*], finish: #name }));
         }
-        self.scope.result = None;
         let retriers = state.retry.iter().map(retrier);
         self.items.extend(quote! {
             pub static WORK: rt::Work = rt::Work { select: #select, parameters: #parameters, finish, retry: &[#(#retriers),*], catch: &[#(#catchers),*] };
         });
     }
 
-    fn finish(&mut self, name: &Ident, body: &TokenStream) {
+    fn finish(&mut self, name: &Ident, exit: &Exit<'_>) {
+        let body = self.leave(exit);
         self.items.extend(quote! {
             fn #name(cx: &mut rt::Cx<'_>, data: &mut Value, result: Value) -> Result<rt::Next, rt::Failure> {
                 #body
@@ -327,7 +289,10 @@ impl<'u> Module<'_, 'u> {
                 )
             }
         };
-        self.work(parameters.as_ref());
+        self.work(&Operand {
+            source: parameters.as_ref().map_or(Source::Whole, Source::Template),
+            ..self.lowered.argument.clone()
+        });
         let service = match task.resource.target {
             Target::Function(_) => quote!(Function),
             Target::Activity(_) => quote!(Activity),

@@ -8,7 +8,8 @@ use syn::ext::IdentExt;
 
 use super::docs::{doc, plain};
 use super::methods::Methods;
-use super::{names, state, types};
+pub use super::tokens::optional;
+use super::{names, state, typed, types};
 use crate::Dialect;
 use crate::interface::Interface;
 use crate::ir::{Language, Machine, ScopeId, StateId};
@@ -16,24 +17,42 @@ use crate::ir::{Language, Machine, ScopeId, StateId};
 pub struct Table {
     pub code: TokenStream,
     pub has_settings: bool,
+    pub has_typed_code: bool,
 }
 
 /// What the code of every state refers to, and what it turns out to need.
 pub struct Unit<'a> {
     pub machine: &'a Machine,
     pub methods: &'a Methods<'a>,
-    pub optimized: bool,
     /// Each state's module, by `StateId`.
     modules: Vec<Ident>,
-    /// A name has one slot, whichever scopes assign it.
-    pub slots: BTreeMap<&'a str, usize>,
+    pub variables: BTreeMap<&'a str, Variable>,
     pub settings: BTreeSet<String>,
     /// The runtime's features, spelt with `_`.
     pub features: BTreeSet<&'static str>,
     pub reads_context: bool,
+    pub reads_execution_input: bool,
+}
+
+/// A name has one slot, whichever scopes assign it.
+pub struct Variable {
+    /// Without a prefix or a change of case it may be a keyword.
+    pub name: String,
+    /// The constant that holds its slot's number.
+    constant: Ident,
 }
 
 impl Unit<'_> {
+    /// A variable's slot, from inside the module of any state.
+    pub fn slot(&self, variable: &str) -> TokenStream {
+        let constant = &self.variables[variable].constant;
+        quote!(variables::#constant)
+    }
+
+    pub fn module(&self, state: StateId) -> &Ident {
+        &self.modules[state.0]
+    }
+
     /// A state's index, from inside the module of any state.
     pub fn id(&self, state: StateId) -> TokenStream {
         let module = &self.modules[state.0];
@@ -52,14 +71,15 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
     let mut unit = Unit {
         machine,
         methods,
-        optimized: !interface.unoptimized,
-        modules: names::functions(&state_names, "state", &["rt"]),
-        slots: variables.iter().copied().zip(0..).collect(),
+        modules: names::functions(&state_names, "state", &["rt", "variables"]),
+        variables: name_variables(&variables),
         settings: BTreeSet::new(),
         features: BTreeSet::new(),
         reads_context: false,
+        reads_execution_input: false,
     };
     let states = states(&mut unit);
+    let typed = interface.typed.then(|| typed::emit(&mut unit, interface));
     let name = interface.name.unraw().to_string();
     let dialect = if machine.dialect == Dialect::Aws {
         quote!(Aws)
@@ -87,6 +107,7 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
         #(::asl_runtime::#requirements!();)*
 
         #[doc(hidden)]
+        #[allow(clippy::unreadable_literal, reason = "the timeout comes from the definition")]
         pub static DEFINITION: rt::Definition = rt::Definition {
             name: #name,
             dialect: rt::Dialect::#dialect,
@@ -101,12 +122,25 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
             reads_context: #reads_context,
         };
 
+        #typed
         #states
     };
     Table {
         code,
         has_settings: !settings.is_empty(),
+        has_typed_code: interface.typed,
     }
+}
+
+fn name_variables<'a>(variables: &BTreeSet<&'a str>) -> BTreeMap<&'a str, Variable> {
+    let written: Vec<_> = variables.iter().copied().collect();
+    let named = names::functions(&written, "variable", &[]).into_iter();
+    let named = named.zip(names::constants(&written, "VARIABLE"));
+    let named = named.map(|(name, constant)| Variable {
+        name: name.to_string(),
+        constant,
+    });
+    written.iter().copied().zip(named).collect()
 }
 
 /// The module of each state, and the table of them all.
@@ -132,7 +166,7 @@ fn states(unit: &mut Unit<'_>) -> TokenStream {
         modules.push(quote! {
             #docs
             pub mod #module {
-                use super::{Lookup, Value, rt};
+                use super::{Lookup, Value, rt, variables};
 
                 pub const ID: u32 = #index;
 
@@ -142,6 +176,10 @@ fn states(unit: &mut Unit<'_>) -> TokenStream {
         let (name, jsonata) = (&state.name, state.language == Language::Jsonata);
         entries.push(quote!(rt::State { name: #name, jsonata: #jsonata, kind: #kind }));
     }
+    let slots = unit.variables.values().enumerate().map(|(slot, variable)| {
+        let (constant, slot) = (&variable.constant, Literal::usize_unsuffixed(slot));
+        quote!(pub const #constant: usize = #slot;)
+    });
     let count = Literal::usize_unsuffixed(entries.len());
     quote! {
         #[allow(
@@ -167,12 +205,21 @@ fn states(unit: &mut Unit<'_>) -> TokenStream {
             clippy::overly_complex_bool_expr,
             clippy::same_functions_in_if_condition,
             clippy::similar_names,
+            clippy::too_many_lines,
             clippy::unicode_not_nfc,
+            clippy::unreadable_literal,
+            non_snake_case,
+            non_upper_case_globals,
             reason = "the code follows the definition, however that is written"
         )]
         mod states {
             use ::asl_runtime::__private::{self as rt, Lookup};
             use ::asl_runtime::Value;
+
+            /// The slot of each variable.
+            pub mod variables {
+                #(#slots)*
+            }
 
             pub static ALL: [rt::State; #count] = [#(#entries),*];
 
@@ -190,9 +237,6 @@ pub fn empty() -> Table {
     Table {
         code,
         has_settings: false,
+        has_typed_code: false,
     }
-}
-
-pub fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
-    value.map_or_else(|| quote!(None), |value| quote!(Some(#value)))
 }

@@ -4,7 +4,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::methods::Methods;
-use super::types;
+use super::types::{self, Passing};
 
 pub fn emit(methods: &Methods<'_>) -> TokenStream {
     let children = (0..methods.children.len()).map(|index| types::child_aliases(index)[0].clone());
@@ -22,7 +22,8 @@ pub fn emit(methods: &Methods<'_>) -> TokenStream {
         } else {
             types::error_of(method)
         };
-        quote!(#index #name(#input = [] #input) -> #output, #errors;)
+        let borrow = (Passing::of(method) == Passing::Reference).then(|| quote!(&));
+        quote!(#index #name(#borrow #input = [#borrow] #input) -> #output, #errors;)
     });
     quote!(::asl_runtime::__test_support! { [#(declared::#children),*] #(#rows)* })
 }

@@ -1,36 +1,109 @@
 //! The user's types, resolved where the user wrote them rather than in the generated module.
 
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
+use syn::{Lifetime, Type, TypeSlice};
 
 use super::methods::{Method, Methods};
 use crate::interface::Interface;
 
+/// How a method takes its argument.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Passing {
+    Owned,
+    /// As a type that has a lifetime, such as `Charge<'_>`.
+    Borrowing,
+    /// As `&T`.
+    Reference,
+}
+
+impl Passing {
+    pub fn of(method: &Method<'_>) -> Self {
+        method
+            .types
+            .map_or(Self::Owned, |(argument, _)| built(argument).1)
+    }
+}
+
+/// The type that is built for an argument, with `'a` for each lifetime that is left out.
+pub fn built(argument: &Type) -> (TokenStream, Passing) {
+    let is_elided = |it: &Option<Lifetime>| it.as_ref().is_none_or(|it| it.ident == "_");
+    match argument {
+        // A type that came through `macro_rules!` has an invisible group around it.
+        Type::Group(group) => built(&group.elem),
+        Type::Reference(it) if it.mutability.is_none() && is_elided(&it.lifetime) => {
+            let owned = match &*it.elem {
+                Type::Slice(TypeSlice { elem, .. }) => quote!(::std::vec::Vec<#elem>),
+                other if other.to_token_stream().to_string() == "str" => {
+                    quote!(::std::string::String)
+                }
+                other => other.to_token_stream(),
+            };
+            (owned, Passing::Reference)
+        }
+        _ => {
+            let mut passing = Passing::Owned;
+            (
+                name_lifetimes(argument.to_token_stream(), &mut passing),
+                passing,
+            )
+        }
+    }
+}
+
+fn name_lifetimes(tokens: TokenStream, passing: &mut Passing) -> TokenStream {
+    let is = |token: Option<&TokenTree>, mark| matches!(token, Some(TokenTree::Punct(it)) if it.as_char() == mark);
+    let (tokens, mut named) = (Vec::from_iter(tokens), TokenStream::new());
+    for (index, token) in tokens.iter().enumerate() {
+        let follows_quote = index > 0 && is(tokens.get(index - 1), '\'');
+        match token {
+            TokenTree::Ident(word) if follows_quote && word == "_" => {
+                *passing = Passing::Borrowing;
+                named.extend([TokenTree::from(Ident::new("a", Span::call_site()))]);
+            }
+            _ if is(Some(token), '&') && !is(tokens.get(index + 1), '\'') => {
+                *passing = Passing::Borrowing;
+                named.extend(quote!(&'a));
+            }
+            TokenTree::Group(group) => {
+                let mut inner =
+                    Group::new(group.delimiter(), name_lifetimes(group.stream(), passing));
+                inner.set_span(group.span());
+                named.extend([TokenTree::from(inner)]);
+            }
+            _ => named.extend([token.clone()]),
+        }
+    }
+    named
+}
+
 /// `Input`, `Output`, `Data`, `Workflow`, and the module `declared`, in which only the user's own
-/// names are in scope.
-pub fn aliases(interface: &Interface, methods: &Methods<'_>) -> TokenStream {
+/// names are in scope. That holds `tasks`, so that its signatures show the types as they were written.
+pub fn aliases(interface: &Interface, methods: &Methods<'_>, tasks: &TokenStream) -> TokenStream {
     let mut declared = TokenStream::new();
-    let mut alias = |name: Ident, written: &dyn ToTokens| {
+    let mut alias = |name: &dyn ToTokens, written: &dyn ToTokens| {
         let written = from_outside(written.to_token_stream());
         declared.extend(quote!(pub type #name = #written;));
         quote!(declared::#name)
     };
     let mut or_default = |name: &str, written: &Option<syn::Type>, default| {
-        written
-            .as_ref()
-            .map_or(default, |written| alias(format_ident!("__{name}"), written))
+        written.as_ref().map_or(default, |written| {
+            alias(&format_ident!("__{name}"), written)
+        })
     };
     let input = or_default("Input", &interface.input, quote!(Value));
     let output = or_default("Output", &interface.output, quote!(Value));
     let data = or_default("Data", &interface.data, quote!(()));
     for method in &methods.methods {
         if let Some((input, output)) = method.types {
-            alias(method_alias(method, "input"), input);
-            alias(method_alias(method, "output"), output);
+            let ((input, passing), name) = (built(input), method_alias(method, "input"));
+            let lifetime = (passing == Passing::Borrowing).then(|| quote!(<'a>));
+            alias(&quote!(#name #lifetime), &input);
+            alias(&method_alias(method, "output"), output);
         }
         if let Some(errors) = method.errors {
-            alias(method_alias(method, "errors"), errors);
+            alias(&method_alias(method, "errors"), errors);
         }
     }
     for (index, module) in methods.children.iter().enumerate() {
@@ -44,11 +117,15 @@ pub fn aliases(interface: &Interface, methods: &Methods<'_>) -> TokenStream {
     }
     quote! {
         #[allow(unused_imports, clippy::wildcard_imports, reason = "declared types resolve outside this module")]
+        #[allow(non_camel_case_types, reason = "the aliases are named after methods")]
         mod declared {
             use super::super::*;
 
+            #tasks
             #declared
         }
+
+        pub use declared::Tasks;
 
         /// What an execution takes.
         pub type Input = #input;
@@ -73,10 +150,10 @@ pub fn of_method(method: &Method<'_>) -> [TokenStream; 2] {
     })
 }
 
-/// The error of a method's `Result`, as the generated module names it.
+/// The error type of a method, as the generated module names it.
 pub fn error_of(method: &Method<'_>) -> TokenStream {
     let alias = method_alias(method, "errors");
-    (method.errors).map_or_else(|| quote!(TaskError), |_| quote!(declared::#alias))
+    (method.errors).map_or(quote!(TaskError), |_| quote!(declared::#alias))
 }
 
 /// What follows a method's `Result` to make its error a `TaskError`, if it is not one.
@@ -93,8 +170,8 @@ fn method_alias(method: &Method<'_>, side: &str) -> Ident {
     format_ident!("__{}_{side}", method.name.unraw().to_string())
 }
 
-/// Makes paths that start with `self` or `super` work from two modules further in.
-fn from_outside(tokens: TokenStream) -> TokenStream {
+/// Makes a type mean in `declared` what it meant two modules further out, where it was written.
+pub fn from_outside(tokens: TokenStream) -> TokenStream {
     let mut rewritten = TokenStream::new();
     let mut colons = 0;
     for token in tokens {
@@ -106,7 +183,7 @@ fn from_outside(tokens: TokenStream) -> TokenStream {
         };
         rewritten.extend(match token {
             TokenTree::Ident(word) if word == "self" && !continues_path => quote!(super::super),
-            TokenTree::Ident(word) if word == "super" && !continues_path => {
+            TokenTree::Ident(word) if (word == "super" || word == "Tasks") && !continues_path => {
                 quote!(super::super::#word)
             }
             TokenTree::Group(group) => {

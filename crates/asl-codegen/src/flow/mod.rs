@@ -29,6 +29,7 @@ mod sites;
 mod solve;
 mod tested;
 mod transfer;
+mod untyped;
 
 use std::collections::{HashMap, HashSet};
 
@@ -72,4 +73,5 @@ pub(crate) fn lint(machine: &Machine, report: &mut Report<'_>) {
     lints::report(&solve::solve(machine, &Types::default()), report);
     hidden_rules::report(machine, report);
     loops::report(machine, report);
+    untyped::report(machine, report);
 }

@@ -6,49 +6,37 @@ use super::shape::Member;
 use super::sites::Wanted;
 use super::solve::{Replacement, Solver, World};
 use super::{Kinds, Origin, Shape, Step, known};
-use crate::ir::{
-    Choice, Envelope, Exit, Expr, Kind, Language, Map, PathField, Pattern, StateId, Task, Wait,
-};
-
-/// What a state or a catcher has to put into the data.
-enum Outcome<'m> {
-    Nothing,
-    Result(Shape<'m>),
-    Error,
-}
+use crate::ir::{Choice, Envelope, Expr, Kind, Language, Map, Path, Pattern, StateId, Task, Wait};
+use crate::lower::{Exit, Lowered, Operand, Operation, Register, Source, lower};
 
 impl<'m> Solver<'_, 'm> {
     pub fn enter(&mut self, id: StateId, world: World<'m>) {
         let state = &self.findings.machine[id];
-        for catcher in &state.catch {
+        let lowered = lower(state);
+        for catcher in &lowered.catchers {
             let mut reader = Reader::new(self, id, world.clone());
             reader.fork(Way::Catch, false);
-            reader.leave(&catcher.exit, Outcome::Error);
+            reader.leave(catcher, Some(known::error_output()));
         }
         let mut reader = Reader::new(self, id, world);
-        reader.narrow();
+        if let Some(input) = &lowered.input {
+            reader.input = reader.source(input);
+            reader.reads_data = false;
+        }
         match &state.kind {
-            Kind::Pass(result) => {
-                let outcome = match result.as_ref().or(state.parameters.as_ref()) {
-                    Some(template) => Outcome::Result(reader.value(template)),
-                    None if matches!(state.exit.result_path, PathField::Whole) => Outcome::Nothing,
-                    None => Outcome::Result(reader.input.clone()),
-                };
-                reader.leave(&state.exit, outcome);
-            }
+            Kind::Pass(_) | Kind::Succeed => reader.leave(&lowered.exit, None),
             Kind::Task(task) => {
-                let result = reader.task(task);
-                reader.succeed(result);
+                let result = reader.task(task, &lowered.argument);
+                reader.succeed(&lowered.exit, result);
             }
-            Kind::Choice(choice) => reader.choice(choice),
+            Kind::Choice(choice) => reader.choice(choice, &lowered),
             Kind::Wait(wait) => {
                 match wait {
                     Wait::Seconds(seconds) => reader.amounts([("`Seconds`", Some(seconds))]),
                     Wait::Timestamp(time) => _ = reader.of_kind(time, Kinds::STRING, "`Timestamp`"),
                 }
-                reader.leave(&state.exit, Outcome::Nothing);
+                reader.leave(&lowered.exit, None);
             }
-            Kind::Succeed => reader.leave(&state.exit, Outcome::Nothing),
             Kind::Fail { error, cause } => {
                 for (field, text) in [("`Error`", error), ("`Cause`", cause)] {
                     if let Some(text) = text {
@@ -57,7 +45,7 @@ impl<'m> Solver<'_, 'm> {
                 }
             }
             Kind::Parallel(branches) => {
-                let inner = reader.inner_world(state.parameters.as_ref());
+                let inner = reader.inner_world(&lowered.argument);
                 for &branch in branches {
                     self.arrive(self.findings.machine[branch].start, inner.clone());
                 }
@@ -87,26 +75,20 @@ impl<'m> Solver<'_, 'm> {
             _ => Some(Shape::Unknown),
         };
         if let Some(result) = result {
-            Reader::new(self, id, world).succeed(result);
+            let exit = lower(&self.findings.machine[id]).exit;
+            Reader::new(self, id, world).succeed(&exit, result);
         }
     }
 }
 
 impl<'m> Reader<'_, '_, 'm> {
-    /// Applies `InputPath`.
-    fn narrow(&mut self) {
-        if let Some(selected) = self.selection(&self.state.input_path) {
-            self.input = selected;
-            self.reads_data = false;
-        }
-    }
-
-    /// `None` if the field changes nothing.
-    fn selection(&mut self, field: &'m PathField) -> Option<Shape<'m>> {
-        match field {
-            PathField::Whole => None,
-            PathField::Null => Some(Shape::record([])),
-            PathField::Path(path) => Some(self.path(path)),
+    /// An operand's value, where `self.input` holds what it reads.
+    fn source(&mut self, operand: &Operand<'m>) -> Shape<'m> {
+        match operand.source {
+            Source::Whole => self.input.clone(),
+            Source::EmptyObject => Shape::record([]),
+            Source::Path(path) => self.path(path),
+            Source::Template(template) => self.value(template),
         }
     }
 
@@ -132,9 +114,9 @@ impl<'m> Reader<'_, '_, 'm> {
     }
 
     /// Gives its result.
-    fn task(&mut self, task: &'m Task) -> Shape<'m> {
+    fn task(&mut self, task: &'m Task, argument: &Operand<'m>) -> Shape<'m> {
         let parameters = self.state.parameters.as_ref();
-        let mut input = self.template(parameters);
+        let mut input = self.source(argument);
         self.amounts([
             ("`TimeoutSeconds`", task.timeout_seconds.as_ref()),
             ("`HeartbeatSeconds`", task.heartbeat_seconds.as_ref()),
@@ -166,7 +148,7 @@ impl<'m> Reader<'_, '_, 'm> {
         }
     }
 
-    fn choice(mut self, choice: &'m Choice) {
+    fn choice(mut self, choice: &'m Choice, lowered: &Lowered<'m>) {
         for (index, rule) in choice.rules.iter().enumerate() {
             let truth = self.test(&rule.condition);
             let probes = std::mem::take(&mut self.probes);
@@ -175,23 +157,22 @@ impl<'m> Reader<'_, '_, 'm> {
                 let mut taken = self.branch();
                 taken.assume(&rule.condition, true, &probes);
                 taken.fork(Way::Rule(index), taken.is_doubtful);
-                taken.leave(&rule.exit, Outcome::Nothing);
+                taken.leave(&lowered.rules[index], None);
             }
             if truth == Some(true) {
                 return;
             }
             self.assume(&rule.condition, false, &probes);
         }
-        let exit = &self.state.exit;
-        if exit.next.is_some() {
+        if lowered.exit.next.is_some() {
             self.fork(Way::Default, self.is_doubtful);
-            self.leave(exit, Outcome::Nothing);
+            self.leave(&lowered.exit, None);
         }
     }
 
     /// The world in which a branch or an iteration starts.
-    fn inner_world(&mut self, template: Option<&'m Expr>) -> World<'m> {
-        let data = self.template(template);
+    fn inner_world(&mut self, argument: &Operand<'m>) -> World<'m> {
+        let data = self.source(argument);
         let mut inner = self.world.clone();
         if data != inner.data {
             self.replace(&mut inner, data, "the input that it gives its states", None);
@@ -270,55 +251,45 @@ impl<'m> Reader<'_, '_, 'm> {
         self.is_doubtful = false;
     }
 
-    fn succeed(mut self, result: Shape<'m>) {
-        let state = self.state;
-        if !state.catch.is_empty() {
+    fn succeed(mut self, exit: &Exit<'m>, result: Shape<'m>) {
+        if !self.state.catch.is_empty() {
             self.fork(Way::Success, false);
         }
-        self.leave(&state.exit, Outcome::Result(result));
+        self.leave(exit, Some(result));
     }
 
     /// Applies an exit, and hands the world to whatever comes next.
-    fn leave(mut self, exit: &'m Exit, outcome: Outcome<'m>) {
-        let is_error = matches!(outcome, Outcome::Error);
-        let result = match outcome {
-            Outcome::Nothing => None,
-            Outcome::Result(result) => Some(("result", result)),
-            Outcome::Error => Some(("errorOutput", known::error_output())),
-        };
+    fn leave(mut self, exit: &Exit<'m>, result: Option<Shape<'m>>) {
+        self.result = exit.given.zip(result.clone());
+        let (mut input, mut result) = (self.input.clone(), result.unwrap_or(Shape::Unknown));
         let mut next = self.world.clone();
-        if let Some((_, result)) = &result {
-            if self.state.language == Language::JsonPath {
-                self.input = result.clone();
-                self.reads_data = false;
+        for operation in &exit.operations {
+            let mut read = |operand: &Operand<'m>| {
+                self.reads_data = operand.reads == Register::Data;
+                self.input = match operand.reads {
+                    Register::Data => next.data.clone(),
+                    Register::Input => input.clone(),
+                    Register::Result => result.clone(),
+                };
+                self.source(operand)
+            };
+            match operation {
+                Operation::Set(Register::Input, operand) => input = read(operand),
+                Operation::Set(Register::Result, operand) => result = read(operand),
+                Operation::Set(Register::Data, operand) => {
+                    let data = read(operand);
+                    let (by, remedy) = self.describe(operand, exit);
+                    self.replace(&mut next, data, by, remedy);
+                    self.world.replacement.clone_from(&next.replacement);
+                }
+                Operation::Place(path) => self.place(&mut next, path, result.clone()),
+                // Reads see `self.world`, so the variable can be stored in `next` at once.
+                Operation::Assign(name, operand) => {
+                    let variable = Member::certain(name, read(operand));
+                    next.variables = next.variables.with(variable);
+                }
+                Operation::Store(_) => {}
             }
-        } else if !self.reads_data {
-            self.replace(
-                &mut next,
-                self.input.clone(),
-                "what its `InputPath` selects",
-                None,
-            );
-        }
-        self.result.clone_from(&result);
-        for assignment in &exit.assign {
-            let variable = Member::certain(&assignment.name, self.value(&assignment.value));
-            next.variables = next.variables.with(variable);
-        }
-        if let Some(output) = &exit.output {
-            let output = self.value(output);
-            self.replace(&mut next, output, "its `Output`", None);
-        } else if let Some((_, mut result)) = result {
-            if let Some(selector) = self.state.result_selector.as_ref().filter(|_| !is_error) {
-                result = self.value(selector);
-            }
-            self.place(&mut next, exit, result, is_error);
-        }
-        self.input = next.data.clone();
-        self.reads_data = true;
-        self.world.replacement.clone_from(&next.replacement);
-        if let Some(output) = self.selection(&exit.output_path) {
-            self.replace(&mut next, output, "what its `OutputPath` selects", None);
         }
 
         let scope = self.state.scope;
@@ -332,35 +303,42 @@ impl<'m> Reader<'_, '_, 'm> {
         }
     }
 
+    /// What to call an operand that replaces the data, and how the data could be kept.
+    fn describe(
+        &self,
+        operand: &Operand<'m>,
+        exit: &Exit<'m>,
+    ) -> (&'static str, Option<&'static str>) {
+        let is_error = exit.given == Some("errorOutput");
+        let (by, remedy) = match (operand.source, operand.reads, self.state.language) {
+            (Source::Template(_), ..) => return ("its `Output`", None),
+            (_, Register::Input, _) => return ("what its `InputPath` selects", None),
+            (_, Register::Data, _) => return ("what its `OutputPath` selects", None),
+            (.., Language::JsonPath) if is_error => {
+                ("the error", "give its catcher a `ResultPath`")
+            }
+            (.., Language::Jsonata) if is_error => ("the error", "give its catcher an `Output`"),
+            (.., Language::JsonPath) => ("its result", "give it a `ResultPath`"),
+            (.., Language::Jsonata) => ("its result", "give it an `Output`"),
+        };
+        (by, Some(remedy))
+    }
+
     /// Applies `ResultPath`.
-    fn place(&mut self, next: &mut World<'m>, exit: &'m Exit, result: Shape<'m>, is_error: bool) {
-        match &exit.result_path {
-            PathField::Null => {}
-            PathField::Whole => {
-                let (by, remedy) = match (is_error, self.state.language) {
-                    (true, Language::JsonPath) => ("the error", "give its catcher a `ResultPath`"),
-                    (true, Language::Jsonata) => ("the error", "give its catcher an `Output`"),
-                    (false, Language::JsonPath) => ("its result", "give it a `ResultPath`"),
-                    (false, Language::Jsonata) => ("its result", "give it an `Output`"),
-                };
-                self.replace(next, result, by, Some(remedy));
-            }
-            PathField::Path(path) => {
-                // The deepest value on the way that is already there must take a member.
-                let steps = Step::of(path);
-                let holder = (0..steps.len()).rev().find_map(|depth| {
-                    let found = next.data.follow(&steps[..depth]).ok()?;
-                    Some((found, steps[depth].name().is_some()))
-                });
-                let holder = match holder {
-                    Some((found, true)) if found.is_certain => found.shape,
-                    _ => Shape::Unknown,
-                };
-                let wanted = Wanted::Kinds(Kinds::OBJECT, "`ResultPath`");
-                self.want((path.span, ""), wanted, holder);
-                next.data = next.data.place(&path.steps, result);
-            }
-        }
+    fn place(&mut self, next: &mut World<'m>, path: &'m Path, result: Shape<'m>) {
+        // The deepest value on the way that is already there must take a member.
+        let steps = Step::of(path);
+        let holder = (0..steps.len()).rev().find_map(|depth| {
+            let found = next.data.follow(&steps[..depth]).ok()?;
+            Some((found, steps[depth].name().is_some()))
+        });
+        let holder = match holder {
+            Some((found, true)) if found.is_certain => found.shape,
+            _ => Shape::Unknown,
+        };
+        let wanted = Wanted::Kinds(Kinds::OBJECT, "`ResultPath`");
+        self.want((path.span, ""), wanted, holder);
+        next.data = next.data.place(&path.steps, result);
     }
 
     fn replace(

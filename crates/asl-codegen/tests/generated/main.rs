@@ -37,3 +37,9 @@ fn jsonata() {
 fn callback() {
     check("expense", "pub mod expense;", "expense");
 }
+
+#[test]
+fn typed() {
+    let declarations = format!("#[asl(typed)] pub mod order; {SHOP}");
+    check("order", &declarations, "order_typed");
+}

@@ -26,8 +26,6 @@ pub(crate) struct Config {
     pub limits: Limits,
     /// Whether anything listens for events.
     pub observed: bool,
-    /// Whether nothing can tell if states are skipped over.
-    pub may_fuse: bool,
     /// Whether it must behave as the release of format 1 did, which stored it.
     pub format_1: bool,
 }
@@ -94,6 +92,13 @@ pub struct MapItem<'a> {
     pub(crate) value: &'a Value,
     pub(crate) key: Option<&'a Value>,
     pub(crate) source: &'a Value,
+}
+
+impl MapItem<'_> {
+    /// The `Source` of an item that no reader gave.
+    pub(crate) fn state_data() -> Value {
+        "STATE_DATA".into()
+    }
 }
 
 impl Frame {

@@ -7,7 +7,7 @@ pub use cx::{Context, Cx, Environment};
 
 use crate::Value;
 use crate::dialect::Dialect;
-use crate::failure::Failure;
+use crate::failure::{Class, Failure};
 use crate::value::Error;
 
 /// Computes a field's value from the data that the field reads.
@@ -242,6 +242,13 @@ impl Definition {
         self.is(other) || self.children.iter().any(|child| child.includes(other))
     }
 
+    /// Whether the history has `state` aborted when its `failure` ends a branch of a Parallel.
+    pub(crate) fn counts_as_aborted(&self, state: &State, failure: &Failure) -> bool {
+        state.task().is_some()
+            && *failure.class() != Class::Terminal
+            && self.dialect.aborts_failed_task()
+    }
+
     /// The index of the state with this name, in any scope.
     pub fn find(&self, name: &str) -> Option<u32> {
         (0..)
@@ -283,6 +290,13 @@ impl State {
 }
 
 impl Task {
+    /// Whether its history has a `TaskSubmitted`.
+    #[inline]
+    pub(crate) fn is_submitted(&self) -> bool {
+        !matches!(self.service, Service::Function | Service::Activity)
+            && self.pattern != Pattern::Response
+    }
+
     /// Whether it waits for a job or a callback, or sends heartbeats.
     #[inline]
     pub(crate) fn is_long_running(&self) -> bool {

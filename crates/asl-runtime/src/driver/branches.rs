@@ -9,8 +9,7 @@ use super::thread::{Phase, Thread};
 use super::{Checkpoint, Host};
 use crate::Value;
 use crate::definition::Frame;
-use crate::failure::{Class, Failure};
-use crate::history::{Details, EventKind};
+use crate::failure::Failure;
 use crate::join::Join;
 use crate::position::Position;
 
@@ -118,24 +117,9 @@ impl<H: Host> Branch<H> {
         }
         let result = result.map(|_| std::mem::take(&mut thread.data));
         if let (Err(failure), 0) = (&result, self.items) {
-            self.note_uncaught(shared, failure);
+            self.thread.note_uncaught(shared, failure);
         }
         Poll::Ready(self.ended(result))
-    }
-
-    /// AWS counts a Task whose error ends a Parallel's branch among the states that it aborts.
-    #[cold]
-    fn note_uncaught(&mut self, shared: &mut Shared<H>, failure: &Failure) {
-        let frame = &mut self.thread.frame;
-        // A group of iterations has no items either, but it has entered no state.
-        if frame.position.step > 0
-            && frame.state.task().is_some()
-            && *failure.class() != Class::Terminal
-            && shared.config.definition.dialect.aborts_failed_task()
-            && !shared.is_format_1()
-        {
-            shared.emit_unchained(frame, EventKind::StateAborted, || Details::Uncaught);
-        }
     }
 
     #[inline]

@@ -11,6 +11,7 @@ mod map;
 mod parallel;
 mod retry;
 mod shared;
+mod takeover;
 mod task;
 mod thread;
 
@@ -22,6 +23,9 @@ use std::time::Duration;
 
 pub use checkpoint::Checkpoint;
 pub use host::{Call, Checkpoints, Chunking, Groups, Host, Request, is_in_map_run};
+pub(crate) use retry::{Recovery, Retries};
+pub(crate) use takeover::Midway;
+pub(crate) use thread::{Resume, apply};
 
 use self::map::MapRun;
 use self::shared::Shared;
@@ -163,7 +167,6 @@ impl<H: Host> Driver<H> {
             definition,
             limits,
             observed,
-            may_fuse: false,
             format_1,
         };
         Self {
@@ -186,13 +189,11 @@ impl<H: Host> Driver<H> {
         self.poll(cx, true)
     }
 
-    /// Runs to the end, taking the shortcuts that nothing can observe.
+    /// Runs to the end.
     pub fn poll_end(
         &mut self,
         cx: &mut std_task::Context<'_>,
     ) -> Poll<Result<Value, ExecutionError>> {
-        let config = &mut self.shared.config;
-        config.may_fuse = !config.observed && config.limits.history_events.is_none();
         loop {
             if let Progress::Succeeded(output) = ready!(self.poll(cx, false))? {
                 return Poll::Ready(Ok(output));

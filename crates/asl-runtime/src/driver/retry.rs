@@ -1,22 +1,49 @@
-//! Retry: which retrier owns an error, and how long it waits.
+//! Retry and Catch: which retrier or catcher owns an error, and how long a retry waits.
 
 use std::time::Duration;
 
-use crate::definition::Retrier;
+use crate::definition::{Retrier, Work};
 use crate::dialect::Dialect;
-use crate::failure::Failure;
+use crate::failure::{Class, Failure};
 
 /// Keeps a delay that has grown without a cap within what timers accept.
 const MAX_DELAY_SECONDS: u32 = 99_999_999;
 
 /// How often each retrier of the current state has been used.
 #[derive(Default)]
-pub(super) struct Retries(Box<[u32]>);
+pub(crate) struct Retries(Box<[u32]>);
+
+/// What follows a state's failure.
+pub(crate) enum Recovery {
+    /// The execution ends.
+    Terminal,
+    Retry(Duration),
+    /// The state has failed for good. The catcher with this index takes the error, if any does.
+    GiveUp(Option<u32>),
+}
 
 impl Retries {
+    pub fn recover(
+        &mut self,
+        work: &Work,
+        failure: &Failure,
+        dialect: Dialect,
+        random: impl FnOnce() -> u128,
+    ) -> Recovery {
+        if *failure.class() == Class::Terminal {
+            return Recovery::Terminal;
+        }
+        if let Some(delay) = self.next_delay(work.retry, failure, dialect, random) {
+            return Recovery::Retry(delay);
+        }
+        let mut catchers = (0..).zip(work.catch);
+        let catcher = catchers.find(|(_, catcher)| failure.matches(catcher.errors, dialect));
+        Recovery::GiveUp(catcher.map(|(index, _)| index))
+    }
+
     /// The pause before the next attempt, if there is to be one. The first retrier that matches
     /// decides, even when it has no attempts left.
-    pub fn next_delay(
+    fn next_delay(
         &mut self,
         retriers: &[Retrier],
         failure: &Failure,

@@ -5,7 +5,7 @@ use super::thread::apply;
 use super::{Call, Host};
 use crate::Value;
 use crate::budget::UNITS_PER_CALL;
-use crate::definition::{Amount, Cx, Frame, Pattern, Service, Task, Work};
+use crate::definition::{Amount, Cx, Frame, Task, Work};
 use crate::eval::IntegerField;
 use crate::failure::{DATA_LIMIT, Failure, INVALID_OUTPUT};
 use crate::history::{Details, EventKind};
@@ -72,8 +72,7 @@ pub(super) fn start<H: Host>(
             role,
         });
         shared.emit_bare(frame, EventKind::TaskStarted);
-        let is_integration = !matches!(task.service, Service::Function | Service::Activity);
-        if is_integration && task.pattern != Pattern::Response {
+        if task.is_submitted() {
             shared.emit_bare(frame, EventKind::TaskSubmitted);
         }
     }

@@ -8,7 +8,7 @@ use asl_primitives::entropy::Entropy;
 
 use super::map::MapRun;
 use super::parallel::Parallel;
-use super::retry::Retries;
+use super::retry::{Recovery, Retries};
 use super::shared::Shared;
 use super::{Host, task};
 use crate::definition::{Cx, Eval, Frame, Kind, Next, Via, Wait, Work};
@@ -28,7 +28,7 @@ pub(super) struct Thread<H: Host> {
     /// The current state's input and, once the thread has ended, its output.
     pub data: Value,
     pub phase: Phase<H>,
-    retries: Retries,
+    pub retries: Retries,
 }
 
 pub(super) enum Phase<H: Host> {
@@ -41,6 +41,22 @@ pub(super) enum Phase<H: Host> {
     Map(Box<MapRun<H>>),
     /// Stands for a group of iterations that the host runs elsewhere.
     Delegated(H::Pending),
+    /// Taken over from the typed code, in the middle of `frame.state`.
+    Resuming(Box<Resume>),
+}
+
+/// How far the typed code has come with a state.
+pub(crate) enum Resume {
+    /// It has not entered it.
+    Entry,
+    /// An attempt is due.
+    Attempt,
+    /// A Wait is over.
+    Waited,
+    /// A Task, a Parallel or a Map has ended.
+    Result(Result<Value, Failure>),
+    /// It has failed, and neither Retry nor Catch has been applied.
+    Failed(Failure),
 }
 
 #[derive(PartialEq, Eq)]
@@ -108,6 +124,7 @@ impl<H: Host> Thread<H> {
                     }
                     result.and_then(|result| self.join(shared, result))
                 }
+                Phase::Resuming(_) => self.resume(shared),
                 Phase::Delegated(pending) => {
                     let result = ready!(Pin::new(pending).poll(cx));
                     return self.end(result);
@@ -137,12 +154,45 @@ impl<H: Host> Thread<H> {
     /// Cancels what the thread is waiting for.
     pub fn abort(&mut self, shared: &mut Shared<H>) {
         match &mut std::mem::replace(&mut self.phase, Phase::Ready) {
-            Phase::Ready | Phase::Delegated(_) => return,
+            Phase::Ready | Phase::Delegated(_) | Phase::Resuming(_) => return,
             Phase::Parallel(parallel) => parallel.abort(shared),
             Phase::Map(map) => map.abort(shared, &mut self.frame),
             Phase::Waiting(..) | Phase::BackingOff(_) | Phase::Calling(_) => {}
         }
         shared.emit_unchained(&mut self.frame, EventKind::StateAborted, || Details::None);
+    }
+
+    /// Notes that a branch of a Parallel has failed. AWS counts a Task whose error did that among the
+    /// states that it aborts.
+    #[cold]
+    pub fn note_uncaught(&mut self, shared: &mut Shared<H>, failure: &Failure) {
+        let frame = &mut self.frame;
+        // A group of iterations has entered no state.
+        if frame.position.step > 0
+            && !shared.is_format_1()
+            && (shared.config.definition).counts_as_aborted(frame.state, failure)
+        {
+            shared.emit_unchained(frame, EventKind::StateAborted, || Details::Uncaught);
+        }
+    }
+
+    #[cold]
+    fn resume(&mut self, shared: &mut Shared<H>) -> Transition {
+        let Phase::Resuming(resume) = std::mem::replace(&mut self.phase, Phase::Ready) else {
+            return Ok(None);
+        };
+        match (*resume, &self.frame.state.kind) {
+            (Resume::Waited, Kind::Wait(wait)) => {
+                (wait.exit)(&mut shared.cx(&mut self.frame), &mut self.data).map(Some)
+            }
+            (Resume::Result(result), Kind::Task(..)) => {
+                let result = task::conclude(shared, &mut self.frame, result)?;
+                self.finish(shared, result)
+            }
+            (Resume::Result(result), _) => self.join(shared, result?),
+            (Resume::Failed(failure), _) => Err(failure),
+            (Resume::Entry | Resume::Attempt | Resume::Waited, _) => self.attempt(shared),
+        }
     }
 
     fn end(&mut self, result: Result<Value, Failure>) -> Poll<Result<Stop, Failure>> {
@@ -191,8 +241,9 @@ impl<H: Host> Thread<H> {
     }
 
     fn check_history(&mut self, shared: &Shared<H>) -> Result<(), Failure> {
-        match shared.config.limits.history_events {
-            Some(limit) if shared.events + 1 >= limit => {
+        let limits = &shared.config.limits;
+        match limits.history_events {
+            Some(limit) if limits.has_no_room_for_event(shared.events) => {
                 let cause =
                     format_args!("The execution reached the limit of {limit} history events.");
                 Err(shared.cx(&mut self.frame).error(RUNTIME, cause))
@@ -237,31 +288,26 @@ impl<H: Host> Thread<H> {
     fn recover(&mut self, shared: &mut Shared<H>, failure: Failure) -> Transition {
         self.phase = Phase::Ready;
         let failure = self.report(shared, failure);
-        if *failure.class() == Class::Terminal {
-            return Err(failure);
-        }
         let (work, dialect) = (self.work(), shared.config.definition.dialect);
         let random = || shared.cx(&mut self.frame).random();
-        if let Some(delay) = self
-            .retries
-            .next_delay(work.retry, &failure, dialect, random)
-        {
-            self.check_history(shared)
-                .map_err(|failure| self.report(shared, failure))?;
-            self.frame.position.attempt += 1;
-            self.phase = Phase::BackingOff(shared.host.sleep(&self.frame.position, delay));
-            return Ok(None);
-        }
+        let catcher = match self.retries.recover(work, &failure, dialect, random) {
+            Recovery::Terminal => return Err(failure),
+            Recovery::Retry(delay) => {
+                self.check_history(shared)
+                    .map_err(|failure| self.report(shared, failure))?;
+                self.frame.position.attempt += 1;
+                self.phase = Phase::BackingOff(shared.host.sleep(&self.frame.position, delay));
+                return Ok(None);
+            }
+            Recovery::GiveUp(catcher) => catcher,
+        };
         if matches!(self.frame.state.kind, Kind::Parallel(..) | Kind::Map(..)) {
             shared.emit_bare(&mut self.frame, EventKind::StateFailed);
         }
-        let Some((index, catcher)) = (0..)
-            .zip(work.catch)
-            .find(|(_, catcher)| failure.matches(catcher.errors, dialect))
-        else {
+        let Some(index) = catcher else {
             return Err(failure);
         };
-        match (catcher.finish)(
+        match (work.catch[index as usize].finish)(
             &mut shared.cx(&mut self.frame),
             &mut self.data,
             failure.error_output(),
@@ -337,7 +383,7 @@ impl<H: Host> Thread<H> {
 
 /// Evaluates an optional field such as `InputPath`, whose default is the data unchanged.
 #[inline]
-pub(super) fn apply<'a>(
+pub(crate) fn apply<'a>(
     field: Option<Eval>,
     cx: &Cx<'_>,
     data: &'a Value,

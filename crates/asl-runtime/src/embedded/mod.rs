@@ -4,5 +4,5 @@ mod children;
 mod host;
 mod running;
 
-pub(crate) use host::transfer;
+pub(crate) use host::{Embedded, transfer};
 pub(crate) use running::{Running, Spawned};

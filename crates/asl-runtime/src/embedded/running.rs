@@ -7,7 +7,7 @@ use std::task::{self, Poll, ready};
 use tokio::task::{AbortHandle, JoinHandle};
 
 use super::host::Embedded;
-use crate::definition::{Context, Definition};
+use crate::definition::Definition;
 use crate::driver::{Driver, Progress, Setup};
 use crate::error::ended;
 use crate::execution::ExecutionInfo;
@@ -39,6 +39,10 @@ impl<'h> Running<'h> {
     ) -> Result<Self, ExecutionError> {
         let setup = setup(definition, &info, &snapshot.input);
         Driver::resume(Embedded { handlers, info }, setup, snapshot).map(Self)
+    }
+
+    pub fn of(driver: Driver<Embedded<'h>>) -> Self {
+        Self(driver)
     }
 
     pub fn info(&self) -> &Arc<ExecutionInfo> {
@@ -75,15 +79,7 @@ impl<'h> Running<'h> {
 
 #[inline]
 fn setup(definition: &'static Definition, info: &ExecutionInfo, input: &Value) -> Setup {
-    let context = definition.reads_context.then(|| {
-        let extra = info.extras().context.clone();
-        Arc::new(Context {
-            input: input.clone(),
-            started: info.now(),
-            extra,
-            ..Context::default()
-        })
-    });
+    let context = (definition.reads_context).then(|| Arc::new(info.context(input.clone())));
     let observed = info.is_observed();
     Setup {
         definition,

@@ -309,9 +309,13 @@ pub fn math_random(cx: &Cx<'_>, low: &Value, high: &Value, seed: Option<&Value>)
 
 #[inline]
 pub fn math_add(left: &Value, right: &Value) -> Result {
-    let sum = small_integer(left)?.checked_add(small_integer(right)?);
-    sum.map(Value::from)
-        .ok_or(Invalid("The sum does not fit 32 bits"))
+    add_integers(small_integer(left)?.into(), integer(right)?).map(Value::from)
+}
+
+#[inline]
+pub(crate) fn add_integers(left: i64, right: i64) -> Result<i32> {
+    let sum = narrow(left)?.checked_add(narrow(right)?);
+    sum.ok_or(Invalid("The sum does not fit 32 bits"))
 }
 
 /// Each character of `delimiters` is one.
@@ -366,7 +370,12 @@ fn integer(value: &Value) -> Result<i64> {
 
 #[inline]
 fn small_integer(value: &Value) -> Result<i32> {
-    integer(value)?
+    narrow(integer(value)?)
+}
+
+#[inline]
+fn narrow(number: i64) -> Result<i32> {
+    number
         .try_into()
         .map_err(|_| Invalid("An argument does not fit 32 bits"))
 }

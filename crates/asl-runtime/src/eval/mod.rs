@@ -3,7 +3,6 @@
 pub mod choice;
 mod context;
 mod fields;
-pub mod fuse;
 pub mod intrinsic;
 mod path;
 mod template;
@@ -225,6 +224,15 @@ impl Cx<'_> {
             name,
             format_args!("An error occurred while executing the state '{state}'. {detail}"),
         )
+    }
+
+    /// Requires that an iteration's input is within the limits.
+    #[inline]
+    pub(crate) fn admit_item(&self, input: &Value) -> Result<(), Failure> {
+        if self.config.limits.admits(input) {
+            return Ok(());
+        }
+        Err(self.too_large("An iteration's input", input))
     }
 
     #[cold]

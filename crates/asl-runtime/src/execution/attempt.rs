@@ -123,14 +123,14 @@ impl Future for Supervised<'_> {
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<AttemptResult> {
         if let Some(work) = &mut self.work {
-            match catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(cx))) {
-                Ok(Poll::Ready(Ok(_))) if self.attempt.deferred.load(Ordering::Relaxed) => {
+            match poll_guarded(work.as_mut(), cx) {
+                Poll::Ready(Ok(Ok(_))) if self.attempt.deferred.load(Ordering::Relaxed) => {
                     self.work = None;
                     if self.attempt.call.defers_heartbeat_clock() {
                         self.attempt.heartbeat();
                     }
                 }
-                Ok(Poll::Ready(result)) => {
+                Poll::Ready(Ok(result)) => {
                     let result = match &self.attempt.receiver {
                         Some(receiver) if self.attempt.call.prefers_answer() => receiver.close(),
                         _ => None,
@@ -138,8 +138,8 @@ impl Future for Supervised<'_> {
                     .unwrap_or_else(|| result.map_err(|error| error.0));
                     return Poll::Ready(result.map(Some));
                 }
-                Ok(Poll::Pending) => {}
-                Err(panic) => return Poll::Ready(Err(panicked(&*panic))),
+                Poll::Ready(Err(panic)) => return Poll::Ready(Err(panic)),
+                Poll::Pending => {}
             }
         }
         self.wait(cx)
@@ -165,14 +165,7 @@ impl Supervised<'_> {
         let Some((expiry, is_heartbeat)) = self.attempt.expiry(self.work.is_none()) else {
             return Poll::Pending;
         };
-        let timer = self
-            .timer
-            .get_or_insert_with(|| Box::pin(tokio::time::sleep_until(expiry)));
-        if timer.deadline() != expiry {
-            timer.as_mut().reset(expiry);
-        }
-        // A handler that spends all of tokio's budget in each poll must still time out.
-        ready!(Pin::new(&mut unconstrained(timer.as_mut())).poll(cx));
+        ready!(poll_expiry(&mut self.timer, expiry, cx));
         let expired = if is_heartbeat {
             Failure::missed_heartbeat()
         } else {
@@ -185,6 +178,32 @@ impl Supervised<'_> {
                 .map(Some),
         )
     }
+}
+
+/// Polls a handler, and turns a panic into its failure.
+#[inline]
+pub(crate) fn poll_guarded<F: Future + ?Sized>(
+    handler: Pin<&mut F>,
+    cx: &mut Context<'_>,
+) -> Poll<Result<F::Output, Failure>> {
+    match catch_unwind(AssertUnwindSafe(|| handler.poll(cx))) {
+        Ok(poll) => poll.map(Ok),
+        Err(panic) => Poll::Ready(Err(panicked(&*panic))),
+    }
+}
+
+/// Waits for a deadline, which may move. `timer` is made on the first call.
+pub(crate) fn poll_expiry(
+    timer: &mut Option<Pin<Box<Sleep>>>,
+    expiry: Instant,
+    cx: &mut Context<'_>,
+) -> Poll<()> {
+    let timer = timer.get_or_insert_with(|| Box::pin(tokio::time::sleep_until(expiry)));
+    if timer.deadline() != expiry {
+        timer.as_mut().reset(expiry);
+    }
+    // A handler that spends all of tokio's budget in each poll must still time out.
+    Pin::new(&mut unconstrained(timer.as_mut())).poll(cx)
 }
 
 #[cold]

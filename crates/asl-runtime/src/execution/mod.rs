@@ -15,11 +15,12 @@ use asl_primitives::entropy;
 use ecow::EcoString;
 use tokio::time::Instant;
 
-pub(crate) use attempt::{Attempt, AttemptResult};
+pub(crate) use attempt::{Attempt, AttemptResult, poll_expiry, poll_guarded};
 pub(crate) use options::Options;
 
 use self::family::Family;
 use crate::budget::Budget;
+use crate::definition::Context;
 use crate::failure::Failure;
 use crate::position::Position;
 use crate::{Observer, Value};
@@ -137,6 +138,16 @@ impl ExecutionInfo {
     #[inline]
     pub fn interceptor(&self) -> Option<&dyn Interceptor> {
         self.extras_if_any()?.interceptor.as_deref()
+    }
+
+    /// What the context object shows of an execution that starts now.
+    pub fn context(&self, input: Value) -> Context {
+        Context {
+            input,
+            started: self.now(),
+            extra: self.extras().context.clone(),
+            ..Context::default()
+        }
     }
 
     pub fn name(&self) -> &str {

@@ -1,6 +1,7 @@
 //! The options of a workflow.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 
 use super::family::NamedChildren;
 use crate::{Callbacks, Limits, Observer};
@@ -15,6 +16,8 @@ pub(crate) struct Options {
     pub settings: Vec<(String, String)>,
     /// Whether the handlers of branches and iterations run as tasks of their own.
     pub spread: bool,
+    /// Where executions of a typed module have needed the driver.
+    pub untyped_states: Arc<Mutex<BTreeSet<&'static str>>>,
     pub named_children: NamedChildren,
     #[cfg(feature = "tracing")]
     pub trace_payloads: bool,

@@ -7,16 +7,17 @@ use std::any::{Any, TypeId, type_name};
 use std::fmt;
 use std::time::Instant;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 pub use bound::Spawnable;
 pub(crate) use bound::{BoundHandlers, ErasedHandlers, WorkflowInner};
 
 use crate::budget::BYTES_PER_UNIT;
-use crate::definition::{Definition, Service, Target};
-use crate::execution::Attempt;
+use crate::definition::{Definition, Service, State, Target, Task};
+use crate::execution::{Attempt, ExecutionInfo};
 use crate::failure::{INVALID_INPUT, INVALID_OUTPUT};
+use crate::position::Position;
 use crate::value::{self, Value};
 use crate::{TaskError, arn, envelope};
 
@@ -74,12 +75,79 @@ pub struct Untyped<H>(pub H);
 
 /// What a handler can know about the attempt that it serves. `D` is the workflow's `Data`.
 pub struct TaskContext<'a, D = ()> {
-    attempt: &'a Attempt,
+    attempt: Source<'a>,
     data: &'a D,
 }
 
+/// Who makes an attempt.
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Driver(&'a Attempt),
+    Typed(&'a dyn TypedAttempt),
+}
+
+/// An attempt in the typed code, which has no token, heartbeat or credentials.
+pub(crate) trait TypedAttempt: Sync {
+    fn definition(&self) -> &'static Definition;
+    fn state(&self) -> &'static State;
+    fn execution(&self) -> &ExecutionInfo;
+    fn position(&self) -> Position;
+    fn retries(&self) -> u32;
+    fn deadline(&self) -> Option<tokio::time::Instant>;
+}
+
+impl<'a> Source<'a> {
+    #[inline]
+    fn driver(self) -> Option<&'a Attempt> {
+        match self {
+            Self::Driver(attempt) => Some(attempt),
+            Self::Typed(_) => None,
+        }
+    }
+
+    #[inline]
+    fn definition(self) -> &'static Definition {
+        match self {
+            Self::Driver(attempt) => attempt.call.definition,
+            Self::Typed(attempt) => attempt.definition(),
+        }
+    }
+
+    #[inline]
+    fn state(self) -> &'static State {
+        match self {
+            Self::Driver(attempt) => attempt.call.state,
+            Self::Typed(attempt) => attempt.state(),
+        }
+    }
+
+    #[inline]
+    fn task(self) -> Option<&'static Task> {
+        match self {
+            Self::Driver(attempt) => Some(attempt.call.task),
+            Self::Typed(attempt) => attempt.state().task(),
+        }
+    }
+
+    #[inline]
+    fn execution(self) -> &'a ExecutionInfo {
+        match self {
+            Self::Driver(attempt) => &attempt.execution,
+            Self::Typed(attempt) => attempt.execution(),
+        }
+    }
+}
+
 impl<'a, D> TaskContext<'a, D> {
+    #[inline]
     pub(crate) fn new(attempt: &'a Attempt, data: &'a D) -> Self {
+        let attempt = Source::Driver(attempt);
+        Self { attempt, data }
+    }
+
+    #[inline]
+    pub(crate) fn typed(attempt: &'a dyn TypedAttempt, data: &'a D) -> Self {
+        let attempt = Source::Typed(attempt);
         Self { attempt, data }
     }
 
@@ -90,12 +158,12 @@ impl<'a, D> TaskContext<'a, D> {
 
     /// The name of the workflow's module.
     pub fn workflow_name(&self) -> &'static str {
-        self.attempt.call.definition.name
+        self.attempt.definition().name
     }
 
     /// The execution's name: the one that it was given, or else a UUID.
     pub fn execution_name(&self) -> &'a str {
-        self.attempt.execution.name()
+        self.attempt.execution().name()
     }
 
     /// The execution's `$$.Execution.Id`, which is shaped like an ARN.
@@ -105,46 +173,58 @@ impl<'a, D> TaskContext<'a, D> {
 
     /// The Task state's name.
     pub fn state(&self) -> &'static str {
-        self.attempt.call.state.name
+        self.attempt.state().name
     }
 
     /// The Task's `Resource`.
     pub fn resource(&self) -> &'static str {
-        self.attempt.call.task.resource
+        self.attempt.task().map_or("", |task| task.resource)
     }
 
     /// 1 at first, and one more for each retry of this state.
     pub fn attempt(&self) -> u32 {
-        self.attempt.call.position.attempt + 1
+        1 + match self.attempt {
+            Source::Driver(attempt) => attempt.call.position.attempt,
+            Source::Typed(attempt) => attempt.retries(),
+        }
     }
 
     /// When this attempt times out, if it has a timeout.
     pub fn deadline(&self) -> Option<Instant> {
-        self.attempt.deadline().map(tokio::time::Instant::into_std)
+        let deadline = match self.attempt {
+            Source::Driver(attempt) => attempt.deadline(),
+            Source::Typed(attempt) => attempt.deadline(),
+        };
+        deadline.map(tokio::time::Instant::into_std)
     }
 
     /// The Task's `Credentials`, evaluated.
     pub fn credentials(&self) -> Option<&'a Value> {
-        self.attempt.call.credentials.as_ref()
+        self.attempt.driver()?.call.credentials.as_ref()
     }
 
     /// The token of a `.waitForTaskToken` Task, or of a `.sync` Task whose input has it, for
     /// [`Callbacks`](crate::Callbacks).
     pub fn task_token(&self) -> Option<&'a str> {
-        self.attempt.call.token.as_deref()
+        self.attempt.driver()?.call.token.as_deref()
     }
 
     /// Restarts the clock of the Task's `HeartbeatSeconds`.
     pub fn heartbeat(&self) {
-        self.attempt.heartbeat();
+        if let Some(attempt) = self.attempt.driver() {
+            attempt.heartbeat();
+        }
     }
 
     /// A key for services that drop repeated requests. It is the same for every retry, of this
     /// state or of one around it, and differs between execution names, visits, branches and items.
     /// A durable execution whose name retention has freed does not repeat its predecessor's keys.
     pub fn idempotency_key(&self) -> String {
-        let visit = self.attempt.call.position.visit();
-        let extras = self.attempt.execution.extras_if_any();
+        let visit = match self.attempt {
+            Source::Driver(attempt) => attempt.call.position.visit(),
+            Source::Typed(attempt) => attempt.position().visit(),
+        };
+        let extras = self.attempt.execution().extras_if_any();
         let incarnation = (extras.and_then(|extras| extras.incarnation.as_ref()))
             .map_or_else(String::new, |incarnation| format!("#{incarnation}"));
         format!(
@@ -158,7 +238,9 @@ impl<'a, D> TaskContext<'a, D> {
     /// Makes a `.waitForTaskToken` Task wait for its callback, whatever a [`Handler`] returns as a
     /// success. A `_with_token` method need not call it.
     pub fn defer_to_callback(&self) {
-        self.attempt.defer();
+        if let Some(attempt) = self.attempt.driver() {
+            attempt.defer();
+        }
     }
 }
 
@@ -211,14 +293,17 @@ impl<H: Handler, D: Send + Sync + 'static> Dispatch<Untyped<H>, D> for ByHandler
 
 /// The context for a machine that declares no `Data`.
 pub fn without_data<D>(cx: TaskContext<'_, D>) -> TaskContext<'_> {
-    TaskContext::new(cx.attempt, &())
+    TaskContext {
+        attempt: cx.attempt,
+        data: &(),
+    }
 }
 
 /// The index of the method that the Task calls.
 #[inline]
 pub fn method<D>(cx: TaskContext<'_, D>) -> u32 {
-    if let Target::Method(index, _) = cx.attempt.call.task.target {
-        index
+    if let Some(Target::Method(index, _)) = cx.attempt.task().map(|task| &task.target) {
+        *index
     } else {
         u32::MAX
     }
@@ -226,7 +311,7 @@ pub fn method<D>(cx: TaskContext<'_, D>) -> u32 {
 
 /// Whether the Task is one of `machine`'s, or of a machine that it can start.
 pub fn belongs_to<D>(cx: TaskContext<'_, D>, machine: &Definition) -> bool {
-    machine.includes(cx.attempt.call.definition)
+    machine.includes(cx.attempt.definition())
 }
 
 /// A method's argument.
@@ -242,6 +327,29 @@ pub fn argument<T: DeserializeOwned + 'static, D>(
     };
     charge_conversion::<T>(&payload, cx.attempt);
     decode(payload).map_err(|error| {
+        type_mismatch(
+            INVALID_INPUT,
+            cx.attempt,
+            "input is no",
+            type_name::<T>(),
+            &error,
+        )
+    })
+}
+
+/// A method's argument that has a lifetime.
+#[inline]
+pub fn borrowing_argument<'a, T: Deserialize<'a>, D>(
+    input: &'a Value,
+    cx: TaskContext<'_, D>,
+) -> Result<T, TaskError> {
+    let payload = if is_lambda(cx.attempt) {
+        envelope::lambda_payload(input)
+    } else {
+        input
+    };
+    charge_conversion::<()>(payload, cx.attempt);
+    value::from_value(payload).map_err(|error| {
         type_mismatch(
             INVALID_INPUT,
             cx.attempt,
@@ -295,22 +403,24 @@ pub fn no_method() -> TaskError {
 
 /// Pays for turning `payload` into a `T`, or back.
 #[inline]
-fn charge_conversion<T: 'static>(payload: &Value, attempt: &Attempt) {
+fn charge_conversion<T: 'static>(payload: &Value, attempt: Source<'_>) {
     if TypeId::of::<T>() != TypeId::of::<Value>() {
-        let budget = &attempt.execution.budget;
+        let budget = &attempt.execution().budget;
         budget.charge(payload.json_len() / BYTES_PER_UNIT);
     }
 }
 
 #[inline]
-fn is_lambda(attempt: &Attempt) -> bool {
-    attempt.call.task.service == Service::LambdaInvoke
+fn is_lambda(attempt: Source<'_>) -> bool {
+    attempt
+        .task()
+        .is_some_and(|task| task.service == Service::LambdaInvoke)
 }
 
 #[cold]
 fn type_mismatch(
     name: &str,
-    attempt: &Attempt,
+    attempt: Source<'_>,
     what: &str,
     rust_type: &str,
     error: &value::Error,
@@ -319,7 +429,7 @@ fn type_mismatch(
         name,
         format_args!(
             "In the state '{}', the task's {what} `{rust_type}`: {error}",
-            attempt.call.state.name
+            attempt.state().name
         ),
     )
 }

@@ -6,11 +6,14 @@ use std::marker::PhantomData;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
+use serde::de::DeserializeOwned;
+
 use super::Machine;
 use super::launch::to_output;
 use crate::driver::Progress;
 use crate::embedded::{Running, Spawned};
 use crate::failure::Failure;
+use crate::sync::BoxFuture;
 use crate::{ExecutionError, Value};
 
 type Convert<O> = fn(Value) -> Result<O, ExecutionError>;
@@ -19,23 +22,38 @@ type Convert<O> = fn(Value) -> Result<O, ExecutionError>;
 ///
 /// `'h` is how long the handlers live: `'static` unless they borrow.
 #[must_use = "an execution makes no progress unless it is awaited"]
-pub struct Run<'h, O> {
-    running: Result<Running<'h>, ExecutionError>,
-    convert: Convert<O>,
+pub struct Run<'h, O>(Engine<'h, O>);
+
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a box would cost the driver an allocation"
+)]
+enum Engine<'h, O> {
+    Driver(Result<Running<'h>, ExecutionError>, Convert<O>),
+    Typed(BoxFuture<'h, Result<O, ExecutionError>>),
 }
 
 impl<'h, O> Run<'h, O> {
+    #[inline]
     pub(super) fn new(running: Result<Running<'h>, ExecutionError>, convert: Convert<O>) -> Self {
-        Self { running, convert }
+        Self(Engine::Driver(running, convert))
+    }
+
+    #[inline]
+    pub(super) fn typed(future: BoxFuture<'h, Result<O, ExecutionError>>) -> Self {
+        Self(Engine::Typed(future))
     }
 }
 
 impl<O> Future for Run<'_, O> {
     type Output = Result<O, ExecutionError>;
 
+    #[inline]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        let convert = self.convert;
-        poll(&mut self.running, convert, cx)
+        match &mut self.0 {
+            Engine::Driver(running, convert) => poll(running, *convert, cx),
+            Engine::Typed(future) => future.as_mut().poll(cx),
+        }
     }
 }
 
@@ -43,11 +61,27 @@ impl<O> Future for Run<'_, O> {
 pub struct Handle<O> {
     spawned: Result<Spawned, ExecutionError>,
     convert: Convert<O>,
+    /// Takes the output of a typed execution, whose task gives none.
+    typed: Option<Box<dyn Fn() -> Option<O> + Send + Sync>>,
 }
 
 impl<O> Handle<O> {
     pub(super) fn new(spawned: Result<Spawned, ExecutionError>, convert: Convert<O>) -> Self {
-        Self { spawned, convert }
+        Self {
+            spawned,
+            convert,
+            typed: None,
+        }
+    }
+
+    pub(super) fn typed(spawned: Spawned, output: Box<dyn Fn() -> Option<O> + Send + Sync>) -> Self
+    where
+        O: DeserializeOwned + 'static,
+    {
+        Self {
+            typed: Some(output),
+            ..Self::new(Ok(spawned), to_output)
+        }
     }
 
     /// Stops the execution, unless it has ended. Awaiting the handle then gives an error with this
@@ -68,15 +102,21 @@ impl<O> Future for Handle<O> {
     type Output = Result<O, ExecutionError>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        let convert = self.convert;
-        poll(&mut self.spawned, convert, cx)
+        let Self {
+            spawned,
+            convert,
+            typed,
+        } = &mut *self;
+        let output =
+            |json| (typed.as_ref().and_then(|take| take())).map_or_else(|| convert(json), Ok);
+        poll(spawned, output, cx)
     }
 }
 
 /// Polls an execution, or gives the error that kept it from starting.
 fn poll<F, O>(
     started: &mut Result<F, ExecutionError>,
-    convert: Convert<O>,
+    convert: impl FnOnce(Value) -> Result<O, ExecutionError>,
     cx: &mut Context<'_>,
 ) -> Poll<Result<O, ExecutionError>>
 where
@@ -106,6 +146,19 @@ impl<'h, M: Machine> Execution<'h, M> {
             result: None,
             machine: PhantomData,
         }
+    }
+
+    /// Carries on with a state that was given already.
+    pub(super) fn midway(running: Running<'h>) -> Self {
+        Self {
+            announced: true,
+            ..Self::new(running)
+        }
+    }
+
+    /// The input of the current top-level state.
+    pub(super) fn input(&self) -> Value {
+        self.running.current(M::definition()).1
     }
 
     /// The execution's name.

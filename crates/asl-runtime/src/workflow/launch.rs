@@ -1,4 +1,4 @@
-//! The options of one execution, and the four ways to start it.
+//! The options of one execution, and the ways to start it.
 
 use std::any::type_name;
 use std::fmt;
@@ -7,12 +7,13 @@ use std::time::SystemTime;
 
 use ecow::EcoString;
 
-use super::{Execution, Handle, HandledBy, Run, Workflow};
+use super::{Execution, Handle, HandledBy, Machine, Run, Steps, TypedMachine, Workflow};
 use crate::embedded::Running;
 use crate::error::failed;
 use crate::execution::{ExecutionInfo, Extras, tracing};
 use crate::failure::{DATA_LIMIT, Failure, INVALID_INPUT, INVALID_OUTPUT};
-use crate::handler::{BoundHandlers, decode, encode};
+use crate::handler::{BoundHandlers, ErasedHandlers, decode, encode};
+use crate::sync::lock;
 use crate::value::ValueInternals;
 use crate::{ExecutionError, Limits, Observer, Value};
 
@@ -83,7 +84,7 @@ impl<M: HandledBy<H, Data = D>, H: Send + Sync, D: Send + Sync + 'static>
     where
         H: 'h,
     {
-        Run::new(self.launch(from_input(input)), to_output)
+        M::__run(self, input)
     }
 
     /// See [`Workflow::run_json`].
@@ -100,10 +101,7 @@ impl<M: HandledBy<H, Data = D>, H: Send + Sync, D: Send + Sync + 'static>
     where
         H: 'static,
     {
-        Handle::new(
-            self.launch(from_input(input)).map(Running::spawn),
-            to_output,
-        )
+        M::__spawn(self, input)
     }
 
     /// See [`Workflow::start`].
@@ -114,10 +112,30 @@ impl<M: HandledBy<H, Data = D>, H: Send + Sync, D: Send + Sync + 'static>
         self.launch(from_input(input)).map(Execution::new)
     }
 
-    fn launch<'h>(self, input: Result<Value, ExecutionError>) -> Result<Running<'h>, ExecutionError>
+    /// See [`Workflow::steps`].
+    pub fn steps<'h>(self, input: M::Input) -> Result<Steps<'h, M>, ExecutionError>
+    where
+        M: TypedMachine,
+        H: 'h,
+    {
+        M::__steps(self, input)
+    }
+
+    /// Starts the execution on the driver.
+    #[inline]
+    pub(super) fn launch<'h>(
+        self,
+        input: Result<Value, ExecutionError>,
+    ) -> Result<Running<'h>, ExecutionError>
     where
         H: 'h,
     {
+        let (info, handlers) = self.bind()?;
+        start_driver::<M>(handlers, info, input)
+    }
+
+    #[inline]
+    pub(super) fn bind(self) -> Result<Binding<M, H>, ExecutionError> {
         if let Some(name) = self.extras.as_ref().and_then(|extras| extras.name.get()) {
             crate::child::check_name(M::definition(), name).map_err(failed)?;
         }
@@ -127,8 +145,27 @@ impl<M: HandledBy<H, Data = D>, H: Send + Sync, D: Send + Sync + 'static>
             inner: self.workflow.inner,
             data: self.data,
         });
-        Running::start(M::definition(), handlers, info, input?)
+        Ok((info, handlers))
     }
+}
+
+pub(super) type Bound<M, H> = BoundHandlers<<M as HandledBy<H>>::Dispatch, H, <M as Machine>::Data>;
+
+/// An execution that has its identity and its handlers, but no input yet.
+pub(super) type Binding<M, H> = (Arc<ExecutionInfo>, Arc<Bound<M, H>>);
+
+#[inline]
+pub(super) fn start_driver<'h, M: Machine>(
+    handlers: Arc<dyn ErasedHandlers<'h> + 'h>,
+    info: Arc<ExecutionInfo>,
+    input: Result<Value, ExecutionError>,
+) -> Result<Running<'h>, ExecutionError> {
+    let definition = M::definition();
+    if M::IS_TYPED {
+        lock(&info.options.untyped_states)
+            .insert(definition.states[definition.start as usize].name);
+    }
+    Running::start(definition, handlers, info, input?)
 }
 
 impl<M: HandledBy<H>, H, D> fmt::Debug for ExecutionBuilder<M, H, D> {

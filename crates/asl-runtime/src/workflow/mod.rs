@@ -4,6 +4,8 @@ mod builder;
 mod erased;
 mod execution;
 pub(crate) mod launch;
+pub(crate) mod steps;
+pub(crate) mod typed;
 
 use std::fmt;
 use std::sync::Arc;
@@ -15,10 +17,13 @@ pub use builder::{BuildError, Builder};
 pub use erased::ErasedWorkflow;
 pub use execution::{Execution, Handle, Run};
 pub use launch::ExecutionBuilder;
+pub use steps::Steps;
+pub use typed::TypedMachine;
 #[cfg(feature = "testing")]
 pub(crate) use {builder::check_settings, launch::to_output};
 
 use crate::definition::Definition;
+use crate::embedded::Running;
 use crate::execution::Options;
 use crate::handler::{ByHandler, Dispatch, WorkflowInner};
 use crate::{Callbacks, ExecutionError, Handler, Untyped, Value};
@@ -37,6 +42,9 @@ pub trait Machine: 'static {
     type State: Clone + fmt::Debug + Eq + Send + Sync;
 
     #[doc(hidden)]
+    const IS_TYPED: bool = false;
+
+    #[doc(hidden)]
     fn definition() -> &'static Definition;
 
     #[doc(hidden)]
@@ -50,6 +58,50 @@ pub trait Machine: 'static {
 pub trait HandledBy<H>: Machine {
     #[doc(hidden)]
     type Dispatch: Dispatch<H, Self::Data>;
+
+    /// A typed module overrides these three.
+    #[doc(hidden)]
+    #[inline]
+    fn __run<'h>(
+        execution: ExecutionBuilder<Self, H, Self::Data>,
+        input: Self::Input,
+    ) -> Run<'h, Self::Output>
+    where
+        Self: Sized,
+        H: Send + Sync + 'h,
+    {
+        Run::new(
+            execution.launch(launch::from_input(input)),
+            launch::to_output,
+        )
+    }
+
+    #[doc(hidden)]
+    fn __spawn(
+        execution: ExecutionBuilder<Self, H, Self::Data>,
+        input: Self::Input,
+    ) -> Handle<Self::Output>
+    where
+        Self: Sized,
+        H: Send + Sync + 'static,
+    {
+        let running = execution.launch(launch::from_input(input));
+        Handle::new(running.map(Running::spawn), launch::to_output)
+    }
+
+    #[doc(hidden)]
+    fn __steps<'h>(
+        execution: ExecutionBuilder<Self, H, Self::Data>,
+        input: Self::Input,
+    ) -> Result<Steps<'h, Self>, ExecutionError>
+    where
+        Self: TypedMachine + Sized,
+        H: Send + Sync + 'h,
+    {
+        execution
+            .launch(launch::from_input(input))
+            .map(Steps::on_driver)
+    }
 }
 
 impl<M: Machine, H: Handler> HandledBy<Untyped<H>> for M {
@@ -169,6 +221,15 @@ impl<M: HandledBy<H, Data = ()>, H: Send + Sync> Workflow<M, H> {
         H: 'h,
     {
         self.execution().start(input)
+    }
+
+    /// The same for a module that is `#[asl(typed)]`, whose states then show the declared types.
+    pub fn steps<'h>(&self, input: M::Input) -> Result<Steps<'h, M>, ExecutionError>
+    where
+        M: TypedMachine,
+        H: 'h,
+    {
+        self.execution().steps(input)
     }
 }
 

@@ -153,7 +153,7 @@ impl Writer<'_> {
         let chosen = self.options.levels.iter().rfind(|(it, _)| *it == code);
         // The other two can be found in a workflow that works.
         let is_certain = !matches!(code, Code::UncheckedType | Code::UntestedOption);
-        let default = if false && is_certain {
+        let default = if self.interface.typed && is_certain {
             Level::Deny
         } else {
             Level::Warn

@@ -14,16 +14,10 @@
     reason = "the declared types may be private"
 )]
 #[allow(
-    non_camel_case_types,
-    non_snake_case,
     clippy::doc_markdown,
-    clippy::enum_variant_names,
     clippy::too_long_first_doc_paragraph,
-    clippy::too_many_lines,
-    clippy::unreadable_literal,
-    clippy::wrong_self_convention,
     rustdoc::bare_urls,
-    reason = "names, comments, numbers and lengths come from the definition"
+    reason = "the comments come from the definition"
 )]
 pub mod expense {
     use ::asl_runtime::{__private as rt, TaskContext, TaskError, Value};
@@ -33,9 +27,53 @@ pub mod expense {
         clippy::wildcard_imports,
         reason = "declared types resolve outside this module"
     )]
+    #[allow(non_camel_case_types, reason = "the aliases are named after methods")]
     mod declared {
         use super::super::*;
+
+        /// The handlers of this workflow's Task states.
+        #[allow(
+            non_snake_case,
+            clippy::wrong_self_convention,
+            reason = "the names come from the definition"
+        )]
+        pub trait Tasks: ::core::marker::Send + ::core::marker::Sync {
+            /// Sends off the task token of "Ask Manager".
+            fn ask_manager_with_token(
+                &self,
+                input: super::Value,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<(), super::TaskError>,
+            > + ::core::marker::Send;
+        }
+
+        impl<__T: Tasks> Tasks for &__T {
+            fn ask_manager_with_token(
+                &self,
+                input: super::Value,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<(), super::TaskError>,
+            > + ::core::marker::Send {
+                __T::ask_manager_with_token(self, input, cx)
+            }
+        }
+
+        impl<__T: Tasks> Tasks for ::std::sync::Arc<__T> {
+            fn ask_manager_with_token(
+                &self,
+                input: super::Value,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<(), super::TaskError>,
+            > + ::core::marker::Send {
+                __T::ask_manager_with_token(self, input, cx)
+            }
+        }
     }
+
+    pub use declared::Tasks;
 
     /// What an execution takes.
     pub type Input = Value;
@@ -49,38 +87,13 @@ pub mod expense {
     /// This machine with the handlers `H`.
     pub type Workflow<H> = ::asl_runtime::Workflow<Machine, H>;
 
-    /// The handlers of this workflow's Task states.
-    pub trait Tasks: Send + Sync {
-        /// Sends off the task token of "Ask Manager".
-        fn ask_manager_with_token(
-            &self,
-            input: Value,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<Output = Result<(), TaskError>> + Send;
-    }
-
-    impl<T: Tasks> Tasks for &T {
-        fn ask_manager_with_token(
-            &self,
-            input: Value,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<Output = Result<(), TaskError>> + Send {
-            T::ask_manager_with_token(self, input, cx)
-        }
-    }
-
-    impl<T: Tasks> Tasks for ::std::sync::Arc<T> {
-        fn ask_manager_with_token(
-            &self,
-            input: Value,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<Output = Result<(), TaskError>> + Send {
-            T::ask_manager_with_token(self, input, cx)
-        }
-    }
-
     /// A top-level state, holding its input.
     #[derive(Clone, Debug, PartialEq, Eq)]
+    #[allow(
+        non_camel_case_types,
+        clippy::enum_variant_names,
+        reason = "the names come from the definition"
+    )]
     pub enum State {
         /// The state "Is It Small?".
         IsItSmall(Value),
@@ -96,6 +109,7 @@ pub mod expense {
         Expired(Value),
     }
 
+    #[allow(clippy::too_many_lines, reason = "a scope may have many states")]
     impl State {
         /// The state's name in the definition.
         #[must_use]
@@ -140,7 +154,11 @@ pub mod expense {
             &DEFINITION
         }
 
-        #[allow(clippy::match_single_binding, reason = "a machine may have one state")]
+        #[allow(
+            clippy::match_single_binding,
+            clippy::too_many_lines,
+            reason = "a machine may have one state, or many"
+        )]
         fn state(index: usize, input: Value) -> State {
             match index {
                 0 => State::IsItSmall(input),
@@ -170,7 +188,8 @@ pub mod expense {
         unused_variables,
         clippy::match_single_binding,
         clippy::single_match_else,
-        reason = "there may be few methods, or none"
+        clippy::too_many_lines,
+        reason = "there may be many methods, or none"
     )]
     impl<H, D: Send + Sync + 'static> rt::Dispatch<H, D> for Dispatcher
     where
@@ -194,6 +213,10 @@ pub mod expense {
     }
 
     #[doc(hidden)]
+    #[allow(
+        clippy::unreadable_literal,
+        reason = "the timeout comes from the definition"
+    )]
     pub static DEFINITION: rt::Definition = rt::Definition {
         name: "expense",
         dialect: rt::Dialect::Spec,
@@ -231,12 +254,19 @@ pub mod expense {
         clippy::overly_complex_bool_expr,
         clippy::same_functions_in_if_condition,
         clippy::similar_names,
+        clippy::too_many_lines,
         clippy::unicode_not_nfc,
+        clippy::unreadable_literal,
+        non_snake_case,
+        non_upper_case_globals,
         reason = "the code follows the definition, however that is written"
     )]
     mod states {
         use ::asl_runtime::__private::{self as rt, Lookup};
         use ::asl_runtime::Value;
+
+        /// The slot of each variable.
+        pub mod variables {}
 
         pub static ALL: [rt::State; 6] = [
             rt::State {
@@ -281,7 +311,7 @@ pub mod expense {
 
         /// The state "Is It Small?".
         pub mod is_it_small {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 0;
 
@@ -308,7 +338,7 @@ pub mod expense {
 
         /// The state "Ask Manager".
         pub mod ask_manager {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 1;
 
@@ -391,7 +421,7 @@ pub mod expense {
 
         /// The state "Is It Approved?".
         pub mod is_it_approved {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 2;
 
@@ -415,7 +445,7 @@ pub mod expense {
 
         /// The state "Approved".
         pub mod approved {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 3;
 
@@ -431,7 +461,7 @@ pub mod expense {
 
         /// The state "Rejected".
         pub mod rejected {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 4;
 
@@ -447,7 +477,7 @@ pub mod expense {
 
         /// The state "Expired".
         pub mod expired {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 5;
 

@@ -14,16 +14,10 @@
     reason = "the declared types may be private"
 )]
 #[allow(
-    non_camel_case_types,
-    non_snake_case,
     clippy::doc_markdown,
-    clippy::enum_variant_names,
     clippy::too_long_first_doc_paragraph,
-    clippy::too_many_lines,
-    clippy::unreadable_literal,
-    clippy::wrong_self_convention,
     rustdoc::bare_urls,
-    reason = "names, comments, numbers and lengths come from the definition"
+    reason = "the comments come from the definition"
 )]
 pub mod order {
     use ::asl_runtime::{__private as rt, TaskContext, TaskError, Value};
@@ -33,8 +27,110 @@ pub mod order {
         clippy::wildcard_imports,
         reason = "declared types resolve outside this module"
     )]
+    #[allow(non_camel_case_types, reason = "the aliases are named after methods")]
     mod declared {
         use super::super::*;
+
+        /// The handlers of this workflow's Task states.
+        #[allow(
+            non_snake_case,
+            clippy::wrong_self_convention,
+            reason = "the names come from the definition"
+        )]
+        pub trait Tasks: ::core::marker::Send + ::core::marker::Sync {
+            /// Handles "Charge".
+            ///
+            /// Takes the payment. A busy gateway is tried again; a declined card is not.
+            fn charge(
+                &self,
+                input: Payment,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Receipt, super::TaskError>,
+            > + ::core::marker::Send;
+
+            /// Handles "Reserve".
+            fn reserve(
+                &self,
+                input: Item,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Reservation, super::TaskError>,
+            > + ::core::marker::Send;
+
+            /// Handles "Ship".
+            fn ship(
+                &self,
+                input: Shipment,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Parcel, super::TaskError>,
+            > + ::core::marker::Send;
+        }
+
+        impl<__T: Tasks> Tasks for &__T {
+            fn charge(
+                &self,
+                input: Payment,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Receipt, super::TaskError>,
+            > + ::core::marker::Send {
+                __T::charge(self, input, cx)
+            }
+
+            fn reserve(
+                &self,
+                input: Item,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Reservation, super::TaskError>,
+            > + ::core::marker::Send {
+                __T::reserve(self, input, cx)
+            }
+
+            fn ship(
+                &self,
+                input: Shipment,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Parcel, super::TaskError>,
+            > + ::core::marker::Send {
+                __T::ship(self, input, cx)
+            }
+        }
+
+        impl<__T: Tasks> Tasks for ::std::sync::Arc<__T> {
+            fn charge(
+                &self,
+                input: Payment,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Receipt, super::TaskError>,
+            > + ::core::marker::Send {
+                __T::charge(self, input, cx)
+            }
+
+            fn reserve(
+                &self,
+                input: Item,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Reservation, super::TaskError>,
+            > + ::core::marker::Send {
+                __T::reserve(self, input, cx)
+            }
+
+            fn ship(
+                &self,
+                input: Shipment,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Parcel, super::TaskError>,
+            > + ::core::marker::Send {
+                __T::ship(self, input, cx)
+            }
+        }
 
         pub type __Input = Order;
 
@@ -53,6 +149,8 @@ pub mod order {
         pub type __ship_output = Parcel;
     }
 
+    pub use declared::Tasks;
+
     /// What an execution takes.
     pub type Input = declared::__Input;
 
@@ -65,104 +163,13 @@ pub mod order {
     /// This machine with the handlers `H`.
     pub type Workflow<H> = ::asl_runtime::Workflow<Machine, H>;
 
-    /// The handlers of this workflow's Task states.
-    pub trait Tasks: Send + Sync {
-        /// Handles "Charge".
-        ///
-        /// Takes the payment. A busy gateway is tried again; a declined card is not.
-        fn charge(
-            &self,
-            input: declared::__charge_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__charge_output, TaskError>,
-        > + Send;
-
-        /// Handles "Reserve".
-        fn reserve(
-            &self,
-            input: declared::__reserve_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__reserve_output, TaskError>,
-        > + Send;
-
-        /// Handles "Ship".
-        fn ship(
-            &self,
-            input: declared::__ship_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__ship_output, TaskError>,
-        > + Send;
-    }
-
-    impl<T: Tasks> Tasks for &T {
-        fn charge(
-            &self,
-            input: declared::__charge_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__charge_output, TaskError>,
-        > + Send {
-            T::charge(self, input, cx)
-        }
-
-        fn reserve(
-            &self,
-            input: declared::__reserve_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__reserve_output, TaskError>,
-        > + Send {
-            T::reserve(self, input, cx)
-        }
-
-        fn ship(
-            &self,
-            input: declared::__ship_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__ship_output, TaskError>,
-        > + Send {
-            T::ship(self, input, cx)
-        }
-    }
-
-    impl<T: Tasks> Tasks for ::std::sync::Arc<T> {
-        fn charge(
-            &self,
-            input: declared::__charge_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__charge_output, TaskError>,
-        > + Send {
-            T::charge(self, input, cx)
-        }
-
-        fn reserve(
-            &self,
-            input: declared::__reserve_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__reserve_output, TaskError>,
-        > + Send {
-            T::reserve(self, input, cx)
-        }
-
-        fn ship(
-            &self,
-            input: declared::__ship_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__ship_output, TaskError>,
-        > + Send {
-            T::ship(self, input, cx)
-        }
-    }
-
     /// A top-level state, holding its input.
     #[derive(Clone, Debug, PartialEq, Eq)]
+    #[allow(
+        non_camel_case_types,
+        clippy::enum_variant_names,
+        reason = "the names come from the definition"
+    )]
     pub enum State {
         /// The state "Charge".
         ///
@@ -184,6 +191,7 @@ pub mod order {
         Declined(Value),
     }
 
+    #[allow(clippy::too_many_lines, reason = "a scope may have many states")]
     impl State {
         /// The state's name in the definition.
         #[must_use]
@@ -218,11 +226,17 @@ pub mod order {
 
     /// A state in an iteration of "Reserve Items", holding its input.
     #[derive(Clone, Debug, PartialEq, Eq)]
+    #[allow(
+        non_camel_case_types,
+        clippy::enum_variant_names,
+        reason = "the names come from the definition"
+    )]
     pub enum ReserveItemsIteration {
         /// The state "Reserve".
         Reserve(Value),
     }
 
+    #[allow(clippy::too_many_lines, reason = "a scope may have many states")]
     impl ReserveItemsIteration {
         /// The state's name in the definition.
         #[must_use]
@@ -257,7 +271,11 @@ pub mod order {
             &DEFINITION
         }
 
-        #[allow(clippy::match_single_binding, reason = "a machine may have one state")]
+        #[allow(
+            clippy::match_single_binding,
+            clippy::too_many_lines,
+            reason = "a machine may have one state, or many"
+        )]
         fn state(index: usize, input: Value) -> State {
             match index {
                 0 => State::Charge(input),
@@ -289,7 +307,8 @@ pub mod order {
         unused_variables,
         clippy::match_single_binding,
         clippy::single_match_else,
-        reason = "there may be few methods, or none"
+        clippy::too_many_lines,
+        reason = "there may be many methods, or none"
     )]
     impl<H, D: Send + Sync + 'static> rt::Dispatch<H, D> for Dispatcher
     where
@@ -323,6 +342,10 @@ pub mod order {
     }
 
     #[doc(hidden)]
+    #[allow(
+        clippy::unreadable_literal,
+        reason = "the timeout comes from the definition"
+    )]
     pub static DEFINITION: rt::Definition = rt::Definition {
         name: "order",
         dialect: rt::Dialect::Spec,
@@ -360,12 +383,19 @@ pub mod order {
         clippy::overly_complex_bool_expr,
         clippy::same_functions_in_if_condition,
         clippy::similar_names,
+        clippy::too_many_lines,
         clippy::unicode_not_nfc,
+        clippy::unreadable_literal,
+        non_snake_case,
+        non_upper_case_globals,
         reason = "the code follows the definition, however that is written"
     )]
     mod states {
         use ::asl_runtime::__private::{self as rt, Lookup};
         use ::asl_runtime::Value;
+
+        /// The slot of each variable.
+        pub mod variables {}
 
         pub static ALL: [rt::State; 9] = [
             rt::State {
@@ -423,7 +453,7 @@ pub mod order {
         ///
         /// Takes the payment. A busy gateway is tried again; a declined card is not.
         pub mod charge {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 0;
 
@@ -519,7 +549,7 @@ pub mod order {
 
         /// The state "Reserve Items".
         pub mod reserve_items {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 1;
 
@@ -565,7 +595,7 @@ pub mod order {
 
         /// The state "Is It Large?".
         pub mod is_it_large {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 2;
 
@@ -592,7 +622,7 @@ pub mod order {
 
         /// The state "Express".
         pub mod express {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 3;
 
@@ -608,7 +638,7 @@ pub mod order {
 
         /// The state "Standard".
         pub mod standard {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 4;
 
@@ -624,7 +654,7 @@ pub mod order {
 
         /// The state "Ship".
         pub mod ship {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 5;
 
@@ -697,7 +727,7 @@ pub mod order {
 
         /// The state "Shipped".
         pub mod shipped {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 6;
 
@@ -764,7 +794,7 @@ pub mod order {
 
         /// The state "Declined".
         pub mod declined {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 7;
 
@@ -824,7 +854,7 @@ pub mod order {
 
         /// The state "Reserve".
         pub mod reserve {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 8;
 
@@ -861,10 +891,9 @@ pub mod order {
                 result: Value,
             ) -> Result<rt::Next, rt::Failure> {
                 *data = result;
-                let selected = cx
+                *data = cx
                     .found(Some(&*data).member("shelf"), rt::Site::Other, "$.shelf")?
                     .clone();
-                *data = selected;
                 Ok(rt::Next::END)
             }
 

@@ -14,16 +14,10 @@
     reason = "the declared types may be private"
 )]
 #[allow(
-    non_camel_case_types,
-    non_snake_case,
     clippy::doc_markdown,
-    clippy::enum_variant_names,
     clippy::too_long_first_doc_paragraph,
-    clippy::too_many_lines,
-    clippy::unreadable_literal,
-    clippy::wrong_self_convention,
     rustdoc::bare_urls,
-    reason = "names, comments, numbers and lengths come from the definition"
+    reason = "the comments come from the definition"
 )]
 pub mod order_jsonata {
     use ::asl_runtime::{__private as rt, TaskContext, TaskError, Value};
@@ -33,8 +27,108 @@ pub mod order_jsonata {
         clippy::wildcard_imports,
         reason = "declared types resolve outside this module"
     )]
+    #[allow(non_camel_case_types, reason = "the aliases are named after methods")]
     mod declared {
         use super::super::*;
+
+        /// The handlers of this workflow's Task states.
+        #[allow(
+            non_snake_case,
+            clippy::wrong_self_convention,
+            reason = "the names come from the definition"
+        )]
+        pub trait Tasks: ::core::marker::Send + ::core::marker::Sync {
+            /// Handles "Charge".
+            fn charge(
+                &self,
+                input: Payment,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Receipt, super::TaskError>,
+            > + ::core::marker::Send;
+
+            /// Handles "Reserve".
+            fn reserve(
+                &self,
+                input: Item,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Reservation, super::TaskError>,
+            > + ::core::marker::Send;
+
+            /// Handles "Ship".
+            fn ship(
+                &self,
+                input: Shipment,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Parcel, super::TaskError>,
+            > + ::core::marker::Send;
+        }
+
+        impl<__T: Tasks> Tasks for &__T {
+            fn charge(
+                &self,
+                input: Payment,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Receipt, super::TaskError>,
+            > + ::core::marker::Send {
+                __T::charge(self, input, cx)
+            }
+
+            fn reserve(
+                &self,
+                input: Item,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Reservation, super::TaskError>,
+            > + ::core::marker::Send {
+                __T::reserve(self, input, cx)
+            }
+
+            fn ship(
+                &self,
+                input: Shipment,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Parcel, super::TaskError>,
+            > + ::core::marker::Send {
+                __T::ship(self, input, cx)
+            }
+        }
+
+        impl<__T: Tasks> Tasks for ::std::sync::Arc<__T> {
+            fn charge(
+                &self,
+                input: Payment,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Receipt, super::TaskError>,
+            > + ::core::marker::Send {
+                __T::charge(self, input, cx)
+            }
+
+            fn reserve(
+                &self,
+                input: Item,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Reservation, super::TaskError>,
+            > + ::core::marker::Send {
+                __T::reserve(self, input, cx)
+            }
+
+            fn ship(
+                &self,
+                input: Shipment,
+                cx: super::TaskContext<'_, super::Data>,
+            ) -> impl ::core::future::Future<
+                Output = ::core::result::Result<Parcel, super::TaskError>,
+            > + ::core::marker::Send {
+                __T::ship(self, input, cx)
+            }
+        }
 
         pub type __Input = Order;
 
@@ -53,6 +147,8 @@ pub mod order_jsonata {
         pub type __ship_output = Parcel;
     }
 
+    pub use declared::Tasks;
+
     /// What an execution takes.
     pub type Input = declared::__Input;
 
@@ -65,102 +161,13 @@ pub mod order_jsonata {
     /// This machine with the handlers `H`.
     pub type Workflow<H> = ::asl_runtime::Workflow<Machine, H>;
 
-    /// The handlers of this workflow's Task states.
-    pub trait Tasks: Send + Sync {
-        /// Handles "Charge".
-        fn charge(
-            &self,
-            input: declared::__charge_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__charge_output, TaskError>,
-        > + Send;
-
-        /// Handles "Reserve".
-        fn reserve(
-            &self,
-            input: declared::__reserve_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__reserve_output, TaskError>,
-        > + Send;
-
-        /// Handles "Ship".
-        fn ship(
-            &self,
-            input: declared::__ship_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__ship_output, TaskError>,
-        > + Send;
-    }
-
-    impl<T: Tasks> Tasks for &T {
-        fn charge(
-            &self,
-            input: declared::__charge_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__charge_output, TaskError>,
-        > + Send {
-            T::charge(self, input, cx)
-        }
-
-        fn reserve(
-            &self,
-            input: declared::__reserve_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__reserve_output, TaskError>,
-        > + Send {
-            T::reserve(self, input, cx)
-        }
-
-        fn ship(
-            &self,
-            input: declared::__ship_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__ship_output, TaskError>,
-        > + Send {
-            T::ship(self, input, cx)
-        }
-    }
-
-    impl<T: Tasks> Tasks for ::std::sync::Arc<T> {
-        fn charge(
-            &self,
-            input: declared::__charge_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__charge_output, TaskError>,
-        > + Send {
-            T::charge(self, input, cx)
-        }
-
-        fn reserve(
-            &self,
-            input: declared::__reserve_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__reserve_output, TaskError>,
-        > + Send {
-            T::reserve(self, input, cx)
-        }
-
-        fn ship(
-            &self,
-            input: declared::__ship_input,
-            cx: TaskContext<'_, Data>,
-        ) -> impl ::core::future::Future<
-            Output = Result<declared::__ship_output, TaskError>,
-        > + Send {
-            T::ship(self, input, cx)
-        }
-    }
-
     /// A top-level state, holding its input.
     #[derive(Clone, Debug, PartialEq, Eq)]
+    #[allow(
+        non_camel_case_types,
+        clippy::enum_variant_names,
+        reason = "the names come from the definition"
+    )]
     pub enum State {
         /// The state "Charge".
         Charge(Value),
@@ -172,6 +179,7 @@ pub mod order_jsonata {
         Declined(Value),
     }
 
+    #[allow(clippy::too_many_lines, reason = "a scope may have many states")]
     impl State {
         /// The state's name in the definition.
         #[must_use]
@@ -198,11 +206,17 @@ pub mod order_jsonata {
 
     /// A state in an iteration of "Reserve Items", holding its input.
     #[derive(Clone, Debug, PartialEq, Eq)]
+    #[allow(
+        non_camel_case_types,
+        clippy::enum_variant_names,
+        reason = "the names come from the definition"
+    )]
     pub enum ReserveItemsIteration {
         /// The state "Reserve".
         Reserve(Value),
     }
 
+    #[allow(clippy::too_many_lines, reason = "a scope may have many states")]
     impl ReserveItemsIteration {
         /// The state's name in the definition.
         #[must_use]
@@ -237,7 +251,11 @@ pub mod order_jsonata {
             &DEFINITION
         }
 
-        #[allow(clippy::match_single_binding, reason = "a machine may have one state")]
+        #[allow(
+            clippy::match_single_binding,
+            clippy::too_many_lines,
+            reason = "a machine may have one state, or many"
+        )]
         fn state(index: usize, input: Value) -> State {
             match index {
                 0 => State::Charge(input),
@@ -265,7 +283,8 @@ pub mod order_jsonata {
         unused_variables,
         clippy::match_single_binding,
         clippy::single_match_else,
-        reason = "there may be few methods, or none"
+        clippy::too_many_lines,
+        reason = "there may be many methods, or none"
     )]
     impl<H, D: Send + Sync + 'static> rt::Dispatch<H, D> for Dispatcher
     where
@@ -300,6 +319,10 @@ pub mod order_jsonata {
     ::asl_runtime::__require_jsonata!();
 
     #[doc(hidden)]
+    #[allow(
+        clippy::unreadable_literal,
+        reason = "the timeout comes from the definition"
+    )]
     pub static DEFINITION: rt::Definition = rt::Definition {
         name: "order_jsonata",
         dialect: rt::Dialect::Spec,
@@ -337,12 +360,23 @@ pub mod order_jsonata {
         clippy::overly_complex_bool_expr,
         clippy::same_functions_in_if_condition,
         clippy::similar_names,
+        clippy::too_many_lines,
         clippy::unicode_not_nfc,
+        clippy::unreadable_literal,
+        non_snake_case,
+        non_upper_case_globals,
         reason = "the code follows the definition, however that is written"
     )]
     mod states {
         use ::asl_runtime::__private::{self as rt, Lookup};
         use ::asl_runtime::Value;
+
+        /// The slot of each variable.
+        pub mod variables {
+            pub const CHARGE_ID: usize = 0;
+
+            pub const ORDER: usize = 1;
+        }
 
         pub static ALL: [rt::State; 5] = [
             rt::State {
@@ -374,7 +408,7 @@ pub mod order_jsonata {
 
         /// The state "Charge".
         pub mod charge {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 0;
 
@@ -417,21 +451,21 @@ pub mod order_jsonata {
                 data: &mut Value,
                 result: Value,
             ) -> Result<rt::Next, rt::Failure> {
-                let variable_1 = cx
+                let new_order = cx
                     .evaluated(
                         rt::jsonata::select(cx, Some(&*data), &[]),
                         "Assign/order",
                         "$states.input",
                     )?;
-                let variable_0 = cx
+                let new_charge_id = cx
                     .evaluated(
                         rt::jsonata::select(cx, Some(&result), &["chargeId"]),
                         "Assign/chargeId",
                         "$states.result.chargeId",
                     )?;
                 *data = result;
-                cx.assign(1, variable_1)?;
-                cx.assign(0, variable_0)?;
+                cx.assign(variables::ORDER, new_order)?;
+                cx.assign(variables::CHARGE_ID, new_charge_id)?;
                 Ok(rt::Next::to(super::reserve_items::ID))
             }
 
@@ -440,14 +474,14 @@ pub mod order_jsonata {
                 data: &mut Value,
                 result: Value,
             ) -> Result<rt::Next, rt::Failure> {
-                let variable_1 = cx
+                let new_order = cx
                     .evaluated(
                         rt::jsonata::select(cx, Some(&*data), &[]),
                         "Catch[0]/Assign/order",
                         "$states.input",
                     )?;
                 *data = result;
-                cx.assign(1, variable_1)?;
+                cx.assign(variables::ORDER, new_order)?;
                 Ok(rt::Next::to(super::declined::ID))
             }
 
@@ -488,7 +522,7 @@ pub mod order_jsonata {
 
         /// The state "Reserve Items".
         pub mod reserve_items {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 1;
 
@@ -513,7 +547,11 @@ pub mod order_jsonata {
                 Ok(
                     cx
                         .evaluated(
-                            rt::jsonata::select(cx, cx.variable(1), &["items"]),
+                            rt::jsonata::select(
+                                cx,
+                                cx.variable(variables::ORDER),
+                                &["items"],
+                            ),
                             "Items",
                             "$order.items",
                         )?,
@@ -537,7 +575,7 @@ pub mod order_jsonata {
 
         /// The state "Ship".
         pub mod ship {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 2;
 
@@ -548,7 +586,11 @@ pub mod order_jsonata {
                             rt::key("orderId"),
                             cx
                                 .evaluated(
-                                    rt::jsonata::select(cx, cx.variable(1), &["id"]),
+                                    rt::jsonata::select(
+                                        cx,
+                                        cx.variable(variables::ORDER),
+                                        &["id"],
+                                    ),
                                     "Arguments/orderId",
                                     "$order.id",
                                 )?,
@@ -570,7 +612,7 @@ pub mod order_jsonata {
                                         use rt::jsonata as j;
                                         j::evaluate(
                                             cx,
-                                            [cx.variable(1)],
+                                            [cx.variable(variables::ORDER)],
                                             |run, [order_1]| Ok(
                                                 if run
                                                     .truth(
@@ -601,12 +643,16 @@ pub mod order_jsonata {
                 data: &mut Value,
                 result: Value,
             ) -> Result<rt::Next, rt::Failure> {
-                let output = rt::object([
+                *data = rt::object([
                     (
                         rt::key("orderId"),
                         cx
                             .evaluated(
-                                rt::jsonata::select(cx, cx.variable(1), &["id"]),
+                                rt::jsonata::select(
+                                    cx,
+                                    cx.variable(variables::ORDER),
+                                    &["id"],
+                                ),
                                 "Output/orderId",
                                 "$order.id",
                             )?,
@@ -618,7 +664,7 @@ pub mod order_jsonata {
                             .evaluated(
                                 rt::jsonata::select(
                                     cx,
-                                    cx.variable(1),
+                                    cx.variable(variables::ORDER),
                                     &["customer", "email"],
                                 ),
                                 "Output/notify",
@@ -633,7 +679,7 @@ pub mod order_jsonata {
                                     use rt::jsonata as j;
                                     j::evaluate(
                                         cx,
-                                        [cx.variable(0), Some(&result)],
+                                        [cx.variable(variables::CHARGE_ID), Some(&result)],
                                         |run, [charge_id_1, result_2]| {
                                             run
                                                 .concatenate(
@@ -652,7 +698,6 @@ pub mod order_jsonata {
                             )?,
                     ),
                 ]);
-                *data = output;
                 Ok(rt::Next::END)
             }
 
@@ -679,7 +724,7 @@ pub mod order_jsonata {
 
         /// The state "Declined".
         pub mod declined {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 3;
 
@@ -687,12 +732,16 @@ pub mod order_jsonata {
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,
             ) -> Result<rt::Next, rt::Failure> {
-                let output = rt::object([
+                *data = rt::object([
                     (
                         rt::key("orderId"),
                         cx
                             .evaluated(
-                                rt::jsonata::select(cx, cx.variable(1), &["id"]),
+                                rt::jsonata::select(
+                                    cx,
+                                    cx.variable(variables::ORDER),
+                                    &["id"],
+                                ),
                                 "Output/orderId",
                                 "$order.id",
                             )?,
@@ -704,7 +753,7 @@ pub mod order_jsonata {
                             .evaluated(
                                 rt::jsonata::select(
                                     cx,
-                                    cx.variable(1),
+                                    cx.variable(variables::ORDER),
                                     &["customer", "email"],
                                 ),
                                 "Output/notify",
@@ -736,14 +785,13 @@ pub mod order_jsonata {
                             )?,
                     ),
                 ]);
-                *data = output;
                 Ok(rt::Next::END)
             }
         }
 
         /// The state "Reserve".
         pub mod reserve {
-            use super::{Lookup, Value, rt};
+            use super::{Lookup, Value, rt, variables};
 
             pub const ID: u32 = 4;
 
@@ -777,13 +825,12 @@ pub mod order_jsonata {
                 data: &mut Value,
                 result: Value,
             ) -> Result<rt::Next, rt::Failure> {
-                let output = cx
+                *data = cx
                     .evaluated(
                         rt::jsonata::select(cx, Some(&result), &["shelf"]),
                         "Output",
                         "$states.result.shelf",
                     )?;
-                *data = output;
                 Ok(rt::Next::END)
             }
 

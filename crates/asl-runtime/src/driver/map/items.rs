@@ -78,7 +78,7 @@ impl<H: Host> ItemSource<H> {
 
     /// Inputs that are ready as they are.
     pub fn of(items: Value) -> Self {
-        let source = "STATE_DATA".into();
+        let source = MapItem::state_data();
         Self {
             selector: None,
             input: Value::NULL,

@@ -265,9 +265,7 @@ impl<H: Host> MapRun<H> {
         (input, items): Input,
         cx: &Context<'_>,
     ) -> Result<Poll<Option<EndedBranch>>, Failure> {
-        if !shared.config.limits.admits(&input) {
-            return Err(shared.cx(frame).too_large("An iteration's input", &input));
-        }
+        shared.cx(frame).admit_item(&input)?;
         let index = self.next_index;
         self.next_index += 1;
         if let Some(started) = &mut self.started {

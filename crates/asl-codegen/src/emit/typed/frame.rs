@@ -1,0 +1,370 @@
+//! The module of one scope: its frame, and the traits through which the runtime drives that.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote};
+
+use super::fork::Gather;
+use super::methods::Method;
+use super::routes::{Stop, pattern, select};
+use super::view::View;
+use super::{Function, Typed};
+use crate::emit::docs::{doc, plain};
+use crate::emit::tokens::{calls, parameter, uses};
+use crate::emit::types::Passing;
+use crate::ir::{Kind, ScopeId, StateId};
+
+/// What a scope's code may name of the runtime.
+const IMPORTS: [&str; 15] = [
+    "END",
+    "Ended",
+    "Handlers",
+    "Keep",
+    "Lent",
+    "Names",
+    "Operands",
+    "Part",
+    "Scalar",
+    "Slot",
+    "Step",
+    "Stop",
+    "Target",
+    "Thread",
+    "Unprojected",
+];
+
+/// The methods of a thread whose work depends on the size of the data.
+const COSTLY: [&str; 7] = [
+    "concatenate",
+    "equal",
+    "evaluate",
+    "hold",
+    "json",
+    "truth",
+    "unequal",
+];
+
+impl Typed<'_, '_> {
+    pub fn frame_module(&self, scope: ScopeId) -> TokenStream {
+        let machine = self.unit.machine;
+        let methods = self.methods(scope);
+        let definitions: TokenStream = methods.iter().map(|it| it.definition.clone()).collect();
+        let outer = self
+            .outer_scopes(scope)
+            .into_iter()
+            .map(|it| &self.modules[it.0]);
+        let (frame, reply) = (self.frame_struct(scope), self.reply_enum(&methods));
+        let scope_impl = self.scope_impl(scope, &methods, calls(&definitions, &COSTLY));
+        let role = match machine[scope]
+            .owner
+            .map(|owner| (owner, &machine[owner].kind))
+        {
+            None => self.top_impl(),
+            Some((owner, Kind::Map(_))) => self.iteration_impl(scope, owner),
+            Some(_) => TokenStream::new(),
+        };
+        let perform = self.perform_impl(scope, &methods);
+        let code = quote! {
+            #frame
+
+            /// The frames around this one, outermost first.
+            type Outer<'a> = (#(&'a super::#outer::Frame,)*);
+
+            #reply
+
+            impl Frame {
+                #definitions
+            }
+
+            #role
+            #perform
+            #scope_impl
+        };
+        let imports = IMPORTS
+            .iter()
+            .filter(|name| uses(&code, name) || **name == "Unprojected");
+        let imports = imports.map(|name| format_ident!("{name}"));
+        let docs = match machine[scope].owner {
+            None => doc("The top-level states.", None),
+            Some(owner) => doc(
+                &format!("States inside \"{}\".", plain(&machine[owner].name)),
+                None,
+            ),
+        };
+        let name = &self.modules[scope.0];
+        quote! {
+            #docs
+            #[allow(unused_imports, reason = "what is needed depends on the declared types")]
+            #[allow(
+                unused_parens,
+                unused_braces,
+                clippy::complexity,
+                clippy::correctness,
+                clippy::pedantic,
+                clippy::perf,
+                clippy::style,
+                clippy::suspicious,
+                reason = "the code follows the definition, however that is written"
+            )]
+            pub mod #name {
+                use ::asl_runtime::__private::typed::{#(#imports),*};
+                use ::asl_runtime::__private::{self as rt, Lookup};
+                use ::asl_runtime::{TaskContext, Value};
+
+                use super::super::states::{self, variables};
+                use super::super::{Data, Machine, State, Tasks};
+                use super::types;
+
+                #code
+            }
+        }
+    }
+
+    fn frame_struct(&self, scope: ScopeId) -> TokenStream {
+        let machine = self.unit.machine;
+        let is_iteration =
+            (machine[scope].owner).is_some_and(|it| matches!(machine[it].kind, Kind::Map(_)));
+        let index = is_iteration.then(|| quote!(pub index: usize,));
+        let fields = self.fields[scope.0].iter().map(|&slot| {
+            let slot = &self.slots[slot];
+            let (name, of) = (&slot.name, self.type_name(&slot.holds));
+            if slot.holds.is_scalar() {
+                quote!(pub #name: #of,)
+            } else {
+                quote!(pub #name: Slot<#of>,)
+            }
+        });
+        quote! {
+            /// The values that the data and the variables are made of.
+            #[derive(Default)]
+            pub(in super::super) struct Frame {
+                /// Which way the current state was reached, where that decides what its data holds.
+                pub route: u16,
+                #index
+                #(#fields)*
+            }
+        }
+    }
+
+    fn reply_enum(&self, methods: &[Method]) -> TokenStream {
+        let variants = leaving(methods).map(|method| {
+            let (variant, of) = (&self.variants[method.id.0], self.reply_type(method.id));
+            quote!(#variant(#of),)
+        });
+        quote! {
+            /// The result of a Task, a Parallel or a Map.
+            pub(in super::super) enum Reply {
+                #(#variants)*
+            }
+        }
+    }
+
+    fn scope_impl(&self, scope: ScopeId, methods: &[Method], is_costly: bool) -> TokenStream {
+        let machine = self.unit.machine;
+        let (mut entries, mut wakes, mut catches) = (Vec::new(), Vec::new(), Vec::new());
+        for Method {
+            id, function, call, ..
+        } in methods
+        {
+            let state = self.state_id(*id);
+            match function {
+                Function::Enter => entries.push(quote!(#state => #call,)),
+                Function::Wake => wakes.push(quote!(#state => #call,)),
+                Function::Catch(index) => {
+                    let index = Literal::usize_unsuffixed(*index);
+                    catches.push(quote!((#state, #index) => #call,));
+                }
+                _ => {}
+            }
+        }
+        let (mut leaves, mut results) = (Vec::new(), Vec::new());
+        for Method { id, call, .. } in leaving(methods) {
+            let (variant, json) = (&self.variants[id.0], self.reply_json(scope, *id));
+            leaves.push(quote!(Reply::#variant(result) => #call,));
+            results.push(quote!(Reply::#variant(result) => #json,));
+        }
+
+        let method = |name: &str, more: TokenStream, output: TokenStream, body: TokenStream| {
+            let (name, outer, thread) = (
+                format_ident!("{name}"),
+                parameter("outer", &body),
+                parameter("thread", &body),
+            );
+            quote!(#[inline] fn #name(&mut self, #outer: Outer<'o>, #thread: &mut Thread<'_>, #more) -> #output { #body })
+        };
+        let by = |name, more, scrutinee: TokenStream, arms: &[TokenStream], rest| {
+            let body = quote!(match #scrutinee { #(#arms)* #rest });
+            (!arms.is_empty()).then(|| method(name, more, quote!(Option<Step>), body))
+        };
+        let rest = || quote!(_ => None,);
+        let enter = by("enter", quote!(), quote!(thread.state), &entries, rest());
+        let wake = by("wake", quote!(), quote!(thread.state), &wakes, rest());
+        let leave = by(
+            "leave",
+            quote!(reply: &mut Reply),
+            quote!(reply),
+            &leaves,
+            quote!(),
+        );
+        let more = quote!(catcher: usize, result: &mut Slot<Value>);
+        let catch = by(
+            "catch",
+            more,
+            quote!((thread.state, catcher)),
+            &catches,
+            rest(),
+        );
+        let result = (!results.is_empty()).then(|| {
+            let output = quote!(Result<Value, rt::Failure>);
+            method(
+                "result",
+                quote!(reply: Reply),
+                output,
+                quote!(match reply { #(#results)* }),
+            )
+        });
+        let begin = if let Some(owner) = machine[scope].owner {
+            self.body(owner, Function::Begin(scope), scope)
+        } else {
+            quote!(self.input.admit(&mut thread.room))
+        };
+        let begin = method("begin", quote!(), quote!(Option<()>), begin);
+        let (start, snapshot) = (self.state_id(machine[scope].start), self.snapshot(scope));
+        let reads_context = self.unit.reads_context;
+        quote! {
+            impl<'o> rt::typed::Scope<Outer<'o>> for Frame {
+                type Reply = Reply;
+
+                const START: u32 = #start;
+                const IS_COSTLY: bool = #is_costly;
+                const READS_CONTEXT: bool = #reads_context;
+
+                #begin
+                #enter
+                #wake
+                #leave
+                #catch
+                #result
+                #snapshot
+            }
+        }
+    }
+
+    /// Code of type `Result<Value, Failure>` for the local `result`.
+    fn reply_json(&self, scope: ScopeId, id: StateId) -> TokenStream {
+        let outer = self.parts(scope).inner_outer();
+        match &self.unit.machine[id].kind {
+            Kind::Parallel(branches) => {
+                let indexes = (0..branches.len()).map(Literal::usize_unsuffixed);
+                quote!(Ok(rt::array([#(result.#indexes.output(#outer)),*])))
+            }
+            Kind::Map(map) => {
+                let module = &self.modules[map.body.0];
+                quote!(Ok(result.outputs::<super::#module::Frame, _>(#outer)))
+            }
+            _ => quote!(thread.result(result)),
+        }
+    }
+
+    /// Code that is `write` of the output, by whichever route the scope has ended.
+    fn by_ending(&self, scope: ScopeId, write: impl Fn(&View<'_>) -> TokenStream) -> TokenStream {
+        let endings = self.routes.to(Stop::End(scope)).iter().enumerate();
+        let arms = endings.map(|(route, it)| (pattern(route), write(&it.data)));
+        select(&quote!(self.route), arms)
+    }
+
+    fn top_impl(&self) -> TokenStream {
+        let (input, output) = (
+            self.type_name(&self.types.input),
+            self.type_name(&self.types.output),
+        );
+        let parts = self.parts(ScopeId::TOP);
+        let build = self.by_ending(ScopeId::TOP, |view| {
+            parts.build(view, (&output, Passing::Owned), &|_| true)
+        });
+        let [literal_bytes, multiplicity] =
+            [self.literal_bytes, self.multiplicity].map(Literal::usize_unsuffixed);
+        let (state, reads_input) = (self.current_state(), self.unit.reads_execution_input);
+        let index = parameter("index", &state);
+        quote! {
+            impl rt::typed::Top for Frame {
+                type Machine = Machine;
+
+                const LITERAL_BYTES: usize = #literal_bytes;
+                const MULTIPLICITY: usize = #multiplicity;
+                const READS_EXECUTION_INPUT: bool = #reads_input;
+
+                #[inline]
+                fn input(&mut self) -> &mut Slot<#input> {
+                    &mut self.input
+                }
+
+                #[inline]
+                fn output(&mut self) -> Option<#output> {
+                    #build
+                }
+
+                fn state(&self, #index: u32) -> Option<State<'_>> {
+                    #state
+                }
+            }
+        }
+    }
+
+    fn iteration_impl(&self, scope: ScopeId, owner: StateId) -> TokenStream {
+        let parts = self.parts(scope);
+        let (of, output, json) = match self.gather(scope) {
+            Gather::Slot(holds) => {
+                let take = self.by_ending(scope, |view| {
+                    let slot = view.as_whole().map(|it| parts.slot(it));
+                    quote!(#slot.take())
+                });
+                (
+                    self.type_name(holds),
+                    take,
+                    quote!(Part::Opaque(output).value()),
+                )
+            }
+            Gather::Frame => (
+                quote!(Self),
+                quote!(Some(::core::mem::take(self))),
+                quote!(rt::typed::Scope::data(output, outer, END)),
+            ),
+            Gather::Json => (
+                quote!(Value),
+                quote!(rt::typed::Scope::data(self, outer, END)),
+                quote!(Some(output.clone())),
+            ),
+        };
+        let item = self.body(owner, Function::Item, scope);
+        let outer = [&output, &json, &item].map(|it| parameter("outer", it));
+        let [for_output, for_json, for_item] = &outer;
+        quote! {
+            impl<'o> rt::typed::Iteration<Outer<'o>> for Frame {
+                type Output = #of;
+
+                #[inline]
+                fn set_index(&mut self, index: usize) {
+                    self.index = index;
+                }
+
+                #[inline]
+                fn output(&mut self, #for_output: Outer<'o>) -> Option<#of> {
+                    #output
+                }
+
+                fn output_as_json(output: &#of, #for_json: Outer<'o>) -> Option<Value> {
+                    #json
+                }
+
+                fn item_as_json(&self, #for_item: Outer<'o>) -> Option<Value> {
+                    #item
+                }
+            }
+        }
+    }
+}
+
+/// The method `leave` of each Task, Parallel and Map.
+pub fn leaving(methods: &[Method]) -> impl Iterator<Item = &Method> {
+    methods.iter().filter(|it| it.function == Function::Leave)
+}

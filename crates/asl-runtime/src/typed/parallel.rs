@@ -1,0 +1,108 @@
+//! The Parallel state in the typed code.
+
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use super::execution::OnAbort;
+use super::{Ended, Handlers, Perform, Stop, Thread, run_states};
+use crate::budget::Budget;
+use crate::failure::Failure;
+use crate::join::Join;
+
+type Branch<'a> = Pin<&'a mut (dyn Future<Output = Result<(), Failure>> + Send + 'a)>;
+
+struct Parallel<'a> {
+    budget: &'a Budget,
+    /// Of the branches' indexes.
+    join: Join<usize>,
+    started: usize,
+    aborted: OnAbort<'a>,
+}
+
+impl Thread<'_> {
+    /// Runs one branch, in the frame that `ended` holds.
+    #[inline]
+    #[expect(
+        clippy::manual_async_fn,
+        reason = "the bound `Send` is then proved once, here"
+    )]
+    pub fn branch<F: Perform<O, H, D>, O: Copy + Send + Sync, H: Sync, D: Sync>(
+        &self,
+        index: usize,
+        ended: &mut Ended<F>,
+        outer: O,
+        handlers: &Handlers<'_, H, D>,
+    ) -> impl Future<Output = Result<(), Failure>> + Send {
+        async move {
+            let mut thread = self.child(index, F::START);
+            // It only says by which route the Parallel was entered, which cannot fail.
+            ended.typed.begin(outer, &mut thread);
+            let handover = run_states(&mut ended.typed, outer, &mut thread, handlers).await;
+            if let Some(handover) = handover.inspect_err(|failure| thread.note_uncaught(failure))? {
+                ended.untyped = Some(handlers.finish_untyped(self.shared, *handover).await?);
+            }
+            Ok(())
+        }
+    }
+
+    #[cold]
+    fn note_uncaught(&self, failure: &Failure) {
+        let is_aborted = self
+            .shared
+            .definition
+            .counts_as_aborted(self.current(), failure);
+        self.shared.count_events(is_aborted.into());
+    }
+
+    #[inline]
+    pub fn parallel<const N: usize>(
+        &self,
+        mut branches: [Branch<'_>; N],
+    ) -> impl Future<Output = Result<(), Stop>> + Send {
+        // `ParallelStateStarted`
+        self.shared.count_events(1);
+        let mut parallel = Parallel {
+            budget: self.budget(),
+            join: Join::new(false),
+            started: 0,
+            aborted: self.shared.on_abort(0),
+        };
+        poll_fn(move |cx| {
+            let result = parallel.poll(&mut branches, cx);
+            parallel.aborted.events = parallel.join.running().try_into().unwrap_or(0);
+            result
+        })
+    }
+}
+
+impl Parallel<'_> {
+    #[inline]
+    fn poll(
+        &mut self,
+        branches: &mut [Branch<'_>],
+        cx: &mut Context<'_>,
+    ) -> Poll<Result<(), Stop>> {
+        let count = branches.len();
+        let mut poll = |index: &mut usize, _: &mut &Budget, cx: &mut Context<'_>| {
+            branches[*index].as_mut().poll(cx)
+        };
+        let fail = |failure: Failure| Stop::Failed(failure.leaving_branch());
+        self.join.begin_poll(cx);
+        while let Some(ended) = ready!(self.join.poll_woken(&mut self.budget, &mut poll)) {
+            ended.map_err(fail)?;
+        }
+        while self.started < count {
+            self.started += 1;
+            let ended = ready!(
+                self.join
+                    .start(self.started - 1, &mut self.budget, cx, &mut poll)
+            );
+            ended.transpose().map_err(fail)?;
+        }
+        if self.join.running() > 0 {
+            return Poll::Pending;
+        }
+        Poll::Ready(Ok(()))
+    }
+}
