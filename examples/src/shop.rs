@@ -4,7 +4,7 @@ use asl_runtime::{Shape, TaskContext, TaskError, asl};
 use serde::{Deserialize, Serialize};
 
 asl! {
-    #[asl(deny(warnings))]
+    #[asl(typed, deny(warnings))]
     pub mod order = "workflows/order.asl.json";
     type Input = Order;
     type Output = Summary;
