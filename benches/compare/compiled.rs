@@ -1,13 +1,11 @@
-//! The workloads as compiled workflows, with handlers on declared types.
+//! The workloads on the driver, from JSON to JSON, with handlers on declared types.
 
 use asl_benches::workload::{CARRY, COUNTER, FANOUT, FORK, ORDER, ORDER_JSONATA};
 use asl_benches::{Case, Result, Workload};
 use asl_runtime::{HandledBy, Limits, TaskContext, TaskError, Value, Workflow, asl};
-use serde::Deserialize;
 
-use asl_benches::shop::{
-    self, Address, Count, Item, Line, Parcel, Priced, Receipt, Reservation, Verdict,
-};
+use asl_benches::shop::owned::{Basket, Check, Payment, Quote, Shipment};
+use asl_benches::shop::{self, Count, Parcel, Priced, Receipt, Reservation, Verdict};
 
 pub fn cases() -> Result<Vec<Case>> {
     let all = [
@@ -127,7 +125,7 @@ impl counter::Tasks for Shop {}
 
 impl fanout::Tasks for Shop {
     async fn price(&self, quote: Quote, _: TaskContext<'_>) -> Reply<Priced> {
-        Ok(quote.price())
+        Ok(shop::price(&quote.batch, quote.index, quote.item))
     }
 }
 
@@ -140,50 +138,5 @@ impl carry::Tasks for Shop {
 impl fork::Tasks for Shop {
     async fn inc(&self, count: Count, _: TaskContext<'_>) -> Reply<Count> {
         Ok(shop::inc(count))
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Check {
-    order_id: String,
-    customer_id: String,
-    total: f64,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Payment {
-    order_id: String,
-    amount: f64,
-    currency: String,
-    token: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Basket {
-    order_id: String,
-    items: Vec<Item>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Shipment {
-    order_id: String,
-    address: Address,
-    method: String,
-}
-
-#[derive(Deserialize)]
-pub struct Quote {
-    batch: String,
-    index: usize,
-    item: Line,
-}
-
-impl Quote {
-    pub fn price(&self) -> Priced {
-        shop::price(&self.batch, self.index, self.item)
     }
 }

@@ -10,6 +10,7 @@ mod report;
 mod scaling;
 mod targets;
 mod text;
+mod typed;
 
 use std::process::ExitCode;
 
@@ -46,6 +47,7 @@ fn main() -> ExitCode {
 
 fn cases() -> Result<Vec<Case>> {
     let mut cases = compiled::cases()?;
+    cases.extend(typed::cases());
     cases.extend(by_hand::cases());
     cases.extend(expressions::cases());
     cases.extend(scaling::cases()?);

@@ -4,11 +4,12 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use asl_benches::shop::Priced;
+use asl_benches::shop::{self, owned::Quote};
 use asl_benches::workload::{FANOUT, parse};
 use asl_benches::{Result, worker};
 use asl_runtime::{TaskContext, Value, asl};
 
-use crate::compiled::{Quote, Reply, fanout};
+use crate::compiled::{Reply, fanout};
 
 const PARKED: u32 = 1_000_000;
 
@@ -66,7 +67,7 @@ struct Busy;
 impl fanout::Tasks for Busy {
     async fn price(&self, quote: Quote, _: TaskContext<'_>) -> Reply<Priced> {
         black_box((0..500_000_u64).fold(0_u64, |sum, term| black_box(sum.wrapping_add(term))));
-        Ok(quote.price())
+        Ok(shop::price(&quote.batch, quote.index, quote.item))
     }
 }
 

@@ -5,13 +5,13 @@ use std::sync::Mutex;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use asl_benches::shop::Priced;
+use asl_benches::shop::{self, Priced, owned::Quote};
 use asl_benches::workload::{COUNTER, FANOUT, array};
 use asl_benches::{Case, Result, Workload};
 use asl_runtime::{Limits, TaskContext, asl};
 use serde_json::json;
 
-use crate::compiled::{Quote, Reply, Shop, counter, fanout, from_bytes};
+use crate::compiled::{Reply, Shop, counter, fanout, from_bytes};
 
 const SLEEPERS: usize = 1000;
 
@@ -31,8 +31,8 @@ pub const PAIRS: [(&str, [Workload; 2]); 7] = [
         sizes(WIDE, ["width_1000", "width_10000"], 1000),
     ),
     (
-        "turns of a fused loop",
-        sizes(COUNTER, ["fused_10000", "fused_100000"], 10_000),
+        "turns of a loop",
+        sizes(COUNTER, ["loop_10000", "loop_100000"], 10_000),
     ),
     (
         "turns of a loop with a Wait",
@@ -45,7 +45,7 @@ pub const PAIRS: [(&str, [Workload; 2]); 7] = [
 ];
 
 pub fn cases() -> Result<Vec<Case>> {
-    let [items, pending, timers, width, fused, turns, pages] = PAIRS.map(|(_, sizes)| sizes);
+    let [items, pending, timers, width, loops, turns, pages] = PAIRS.map(|(_, sizes)| sizes);
     let unbounded = Limits::default().inline_concurrency(usize::MAX);
     let yielding = fanout::Workflow::builder(Yielding)
         .limits(unbounded)
@@ -68,7 +68,7 @@ pub fn cases() -> Result<Vec<Case>> {
             sleeping(timers[1], 10 * SLEEPERS)?,
         ],
         width.map(|size| from_bytes(size, "scaled", wide::Workflow::new(()))),
-        fused.map(|size| from_bytes(size, "scaled", counter::Workflow::new(()))),
+        loops.map(|size| from_bytes(size, "scaled", counter::Workflow::new(()))),
         turns.map(|size| from_bytes(size, "scaled", waiting::Workflow::new(()))),
         pages.map(|size| from_bytes(size, "scaled", gathering::Workflow::new(()))),
     ];
@@ -88,7 +88,7 @@ struct Yielding;
 impl fanout::Tasks for Yielding {
     async fn price(&self, quote: Quote, _: TaskContext<'_>) -> Reply<Priced> {
         tokio::task::yield_now().await;
-        Ok(quote.price())
+        Ok(shop::price(&quote.batch, quote.index, quote.item))
     }
 }
 
@@ -122,7 +122,7 @@ impl fanout::Tasks for Sleeping {
         })
         .await;
         tokio::time::sleep(Duration::from_millis(1)).await;
-        Ok(quote.price())
+        Ok(shop::price(&quote.batch, quote.index, quote.item))
     }
 }
 

@@ -18,6 +18,8 @@ pub struct Case {
     pub(crate) workload: Workload,
     pub(crate) batch: Batch,
     pub(crate) slow: bool,
+    /// What else must hold after a run.
+    requirement: Box<dyn Fn() -> Result>,
 }
 
 impl Case {
@@ -40,6 +42,7 @@ impl Case {
             workload,
             batch: Box::new(batch),
             slow: false,
+            requirement: Box::new(|| Ok(())),
         }
     }
 
@@ -68,6 +71,7 @@ impl Case {
             workload,
             batch: Box::new(batch),
             slow: false,
+            requirement: Box::new(|| Ok(())),
         }
     }
 
@@ -77,6 +81,16 @@ impl Case {
         Self { slow: true, ..self }
     }
 
+    /// Has [`check`](Self::check) also call `requirement`.
+    #[must_use]
+    pub fn requiring(self, requirement: impl Fn() -> Result + 'static) -> Self {
+        let requirement = Box::new(requirement);
+        Self {
+            requirement,
+            ..self
+        }
+    }
+
     /// Runs it once, compares its output with the workload's, and gives the time that it took.
     pub fn check(&self, runtime: &Runtime) -> Result<Duration> {
         let (time, output) = (self.batch)(runtime, &self.workload.input(), 1)
@@ -84,6 +98,7 @@ impl Case {
         if serde_json::from_str::<Value>(&output)? != self.workload.output() {
             return Err(format!("{} gave a wrong output: {output:.300}", self.name).into());
         }
+        (self.requirement)().map_err(|error| format!("{}: {error}", self.name))?;
         Ok(time)
     }
 }

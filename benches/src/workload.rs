@@ -62,6 +62,17 @@ pub const COUNTER: Workload = Workload::new(
 /// A Map with one Task.
 pub const FANOUT: Workload = Workload::new("fanout", 10_000, batch, priced);
 
+/// As many items as AWS's limit on events has room for.
+pub const FANOUT_ON_AWS: Workload = FANOUT.resized("fanout_3000", 3000);
+
+/// A job that is polled twenty times.
+pub const POLL: Workload = Workload::new(
+    "poll",
+    20,
+    |parts| format!(r#"{{"name":"monthly-export-2041-07","parts":{parts}}}"#),
+    |_| json!({"name": "monthly-export-2041-07", "jobId": "job-monthly-export-2041-07"}),
+);
+
 /// Twenty small writes to a 200 KB document.
 pub const CARRY: Workload = Workload::new("carry", 1700, carry, carried);
 

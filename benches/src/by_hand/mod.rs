@@ -3,6 +3,7 @@
 //! They keep the timeouts and retries that a definition asks for, but check no limits, give
 //! handlers no context, and run a Map's items one after another.
 
+mod owned;
 mod structs;
 mod values;
 
@@ -19,11 +20,12 @@ use tokio::time::{sleep, timeout};
 
 /// Every baseline, in both modes.
 pub fn cases() -> Vec<Case> {
-    let all = structs::cases().into_iter().chain(values::cases());
+    let all = (structs::cases().into_iter().chain(owned::cases())).chain(values::cases());
     all.flatten().collect()
 }
 
-fn modes<I, O>(
+/// `run` from text to text through `serde_json`, and from struct to struct.
+pub fn modes<I, O>(
     workload: Workload,
     name: &str,
     run: impl AsyncFn(I) -> Result<O> + Copy + 'static,

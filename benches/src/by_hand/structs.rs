@@ -1,71 +1,28 @@
 //! By hand, over structs.
 
-use crate::workload::{CARRY, COUNTER, FANOUT, FORK, ORDER};
+use crate::workload::{CARRY, COUNTER, FANOUT, FORK, ORDER, POLL};
 use crate::{Case, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{call, count_up, modes, persist};
-use crate::shop::{self, Address, Count, Item, Line, Priced};
+use crate::shop::{self, Batch, Count, Counter, Export, Order, Priced, Report, Status, Summary};
 
-pub fn cases() -> [[Case; 2]; 5] {
+pub fn cases() -> [[Case; 2]; 6] {
     [
         modes(ORDER, "structs", order),
         modes(COUNTER, "structs", async |Counter { i, limit }| {
             count_up(i, limit).map(|i| Counter { i, limit })
         }),
         modes(FANOUT, "structs", fanout),
+        modes(POLL, "structs", poll),
         modes(CARRY, "structs", carry),
         modes(FORK, "structs", fork),
     ]
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Order {
-    #[serde(rename = "orderId")]
-    id: String,
-    customer: Customer,
-    items: Vec<Item>,
-    shipping: Shipping,
-    payment: Payment,
-    total: f64,
-}
-
-#[derive(Deserialize)]
-struct Customer {
-    id: String,
-    email: String,
-    tier: String,
-    points: u32,
-}
-
-#[derive(Deserialize)]
-struct Shipping {
-    method: String,
-    address: Address,
-}
-
-#[derive(Deserialize)]
-struct Payment {
-    token: String,
-    currency: String,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Summary {
-    order_id: String,
-    status: &'static str,
-    charge_id: String,
-    reserved: usize,
-    tracking: String,
-    email: String,
-    points: u32,
-}
-
 async fn order(order: Order) -> Result<Summary> {
     let Order {
-        id,
+        order_id: id,
         mut customer,
         items,
         shipping,
@@ -86,7 +43,7 @@ async fn order(order: Order) -> Result<Summary> {
     }
     Ok(Summary {
         order_id: id,
-        status: "confirmed",
+        status: "confirmed".to_owned(),
         charge_id: receipt.charge_id,
         reserved: reservation.reserved,
         tracking: parcel.tracking_id,
@@ -95,25 +52,29 @@ async fn order(order: Order) -> Result<Summary> {
     })
 }
 
-#[derive(Serialize, Deserialize)]
-struct Counter {
-    i: i32,
-    limit: i32,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Batch {
-    batch_id: String,
-    items: Vec<Line>,
-}
-
 async fn fanout(batch: Batch) -> Result<Vec<Priced>> {
     let mut priced = Vec::with_capacity(batch.items.len());
     for (index, line) in batch.items.into_iter().enumerate() {
         priced.push(call(|| shop::price(&batch.batch_id, index, line)).await);
     }
     Ok(priced)
+}
+
+async fn poll(Export { name, parts }: Export) -> Result<Report> {
+    let mut job = persist(|| shop::submit(&name, parts)).await?;
+    loop {
+        job = persist(|| shop::poll(&job.job_id, job.left)).await?;
+        match job.status {
+            Status::Succeeded => {
+                return Ok(Report {
+                    name,
+                    job_id: job.job_id,
+                });
+            }
+            Status::Failed => return Err("the job failed".into()),
+            Status::Running => {}
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
