@@ -17,7 +17,7 @@ pub(super) struct Effects {
     pub now: i64,
     /// How many more jobs may be handed to the engine.
     free_slots: usize,
-    effects: HashMap<Key, Effect>,
+    open: HashMap<Key, Effect>,
     next_key: Key,
     /// The effect of each id that the engine can report on.
     owners: HashMap<Id, Key>,
@@ -83,12 +83,12 @@ impl Effects {
             .extend(effect.token.clone().map(|token| (token, key)));
         self.queued.extend(effect.job.clone().map(|job| (key, job)));
         self.start_timer(key, &mut effect);
-        self.effects.insert(key, effect);
+        self.open.insert(key, effect);
         key
     }
 
     pub fn poll(&mut self, key: Key, waker: &Waker) -> Poll<Result<Value, Failure>> {
-        let Some(Effect { state, .. }) = self.effects.get_mut(&key) else {
+        let Some(Effect { state, .. }) = self.open.get_mut(&key) else {
             return Poll::Pending;
         };
         state.waker = Some(waker.clone());
@@ -97,7 +97,7 @@ impl Effects {
 
     /// Forgets an effect, and cancels what it has open.
     pub fn close(&mut self, key: Key) {
-        if let Some(mut effect) = self.effects.remove(&key) {
+        if let Some(mut effect) = self.open.remove(&key) {
             self.release(key, &mut effect);
         }
     }
@@ -108,7 +108,7 @@ impl Effects {
 
     /// Whether `id` is a timer that is open.
     pub fn is_timer(&self, id: &Id) -> bool {
-        let effect = self.owners.get(id).and_then(|key| self.effects.get(key));
+        let effect = self.owners.get(id).and_then(|key| self.open.get(key));
         effect.is_some_and(|effect| effect.state.timer.as_ref() == Some(id))
     }
 
@@ -124,7 +124,7 @@ impl Effects {
             Completion::Answer(token, _) | Completion::Heartbeat(token) => self.tokens.get(token),
             Completion::Stop(_) => None,
         }?;
-        let mut effect = self.effects.remove(&key)?;
+        let mut effect = self.open.remove(&key)?;
         let waker = self
             .advance(key, &mut effect, completion)
             .and_then(|result| {
@@ -132,7 +132,7 @@ impl Effects {
                 effect.state.result = Some(result);
                 effect.state.waker.take()
             });
-        self.effects.insert(key, effect);
+        self.open.insert(key, effect);
         waker
     }
 

@@ -91,7 +91,9 @@ impl Actor {
                 return;
             };
             dispatcher = returned;
-            commits.into_iter().for_each(|commit| self.act_on(commit));
+            for commit in commits {
+                self.act_on(commit);
+            }
             // Callers are answered only now, so that observers have heard by then.
             dispatcher.send_replies();
             let is_done = self

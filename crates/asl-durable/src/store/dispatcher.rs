@@ -167,9 +167,14 @@ impl Dispatcher {
             if failures == FAILURES_PER_RETRY {
                 break;
             }
-            if let Some(stalled) = self.scheduler.stalled.remove(&key) {
+            if let Some(stalled) = self.scheduler.stalled.get_mut(&key) {
                 self.next_retry.1 = key;
-                failures += usize::from(!self.advance(key, stalled.results)?);
+                let results = std::mem::take(&mut stalled.results);
+                if self.advance(key, results)? {
+                    self.scheduler.unstall(key);
+                } else {
+                    failures += 1;
+                }
             }
         }
         Ok(())

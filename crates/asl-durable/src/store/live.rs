@@ -1,6 +1,7 @@
 //! An execution in memory: its decider, and the tasks and timers that it has open.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use asl_runtime::Event;
 
@@ -87,12 +88,17 @@ impl Live {
 
     /// Rebuilds a run that began at the time `began`.
     pub fn replay(registry: &Registry, journal: Journal, began: i64) -> Result<Self, Error> {
-        let (decider, mut batch) = Decider::start(registry, journal.record, began)?;
-        let mut live = Self::new(decider);
-        live.track(&mut batch);
-        for (completion, time) in journal.completions {
-            live.feed_silently(completion, time);
-        }
+        let replay = AssertUnwindSafe(|| {
+            let (decider, mut batch) = Decider::start(registry, journal.record, began)?;
+            let mut live = Self::new(decider);
+            live.track(&mut batch);
+            for (completion, time) in journal.completions {
+                live.feed_silently(completion, time);
+            }
+            Ok(live)
+        });
+        let mut live = catch_unwind(replay)
+            .unwrap_or_else(|_| Err(Error::Format("its replay panicked".into())))?;
         if !live.agrees_with(journal.last_event) {
             return Err(Error::Format(
                 "it no longer replays as it ran: either its workflow's limits, settings or types \

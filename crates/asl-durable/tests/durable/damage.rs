@@ -192,3 +192,42 @@ async fn a_damaged_event_names_its_execution() {
     assert_reported(&hurt.history().await);
     assert_eq!(hurt.history_after(2, 1).await.unwrap()[0]["id"], 3);
 }
+
+#[tokio::test(start_paused = true)]
+async fn no_value_in_any_column_affects_another_execution_or_a_stop() {
+    let numbers = ["-9223372036854775807", "2", "9223372036854775807"];
+    let texts = ["''", NOT_UTF8];
+    for (table, columns, values) in [
+        ("executions", "started wake redrives parent", &numbers[..]),
+        (
+            "executions",
+            "root status state parent_effect ending launch",
+            &texts,
+        ),
+        ("journal", "time", &numbers),
+        ("journal", "time", &["NULL"]),
+        ("journal", "entry", &texts),
+        ("events", "id", &["id - 1000", "id + 1000"]),
+    ] {
+        let owner = if table == "executions" {
+            "key"
+        } else {
+            "execution"
+        };
+        for (column, value) in columns
+            .split(' ')
+            .flat_map(|column| values.iter().map(move |value| (column, value)))
+        {
+            let damage = format!("UPDATE {table} SET {column} = {value} WHERE {owner} = 1");
+            println!("{damage}");
+            let pair = Pair::damaged_by(&damage).await;
+            let store = pair.open().await;
+            _ = pair.workflow.callbacks().heartbeat(&pair.tokens[0]).await;
+            pair.finish_the_sound_one(&store).await;
+            assert_eq!(store.list(Filter::default()).await.unwrap().len(), 2);
+            let hurt = store.handle_by_id("approval.hurt");
+            hurt.stop("Damaged", "").await.unwrap();
+            failure(hurt.result().await);
+        }
+    }
+}

@@ -7,8 +7,8 @@ use asl_runtime::{Handler, TaskContext, TaskError, Untyped, Value, asl};
 use tokio::time::sleep;
 
 use crate::json;
-use crate::store::{Site, failure};
-use crate::workflows::{echo, parent};
+use crate::store::{Site, failure, settle};
+use crate::workflows::{Worker, approval, echo, parent};
 
 const MAX_BYTES: u64 = 1_000_000;
 
@@ -118,7 +118,7 @@ async fn a_parent_reports_a_child_whose_result_does_not_fit() {
 async fn the_limit_counts_the_write_ahead_log() {
     let site = Site::new();
     let store = open(&site).await;
-    let size = |extension| {
+    let bytes = |extension| {
         site.path()
             .with_extension(extension)
             .metadata()
@@ -130,10 +130,13 @@ async fn the_limit_counts_the_write_ahead_log() {
         && execution.result().await.is_ok()
     {
         finished += 1;
-        assert!(size("db") + size("db-wal") <= MAX_BYTES, "after {finished}");
+        assert!(
+            bytes("db") + bytes("db-wal") <= MAX_BYTES,
+            "after {finished}"
+        );
     }
-    assert!(size("db") + size("db-wal") <= MAX_BYTES);
-    assert!(size("db") > MAX_BYTES * 9 / 10);
+    assert!(bytes("db") + bytes("db-wal") <= MAX_BYTES);
+    assert!(bytes("db") > MAX_BYTES * 9 / 10);
 }
 
 #[tokio::test(start_paused = true)]
@@ -196,4 +199,41 @@ async fn a_result_is_recorded_once_there_is_room_without_calling_its_handler_aga
         execution.describe().await.unwrap().status,
         ExecutionStatus::Succeeded
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stop_discards_an_answer_in_the_inbox_that_does_not_fit() {
+    for is_stopped_by_holder in [true, false] {
+        let (site, worker) = (Site::new(), Worker::default());
+        let [first, second] = [(); 2].map(|()| approval::Workflow::with_handler(worker.clone()));
+        let holder = site
+            .store()
+            .max_bytes(MAX_BYTES)
+            .serve(&first)
+            .open()
+            .await
+            .unwrap();
+        let execution = holder
+            .start(Launch::new(&first, "a", json("{}")))
+            .await
+            .unwrap();
+        settle().await;
+        let other = site.store().serve(&second).open().await.unwrap();
+        // It fits in the inbox, but not in the journal and the history.
+        let (token, answer) = (worker.token(), "x".repeat(600_000));
+        second.callbacks().succeed(&token, answer).await.unwrap();
+        execution.result().await.unwrap_err();
+        let stopper = if is_stopped_by_holder {
+            &holder
+        } else {
+            &other
+        };
+        stopper
+            .handle(&first, "a")
+            .stop("TooLarge", "")
+            .await
+            .unwrap();
+        sleep(Duration::from_secs(2)).await;
+        assert_eq!(failure(execution.result().await).name(), Some("TooLarge"));
+    }
 }

@@ -157,3 +157,35 @@ async fn a_lambda_tokens_heartbeat_clock_starts_when_the_function_returns() {
     assert_eq!(error.name(), Some("States.Timeout"));
     assert_eq!(began.elapsed().as_secs(), 25 + 10);
 }
+
+asl! {
+    mod touchy = { "StartAt": "Ask", "States": { "Ask": { "Type": "Task", "Resource": "ask.waitForTaskToken", "End": true } } };
+    fn ask_with_token(bool) -> Touchy;
+}
+
+#[derive(Serialize)]
+pub struct Touchy;
+
+impl<'de> Deserialize<'de> for Touchy {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        assert!(bool::deserialize(deserializer)?, "a faulty type");
+        Ok(Self)
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_type_that_panics_in_the_decider_does_not_close_the_store() {
+    let (site, worker) = (Site::new(), crate::workflows::Worker::default());
+    let workflow = touchy::Workflow::with_handler(worker.clone());
+    let store = site.store().serve(&workflow).open().await.unwrap();
+    let execution = store
+        .start(Launch::new(&workflow, "a", true.into()))
+        .await
+        .unwrap();
+    settle().await;
+    let (callbacks, token) = (workflow.callbacks(), worker.token());
+    let refusal = callbacks.succeed(&token, false).await;
+    assert!(matches!(refusal, Err(CallbackError::Engine(_))));
+    callbacks.succeed(&token, true).await.unwrap();
+    assert_eq!(execution.result().await.unwrap(), true);
+}

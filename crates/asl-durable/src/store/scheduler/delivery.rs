@@ -57,8 +57,9 @@ impl Scheduler {
         let Loaded::Elsewhere(head) = self.load(key, Some(reason.clone()))? else {
             return self.feed(key, Completion::Stop(reason), self.now);
         };
-        let is_run_elsewhere =
-            self.serves(&head.root) || self.locks.try_take(&head.root)?.is_none();
+        // A root without `@` is damaged, and no process has its lock.
+        let is_run_elsewhere = self.serves(&head.root)
+            || (head.root.contains('@') && self.locks.try_take(&head.root)?.is_none());
         if is_run_elsewhere && !head.is_set_aside() {
             return self
                 .tables
@@ -116,6 +117,10 @@ impl Scheduler {
             _ => None,
         });
         let stop = posted_stop.or(stop);
+        if let Some(reason) = stop.as_ref().filter(|_| self.stalled.contains_key(&key)) {
+            // Something in its inbox may be what cannot be written.
+            inbox = vec![Ok((Completion::Stop(reason.clone()), self.now))];
+        }
         let inbox = match inbox.into_iter().collect::<Result<Vec<_>, _>>() {
             Ok(inbox) if self.live.contains_key(&key) => Ok(inbox),
             Ok(inbox) => self.load_journal(&head, stop.clone())?.map(|()| inbox),

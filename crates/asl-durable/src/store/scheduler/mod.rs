@@ -10,6 +10,8 @@ mod waking;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::fs::File;
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 pub(super) use self::changes::Change;
@@ -149,7 +151,14 @@ impl Scheduler {
             .begin()
             .and_then(|()| self.notice_other_processes());
         let outcome = begun.map_err(Rollback::NotBegun).and_then(|()| {
-            let value = work(self).map_err(Rollback::Failed)?;
+            // A decider runs the user's code where it checks a callback's output against its type.
+            let panicked = |_| {
+                Err(Error::engine(io::Error::other(
+                    "a workflow's decider panicked",
+                )))
+            };
+            let value = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(panicked);
+            let value = value.map_err(Rollback::Failed)?;
             let committed = self.settle().and_then(|()| self.tables.commit());
             committed.map(|()| value).map_err(Rollback::Failed)
         });
@@ -182,7 +191,6 @@ impl Scheduler {
 
     /// Keeps an execution out of shared transactions, after its own has failed with `error`.
     pub fn stall(&mut self, key: Key, mut results: Vec<(Id, TaskResult)>, error: Error) {
-        // A request can have brought one that is stalled back into memory, to fail again.
         if let Some(earlier) = self.stalled.remove(&key) {
             results.splice(..0, earlier.results);
         }
@@ -201,6 +209,14 @@ impl Scheduler {
         self.unload(key);
         self.stalled.insert(key, stalled);
         self.has_unreported_change = true;
+    }
+
+    /// Lets an execution share transactions again, once its results are stored or it has ended.
+    pub fn unstall(&mut self, key: Key) {
+        if self.stalled.remove(&key).is_some() {
+            // Its time to wake was passed over meanwhile.
+            self.expect_wake(0);
+        }
     }
 
     /// Deletes executions that are past their retention, if it is time to look for them.
@@ -265,7 +281,7 @@ impl Scheduler {
     /// A redrive uses the same ids again, so the result of a cancelled task must not be kept.
     fn forget_closed_tasks(&mut self, commit: &Commit) {
         for (key, ..) in &commit.ended {
-            self.stalled.remove(key);
+            self.unstall(*key);
         }
         for (key, id) in &commit.closed_tasks {
             if let Some(stalled) = self.stalled.get_mut(key) {

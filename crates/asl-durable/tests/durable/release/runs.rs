@@ -36,7 +36,9 @@ impl Replayed {
             open: VecDeque::new(),
         };
         run.track(step.decisions);
-        completions.iter().for_each(|known| run.feed(known));
+        for known in completions {
+            run.feed(known);
+        }
         run
     }
 

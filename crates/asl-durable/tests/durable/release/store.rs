@@ -55,7 +55,9 @@ fn hold_the_locks(site: &Site) -> Vec<File> {
     let paths = folder.map(|entry| entry.unwrap().path());
     let files = paths.filter(|path| !path.ends_with("open")).map(File::open);
     let files: Vec<_> = files.map(Result::unwrap).collect();
-    files.iter().for_each(|file| file.lock().unwrap());
+    for file in &files {
+        file.lock().unwrap();
+    }
     files
 }
 
