@@ -20,5 +20,6 @@ pages! {
     observing: "docs/observing.md",
     shapes: "docs/shapes.md",
     testing: "docs/testing.md",
+    typed: "docs/typed.md",
     values: "docs/values.md",
 }

@@ -43,3 +43,18 @@ fn typed() {
     let declarations = format!("#[asl(typed)] pub mod order; {SHOP}");
     check("order", &declarations, "order_typed");
 }
+
+#[test]
+fn the_manual_quotes_the_typed_code() {
+    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/typed.md");
+    let page = std::fs::read_to_string(page).unwrap();
+    // The manual's lines are longer, and so have fewer trailing commas.
+    let squeeze = |code: &str| code.replace(|it: char| it.is_whitespace() || it == ',', "");
+    let generated = squeeze(include_str!("expected/order_typed.rs"));
+    let quotes = page.split("```rust,ignore").skip(1);
+    let quotes: Vec<_> = quotes.filter_map(|it| it.split("```").next()).collect();
+    assert!(!quotes.is_empty());
+    for quote in quotes {
+        assert!(generated.contains(&squeeze(quote)), "{quote}");
+    }
+}
