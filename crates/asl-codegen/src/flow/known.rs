@@ -8,10 +8,6 @@ const STRING: Shape<'static> = Shape::Scalar(Kinds::STRING);
 const NUMBER: Shape<'static> = Shape::Scalar(Kinds::NUMBER);
 const SDK_METADATA: [&str; 2] = ["SdkHttpMetadata", "SdkResponseMetadata"];
 
-pub fn error_output<'m>() -> Shape<'m> {
-    error_outputs(&[]).remove(0)
-}
-
 /// What a catcher of these errors can be given: one shape for each name, so that a Choice on
 /// `Error` is decided in each.
 pub fn error_outputs(errors: &[String]) -> Vec<Shape<'_>> {
@@ -25,7 +21,7 @@ pub fn error_outputs(errors: &[String]) -> Vec<Shape<'_>> {
     };
     // A missed heartbeat is named `States.Timeout`.
     let name = |name| Some(name).filter(|&name| name != "States.HeartbeatTimeout");
-    let names = if errors.is_empty() || errors.iter().any(is_wildcard) {
+    let names = if errors.iter().any(is_wildcard) {
         vec![TEXT]
     } else if errors.len() > MAX_NAMES {
         vec![Shape::ErrorName(None)]

@@ -13,10 +13,12 @@ impl<'m> Solver<'_, 'm> {
     pub fn enter(&mut self, id: StateId, world: World<'m>) {
         let state = &self.findings.machine[id];
         let lowered = lower(state);
-        for catcher in &lowered.catchers {
-            let mut reader = Reader::new(self, id, world.clone());
-            reader.fork(Way::Catch, false);
-            reader.leave(catcher, Some(known::error_output()));
+        for (catcher, exit) in state.catch.iter().zip(&lowered.catchers) {
+            for error_output in known::error_outputs(&catcher.errors) {
+                let mut reader = Reader::new(self, id, world.clone());
+                reader.fork(Way::Catch, false);
+                reader.leave(exit, Some(error_output));
+            }
         }
         let mut reader = Reader::new(self, id, world);
         if let Some(input) = &lowered.input {
@@ -291,6 +293,8 @@ impl<'m> Reader<'_, '_, 'm> {
                 Operation::Store(_) => {}
             }
         }
+
+        next.tested.clone_from(&self.world.tested);
 
         let scope = self.state.scope;
         match (exit.next, self.solver.findings.machine[scope].owner) {

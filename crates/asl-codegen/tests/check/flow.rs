@@ -101,6 +101,113 @@ fn guarded_reads_are_fine() {
     }
 }
 
+/// A loop that polls again while a Choice finds the error expected, and else reads the result.
+fn polling(errors: &str, choice: &str) -> String {
+    format!(
+        "A: {{Type: Task, Resource: a, Catch: [{{ErrorEquals: [{errors}], Next: B}}], Next: D}}
+         B: {{Type: Wait, Seconds: 5, Next: C}}
+         C: {{Type: Choice, {choice}}}
+         D: {{Type: Succeed, OutputPath: $.url}}"
+    )
+}
+
+fn again_if(tests: &[&str]) -> String {
+    let rules = tests
+        .iter()
+        .map(|it| format!("{{Variable: $.Error, {it}, Next: A}}"));
+    format!(
+        "Choices: [{}], Default: D",
+        rules.collect::<Vec<_>>().join(", ")
+    )
+}
+
+#[test]
+fn a_catcher_fixes_the_name_of_its_error() {
+    for (errors, tests) in [
+        ("NotReady", &["StringEquals: NotReady"][..]),
+        (
+            "NotReady, Busy",
+            &["StringEquals: Busy", "StringEquals: NotReady"],
+        ),
+        ("NotReady, NotYet", &["StringMatches: Not*"]),
+        ("E1, E2, E3, E4, E5", &["StringLessThan: F"]),
+        ("NotReady", &["IsString: true"]),
+        ("States.Timeout", &["StringEquals: States.Timeout"]),
+        ("States.HeartbeatTimeout", &["StringEquals: States.Timeout"]),
+    ] {
+        paths(&polling(errors, &again_if(tests)), expect!["ok\n"]);
+    }
+    for condition in [
+        "$states.input.Error = 'NotReady' or $states.input.Error = 'NotYet'",
+        "$states.input.Error in ['NotReady', 'NotYet']",
+        "$contains($states.input.Error, 'Not')",
+        "$lowercase($states.input.Error) != 'gone'",
+    ] {
+        let choice = format!(
+            "QueryLanguage: JSONata, Choices: [{{Condition: \"{{% {condition} %}}\", Next: A}}], Default: D"
+        );
+        paths(&polling("NotReady, NotYet", &choice), expect!["ok\n"]);
+    }
+    jsonata(
+        r#"A: {Type: Task, Resource: a, Catch: [{ErrorEquals: [NotReady], Assign: {why: "{% $states.errorOutput.Error %}"}, Next: B}], Next: C}
+           B: {Type: Choice, Choices: [{Condition: "{% $why = 'NotReady' %}", Next: A}], Default: C}
+           C: {Type: Succeed, Output: "{% $states.input.url %}"}"#,
+        expect!["ok\n"],
+    );
+}
+
+#[test]
+fn an_error_that_no_rule_expects_is_still_reported() {
+    for errors in ["NotReady, Busy", "Busy", "States.ALL", "States.TaskFailed"] {
+        let states = polling(errors, &again_if(&["StringEquals: NotReady"]));
+        paths(
+            &states,
+            expect![[r#"
+            warning unmatched-on-route «$.url» in `D`, `$.url` matches nothing after the Catch of `A`, then the Default of `C` | no `url` in an object with `Cause`, `Error` | to keep the input of `A`, give its catcher a `ResultPath`
+        "#]],
+        );
+    }
+}
+
+#[test]
+fn a_route_may_have_settled_a_later_choice() {
+    let again = again_if(&["StringEquals: Busy"]);
+    paths(
+        &format!(
+            "A: {{Type: Task, Resource: a, Catch: [{{ErrorEquals: [States.ALL], Next: B}}], Next: D}}
+             B: {{Type: Choice, Choices: [{{Variable: $.Error, StringEquals: Busy, Next: C}}], Default: F}}
+             C: {{Type: Choice, {again}}}
+             D: {{Type: Succeed, OutputPath: $.url}}
+             F: {{Type: Fail}}"
+        ),
+        expect!["ok\n"],
+    );
+    paths(
+        "A: {Type: Task, Resource: a, Catch: [{ErrorEquals: [States.ALL], Next: B}], Next: D}
+         B: {Type: Pass, Result: {step: retry-1}, Next: C}
+         C: {Type: Choice, Choices: [{Variable: $.step, StringMatches: retry-*, Next: A}], Default: D}
+         D: {Type: Succeed, OutputPath: $.url}",
+        expect!["ok\n"],
+    );
+}
+
+#[test]
+fn on_aws_a_template_may_read_past_the_end() {
+    let states = "A: {Type: Pass, Result: [1], Next: B}
+                  B: {Type: Pass, Parameters: {a.$: '$[1]', b.$: '$[1].x'}, End: true}";
+    let options = Options {
+        dialect: asl_codegen::Dialect::Aws,
+        ..Options::default()
+    };
+    check_with(
+        &machine("JSONPath", states),
+        &options,
+        expect![[r#"
+        warning unmatched-path «$[1].x» in `B`, `$[1].x` can never match | the array's length is 1 | to keep the input of `A`, give it a `ResultPath`
+    "#]],
+    );
+}
+
 #[test]
 fn a_loop_may_read_what_its_last_pass_wrote() {
     paths(

@@ -263,6 +263,9 @@ correct! {
     tested_in_place { "A": { "QueryLanguage": "JSONata", "Type": "Task", "Resource": "call", "End": true,
         "Arguments": "{% $states.input.coupon ? {'text': $states.input.coupon} : {} %}"
     } }
+    tested_in_an_earlier_output {
+        "A": { "QueryLanguage": "JSONata", "Type": "Pass", "Output": "{% $states.input.coupon ? {'text': $states.input.coupon} : {} %}", "Next": "Call" }
+    }
     omitted_for_default { "A": { "QueryLanguage": "JSONata", "Type": "Task", "Resource": "call", "Arguments": "{% {'text': $states.input.note} %}", "End": true } }
     present_if_not_skipped {
         "A": { "Type": "Choice", "Choices": [{ "And": [{ "Variable": "$.note", "IsPresent": true }, { "Variable": "$.address.city", "IsPresent": true }], "Next": "B" }] },
