@@ -199,8 +199,8 @@ fn marker(
         pub struct Machine<I = Input, O = Output, D = Data>(::core::marker::PhantomData<(I, O, D)>);
 
         impl ::asl_runtime::Machine for Machine {
-            type Input = Input;
-            type Output = Output;
+            type Input = declared::__CheckedInput;
+            type Output = declared::__CheckedOutput;
             type Data = Data;
             type State = #state;
 

@@ -112,19 +112,18 @@ fn route(methods: &[Method<'_>]) -> (TokenStream, TokenStream) {
 fn arm((index, method): (usize, &Method<'_>)) -> TokenStream {
     let (index, name) = (Literal::usize_unsuffixed(index), &method.name);
     let into_task_error = types::into_task_error(method);
+    // The types are named, so that one that lacks a serde trait causes no second error here.
+    let [input, output] = types::of_method(method);
     let argument = match Passing::of(method) {
-        Passing::Owned => quote!(rt::argument(input, cx)?),
-        Passing::Borrowing => quote!(rt::borrowing_argument(&input, cx)?),
-        Passing::Reference => {
-            let [owned, _] = types::of_method(method);
-            quote!(&rt::argument::<#owned, _>(input, cx)?)
-        }
+        Passing::Owned => quote!(rt::argument::<#input, _>(input, cx)?),
+        Passing::Borrowing => quote!(rt::borrowing_argument::<#input<'_>, _>(&input, cx)?),
+        Passing::Reference => quote!(&rt::argument::<#input, _>(input, cx)?),
     };
     // By its path, so that a method named like one of the reference's own, such as `clone`, is found.
     let call = quote!(Tasks::#name(tasks, #argument, cx).await #into_task_error);
     if method.sends_token {
         quote!(#index => #call.map(|()| rt::deferred(cx)),)
     } else {
-        quote!(#index => #call.and_then(|output| rt::result(output, cx)),)
+        quote!(#index => #call.and_then(|output| rt::result::<#output, _>(output, cx)),)
     }
 }

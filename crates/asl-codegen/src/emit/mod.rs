@@ -11,6 +11,7 @@ mod map;
 pub(crate) mod methods;
 pub(crate) mod names;
 mod path;
+mod serde_checks;
 mod state;
 mod table;
 mod test_support;

@@ -6,6 +6,7 @@ use syn::ext::IdentExt;
 use syn::{Lifetime, Type, TypeSlice};
 
 use super::methods::{Method, Methods};
+use super::serde_checks::{Need, SerdeChecks};
 use crate::interface::Interface;
 
 /// How a method takes its argument.
@@ -81,29 +82,23 @@ fn name_lifetimes(tokens: TokenStream, passing: &mut Passing) -> TokenStream {
 /// `Input`, `Output`, `Data`, `Workflow`, and the module `declared`, in which only the user's own
 /// names are in scope. That holds `tasks`, so that its signatures show the types as they were written.
 pub fn aliases(interface: &Interface, methods: &Methods<'_>, tasks: &TokenStream) -> TokenStream {
-    let mut declared = TokenStream::new();
-    let mut alias = |name: &dyn ToTokens, written: &dyn ToTokens| {
+    let mut declared = checked_aliases(interface, methods);
+    let mut alias = |name: Ident, written: &dyn ToTokens| {
         let written = from_outside(written.to_token_stream());
         declared.extend(quote!(pub type #name = #written;));
         quote!(declared::#name)
     };
     let mut or_default = |name: &str, written: &Option<syn::Type>, default| {
-        written.as_ref().map_or(default, |written| {
-            alias(&format_ident!("__{name}"), written)
-        })
+        written
+            .as_ref()
+            .map_or(default, |written| alias(format_ident!("__{name}"), written))
     };
     let input = or_default("Input", &interface.input, quote!(Value));
     let output = or_default("Output", &interface.output, quote!(Value));
     let data = or_default("Data", &interface.data, quote!(()));
     for method in &methods.methods {
-        if let Some((input, output)) = method.types {
-            let ((input, passing), name) = (built(input), method_alias(method, "input"));
-            let lifetime = (passing == Passing::Borrowing).then(|| quote!(<'a>));
-            alias(&quote!(#name #lifetime), &input);
-            alias(&method_alias(method, "output"), output);
-        }
         if let Some(errors) = method.errors {
-            alias(&method_alias(method, "errors"), errors);
+            alias(method_alias(method, "errors"), errors);
         }
     }
     for (index, module) in methods.children.iter().enumerate() {
@@ -136,6 +131,55 @@ pub fn aliases(interface: &Interface, methods: &Methods<'_>, tasks: &TokenStream
         /// This machine with the handlers `H`.
         pub type Workflow<H> = ::asl_runtime::Workflow<Machine, H>;
     }
+}
+
+/// The aliases through which generated code names the types that serde has to handle.
+fn checked_aliases(interface: &Interface, methods: &Methods<'_>) -> TokenStream {
+    let (mut checks, mut aliases) = (SerdeChecks::default(), TokenStream::new());
+    let sides = [
+        (quote!(__CheckedInput), &interface.input, Need::Serialize),
+        (
+            quote!(__CheckedOutput),
+            &interface.output,
+            Need::Deserialize,
+        ),
+    ];
+    for (name, written, need) in sides {
+        let written = written
+            .as_ref()
+            .map(|it| from_outside(it.to_token_stream()));
+        let checked = written.map_or(quote!(super::Value), |it| checks.require(&it, &it, need));
+        aliases.extend(quote!(pub type #name = #checked;));
+    }
+    for method in &methods.methods {
+        let Some((argument, output)) = method.types else {
+            continue;
+        };
+        let (input, passing) = built(argument);
+        let [argument, input, output] =
+            [argument.to_token_stream(), input, output.to_token_stream()].map(from_outside);
+        let (lifetime, input) = match passing {
+            Passing::Borrowing => (
+                Some(quote!(<'a>)),
+                checks.require(&argument, &input, Need::DeserializeBorrowed),
+            ),
+            _ => (None, checks.require(&input, &input, Need::Deserialize)),
+        };
+        // The output of a method that sends a token comes from the callback.
+        let need = if method.sends_token {
+            Need::Deserialize
+        } else {
+            Need::Serialize
+        };
+        let output = checks.require(&output, &output, need);
+        let [input_name, output_name] = ["input", "output"].map(|it| method_alias(method, it));
+        aliases.extend(quote! {
+            pub type #input_name #lifetime = #input;
+            pub type #output_name = #output;
+        });
+    }
+    aliases.extend(checks.items());
+    aliases
 }
 
 /// A method's input and output, as the generated module names them.

@@ -10,6 +10,7 @@ mod form;
 mod lint;
 mod message;
 mod reach;
+mod serde_checks;
 mod spelling;
 mod standard;
 mod warning;
@@ -21,6 +22,9 @@ pub use assert::{Read, can_be, fits, only_if, reads};
 pub use form::{Field, Form, Label, Object, Opaque, Step};
 pub use lint::{Check, Lint, run};
 pub use reach::Tested;
+pub use serde_checks::{
+    IfChecked, needs_borrowing_deserialize, needs_deserialize, needs_serialize,
+};
 pub use warning::{Findings, Hint, Key, Selects, Silent, select};
 
 pub use crate::__warnings as warnings;

@@ -338,3 +338,36 @@ fn a_test_context_has_its_tasks_fields_until_they_are_set() {
         "the workflow `report` has no Task `Reprot`; it has `Report`"
     );
 }
+
+#[derive(Deserialize, Shape)]
+struct Label<'a> {
+    text: &'a str,
+}
+
+asl! {
+    #[asl(typed)]
+    mod borrowing = { "StartAt": "Label", "States": {
+        "Label": { "Type": "Task", "Resource": "label", "Next": "Shout" },
+        "Shout": { "Type": "Task", "Resource": "shout", "End": true }
+    } };
+    fn label(Label<'_>) -> String;
+    fn shout(&str) -> String;
+}
+
+#[test]
+fn mocks_work_where_arguments_borrow() {
+    let test = Test::<borrowing::Machine>::new()
+        .mock(
+            "Label",
+            borrowing::mock::label(|label| Ok(label.text.to_owned())),
+        )
+        .mock(
+            "Shout",
+            borrowing::mock::shout(|text| Ok(text.to_uppercase())),
+        );
+    assert_eq!(test.run(json!({ "text": "lamp" })).output(), "LAMP");
+
+    let test = test.check_mocks().mock("Label", Mock::returns("bulb"));
+    assert_eq!(test.run(json!({ "text": "lamp" })).output(), "BULB");
+    assert!(panic_of(|| test.run(json!({}))).ends_with("missing field `text`"));
+}

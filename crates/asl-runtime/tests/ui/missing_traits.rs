@@ -20,6 +20,31 @@ asl! {
     fn ask(()) -> Approval;
 }
 
+#[derive(serde::Serialize, asl_runtime::Shape)]
+struct Item {
+    id: u32,
+}
+
+#[derive(asl_runtime::Shape)]
+struct Label<'a> {
+    text: &'a str,
+}
+
+// However often a type is used, what it lacks is said once.
+asl! {
+    #[asl(typed)]
+    mod typed = { "StartAt": "Pick", "States": {
+        "Pick": { "Type": "Task", "Resource": "pick", "Next": "Label" },
+        "Label": { "Type": "Task", "Resource": "label", "Parameters": { "text": "lamp" }, "Next": "Weigh" },
+        "Weigh": { "Type": "Task", "Resource": "weigh", "Parameters": { "id.$": "$.id" }, "ResultPath": null, "End": true }
+    } };
+    type Input = Item;
+    type Output = Item;
+    fn pick(Item) -> Item;
+    fn label(Label<'_>) -> Item;
+    fn weigh(&Item) -> Receipt;
+}
+
 struct Shop;
 
 impl order::Tasks for Shop {

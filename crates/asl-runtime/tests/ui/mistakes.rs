@@ -42,7 +42,7 @@ asl! {
 }
 
 asl! {
-    #[asl(deny(impossible_value, unknown_error))]
+    #[asl(typed, warn(ignored_member))]
     mod inline = { "StartAt": "Gold?", "States": {
         "Gold?": { "Type": "Choice", "Choices": [{ "Variable": "$.tier", "StringMatches": "plat*", "Next": "Charge" }] },
         "Charge": {
@@ -54,6 +54,26 @@ asl! {
     type Input = Order;
     #[errors(ChargeError)]
     fn charge(Payment);
+}
+
+#[derive(Deserialize, Shape)]
+struct Borrowed<'a> {
+    email: &'a str,
+    coupon: Option<&'a str>,
+}
+
+asl! {
+    #[asl(typed)]
+    mod borrowing = { "StartAt": "Charge", "States": {
+        "Charge": {
+            "Type": "Task", "Resource": "charge", "ResultPath": null, "Next": "Ship",
+            "Parameters": { "email.$": "$.email", "coupn.$": "$.coupon" }
+        },
+        "Ship": { "Type": "Task", "Resource": "ship", "Parameters": { "crad": "", "email": "" }, "End": true }
+    } };
+    type Input = Order;
+    fn charge(Borrowed<'_>);
+    fn ship(&Payment);
 }
 
 fn main() {}

@@ -53,12 +53,12 @@ impl Types {
         let tokens = |it: Option<&syn::Type>| it.map(ToTokens::to_token_stream);
         let input = add(
             tokens(interface.input.as_ref()),
-            quote!(Input),
+            quote!(declared::__CheckedInput),
             Passing::Owned,
         );
         let output = add(
             tokens(interface.output.as_ref()),
-            quote!(Output),
+            quote!(declared::__CheckedOutput),
             Passing::Owned,
         );
         let sides: Vec<_> = methods

@@ -71,6 +71,10 @@ pub mod expense {
                 __T::ask_manager_with_token(self, input, cx)
             }
         }
+
+        pub type __CheckedInput = super::Value;
+
+        pub type __CheckedOutput = super::Value;
     }
 
     pub use declared::Tasks;
@@ -145,8 +149,8 @@ pub mod expense {
     );
 
     impl ::asl_runtime::Machine for Machine {
-        type Input = Input;
-        type Output = Output;
+        type Input = declared::__CheckedInput;
+        type Output = declared::__CheckedOutput;
         type Data = Data;
         type State = State;
 
@@ -203,7 +207,11 @@ pub mod expense {
             let cx = rt::without_data(cx);
             match rt::method(cx) {
                 0 => {
-                    Tasks::ask_manager_with_token(tasks, rt::argument(input, cx)?, cx)
+                    Tasks::ask_manager_with_token(
+                            tasks,
+                            rt::argument::<Value, _>(input, cx)?,
+                            cx,
+                        )
                         .await
                         .map(|()| rt::deferred(cx))
                 }

@@ -132,21 +132,73 @@ pub mod order {
             }
         }
 
+        pub type __CheckedInput = <Order as ::asl_runtime::__private::shape::IfChecked<
+            __CHECK_0,
+        >>::Type;
+
+        pub type __CheckedOutput = <Summary as ::asl_runtime::__private::shape::IfChecked<
+            __CHECK_1,
+        >>::Type;
+
+        pub type __charge_input = <Payment as ::asl_runtime::__private::shape::IfChecked<
+            __CHECK_2,
+        >>::Type;
+
+        pub type __charge_output = <Receipt as ::asl_runtime::__private::shape::IfChecked<
+            __CHECK_3,
+        >>::Type;
+
+        pub type __reserve_input = <Item as ::asl_runtime::__private::shape::IfChecked<
+            __CHECK_4,
+        >>::Type;
+
+        pub type __reserve_output = <Reservation as ::asl_runtime::__private::shape::IfChecked<
+            __CHECK_5,
+        >>::Type;
+
+        pub type __ship_input = <Shipment as ::asl_runtime::__private::shape::IfChecked<
+            __CHECK_6,
+        >>::Type;
+
+        pub type __ship_output = <Parcel as ::asl_runtime::__private::shape::IfChecked<
+            __CHECK_7,
+        >>::Type;
+
+        pub const __CHECK_0: ::core::primitive::bool = ::asl_runtime::__private::shape::needs_serialize::<
+            Order,
+        >();
+
+        pub const __CHECK_1: ::core::primitive::bool = ::asl_runtime::__private::shape::needs_deserialize::<
+            Summary,
+        >();
+
+        pub const __CHECK_2: ::core::primitive::bool = ::asl_runtime::__private::shape::needs_deserialize::<
+            Payment,
+        >();
+
+        pub const __CHECK_3: ::core::primitive::bool = ::asl_runtime::__private::shape::needs_serialize::<
+            Receipt,
+        >();
+
+        pub const __CHECK_4: ::core::primitive::bool = ::asl_runtime::__private::shape::needs_deserialize::<
+            Item,
+        >();
+
+        pub const __CHECK_5: ::core::primitive::bool = ::asl_runtime::__private::shape::needs_serialize::<
+            Reservation,
+        >();
+
+        pub const __CHECK_6: ::core::primitive::bool = ::asl_runtime::__private::shape::needs_deserialize::<
+            Shipment,
+        >();
+
+        pub const __CHECK_7: ::core::primitive::bool = ::asl_runtime::__private::shape::needs_serialize::<
+            Parcel,
+        >();
+
         pub type __Input = Order;
 
         pub type __Output = Summary;
-
-        pub type __charge_input = Payment;
-
-        pub type __charge_output = Receipt;
-
-        pub type __reserve_input = Item;
-
-        pub type __reserve_output = Reservation;
-
-        pub type __ship_input = Shipment;
-
-        pub type __ship_output = Parcel;
     }
 
     pub use declared::Tasks;
@@ -262,8 +314,8 @@ pub mod order {
     );
 
     impl ::asl_runtime::Machine for Machine {
-        type Input = Input;
-        type Output = Output;
+        type Input = declared::__CheckedInput;
+        type Output = declared::__CheckedOutput;
         type Data = Data;
         type State = State;
 
@@ -322,19 +374,40 @@ pub mod order {
             let cx = rt::without_data(cx);
             match rt::method(cx) {
                 0 => {
-                    Tasks::charge(tasks, rt::argument(input, cx)?, cx)
+                    Tasks::charge(
+                            tasks,
+                            rt::argument::<declared::__charge_input, _>(input, cx)?,
+                            cx,
+                        )
                         .await
-                        .and_then(|output| rt::result(output, cx))
+                        .and_then(|output| rt::result::<
+                            declared::__charge_output,
+                            _,
+                        >(output, cx))
                 }
                 1 => {
-                    Tasks::reserve(tasks, rt::argument(input, cx)?, cx)
+                    Tasks::reserve(
+                            tasks,
+                            rt::argument::<declared::__reserve_input, _>(input, cx)?,
+                            cx,
+                        )
                         .await
-                        .and_then(|output| rt::result(output, cx))
+                        .and_then(|output| rt::result::<
+                            declared::__reserve_output,
+                            _,
+                        >(output, cx))
                 }
                 2 => {
-                    Tasks::ship(tasks, rt::argument(input, cx)?, cx)
+                    Tasks::ship(
+                            tasks,
+                            rt::argument::<declared::__ship_input, _>(input, cx)?,
+                            cx,
+                        )
                         .await
-                        .and_then(|output| rt::result(output, cx))
+                        .and_then(|output| rt::result::<
+                            declared::__ship_output,
+                            _,
+                        >(output, cx))
                 }
                 _ => Err(rt::no_method()),
             }
