@@ -1,6 +1,6 @@
 //! Checks that the flow analysis gives real workflows no false warning.
 //!
-//! Usage: `flow_warnings REAL_DIR`
+//! Usage: `flow_warnings REAL_DIR [FILE]...`
 //!
 //! Each of its warnings, in either dialect, must be one that `flow_warnings.tsv` lists as a true
 //! mistake, and each that is listed must still be found. The list is model-labelled.
@@ -8,6 +8,7 @@
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::fs;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use asl_codegen::__private::{Code, Options, Source, check, placeholders};
@@ -22,22 +23,26 @@ const FLOW_CODES: [Code; 5] = [
 ];
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let folder = std::env::args_os()
-        .nth(1)
-        .ok_or("usage: flow_warnings REAL_DIR")?;
+    let mut arguments = std::env::args_os().skip(1);
+    let folder = arguments
+        .next()
+        .ok_or("usage: flow_warnings REAL_DIR [FILE]...")?;
     // A row is a file, a line, a code and why the warning is true.
     let rows = include_str!("flow_warnings.tsv").lines().skip(1);
     let listed: BTreeSet<_> = rows
         .filter_map(|row| Some(row.rsplit_once('\t')?.0.to_owned()))
         .collect();
-    let (mut found, mut files) = (BTreeSet::new(), 0);
+    let mut paths: Vec<_> = arguments.map(PathBuf::from).collect();
     for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        if entry.path().extension().is_none_or(|it| it == "md") {
-            continue;
-        }
-        files += 1;
-        let source = Source::read(&entry.path(), entry.file_name().to_string_lossy())?;
+        paths.push(entry?.path());
+    }
+    paths.retain(|path| path.extension().is_some_and(|it| it != "md"));
+    let (mut found, files) = (BTreeSet::new(), paths.len());
+    for path in paths {
+        let source = Source::read(
+            &path,
+            path.file_name().unwrap_or_default().to_string_lossy(),
+        )?;
         for dialect in [Dialect::Spec, Dialect::Aws] {
             let keys = placeholders(source.text()).map(|(_, key)| (key.to_owned(), "1".to_owned()));
             let options = Options {
