@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::Place;
-use super::reader::Reader;
+use super::evaluator::Evaluator;
 use super::tested::Test;
 use crate::ir::{Condition, Expr, ExprKind, TypeTest};
 use crate::jsonata::ast::{Kind, Node, Operator};
@@ -23,7 +23,7 @@ pub struct Assumption<'m> {
 pub type Assumptions<'m> = Rc<Vec<Assumption<'m>>>;
 
 /// The places whose presence or type a rule has tested, each by the offset of its path.
-pub type Probes<'m> = Vec<(usize, Rc<Place<'m>>)>;
+pub type TestedPlaces<'m> = Vec<(usize, Rc<Place<'m>>)>;
 
 /// Keeps of `assumptions` what also holds on another route. Whether that changed them.
 pub fn keep_common<'m>(assumptions: &mut Assumptions<'m>, other: &[Assumption<'m>]) -> bool {
@@ -34,24 +34,34 @@ pub fn keep_common<'m>(assumptions: &mut Assumptions<'m>, other: &[Assumption<'m
     changes
 }
 
-impl<'m> Reader<'_, '_, 'm> {
-    /// Notes what follows if `condition`, whose test left `probes`, has this `outcome`.
-    pub fn assume(&mut self, condition: &Condition, outcome: bool, probes: &Probes<'m>) {
+impl<'m> Evaluator<'_, '_, 'm> {
+    /// Notes what follows if `condition`, whose test left `tested_places`, has this `outcome`.
+    pub fn assume(
+        &mut self,
+        condition: &Condition,
+        outcome: bool,
+        tested_places: &TestedPlaces<'m>,
+    ) {
         if outcome {
             self.note_match();
         }
-        self.assume_part(condition, outcome, probes);
+        self.assume_part(condition, outcome, tested_places);
     }
 
-    fn assume_part(&mut self, condition: &Condition, outcome: bool, probes: &Probes<'m>) {
+    fn assume_part(
+        &mut self,
+        condition: &Condition,
+        outcome: bool,
+        tested_places: &TestedPlaces<'m>,
+    ) {
         match (condition, outcome) {
-            _ if probes.is_empty() => {}
+            _ if tested_places.is_empty() => {}
             (Condition::And(parts), true) | (Condition::Or(parts), false) => {
                 for part in parts {
-                    self.assume_part(part, outcome, probes);
+                    self.assume_part(part, outcome, tested_places);
                 }
             }
-            (Condition::Not(inner), _) => self.assume_part(inner, !outcome, probes),
+            (Condition::Not(inner), _) => self.assume_part(inner, !outcome, tested_places),
             (
                 Condition::Is {
                     variable,
@@ -60,7 +70,7 @@ impl<'m> Reader<'_, '_, 'm> {
                 },
                 _,
             ) => {
-                self.assume_presence(variable.span.start, outcome == *expected, probes);
+                self.assume_presence(variable.span.start, outcome == *expected, tested_places);
             }
             (
                 Condition::Is {
@@ -70,7 +80,7 @@ impl<'m> Reader<'_, '_, 'm> {
                 },
                 _,
             ) if outcome == *expected => {
-                self.assume_null(variable.span.start, probes);
+                self.assume_null(variable.span.start, tested_places);
             }
             (
                 Condition::Expr(Expr {
@@ -79,39 +89,39 @@ impl<'m> Reader<'_, '_, 'm> {
                 }),
                 _,
             ) => {
-                self.assume_node(&jsonata.expression.root, outcome, probes);
+                self.assume_node(&jsonata.expression.root, outcome, tested_places);
             }
             _ => {}
         }
     }
 
-    fn assume_node(&mut self, node: &Node, outcome: bool, probes: &Probes<'m>) {
+    fn assume_node(&mut self, node: &Node, outcome: bool, tested_places: &TestedPlaces<'m>) {
         match (&node.kind, outcome) {
             (Kind::Binary(Operator::And, left, right), true)
             | (Kind::Binary(Operator::Or, left, right), false) => {
-                self.assume_node(left, outcome, probes);
-                self.assume_node(right, outcome, probes);
+                self.assume_node(left, outcome, tested_places);
+                self.assume_node(right, outcome, tested_places);
             }
             (Kind::Binary(Operator::Equal, left, right), true)
             | (Kind::Binary(Operator::NotEqual, left, right), false)
                 if matches!(right.kind, Kind::Null) =>
             {
-                self.assume_null(left.range.start, probes);
+                self.assume_null(left.range.start, tested_places);
             }
             (Kind::Binary(Operator::Equal, left, right), _) => {
                 if let Kind::Bool(expected) = right.kind {
-                    self.assume_node(left, outcome == expected, probes);
+                    self.assume_node(left, outcome == expected, tested_places);
                 }
             }
             (Kind::Block(nodes), _) if nodes.len() == 1 => {
-                self.assume_node(&nodes[0], outcome, probes);
+                self.assume_node(&nodes[0], outcome, tested_places);
             }
             (Kind::Call(callee, arguments), _) => match (&callee.kind, &arguments[..]) {
                 (Kind::Variable(name), [value]) if name == "not" => {
-                    self.assume_node(value, !outcome, probes);
+                    self.assume_node(value, !outcome, tested_places);
                 }
                 (Kind::Variable(name), [value]) if name == "exists" => {
-                    self.assume_presence(value.range.start, outcome, probes);
+                    self.assume_presence(value.range.start, outcome, tested_places);
                 }
                 _ => {}
             },
@@ -119,14 +129,19 @@ impl<'m> Reader<'_, '_, 'm> {
         }
     }
 
-    fn assume_null(&mut self, offset: usize, probes: &Probes<'m>) {
-        if let Some((_, place)) = probes.iter().find(|(start, _)| *start == offset) {
+    fn assume_null(&mut self, offset: usize, tested_places: &TestedPlaces<'m>) {
+        if let Some((_, place)) = tested_places.iter().find(|(start, _)| *start == offset) {
             self.world.tested.remove(place, Test::NotNull);
         }
     }
 
-    fn assume_presence(&mut self, offset: usize, is_present: bool, probes: &Probes<'m>) {
-        let Some((_, place)) = probes.iter().find(|(start, _)| *start == offset) else {
+    fn assume_presence(
+        &mut self,
+        offset: usize,
+        is_present: bool,
+        tested_places: &TestedPlaces<'m>,
+    ) {
+        let Some((_, place)) = tested_places.iter().find(|(start, _)| *start == offset) else {
             return;
         };
         if !is_present {

@@ -1,9 +1,9 @@
 //! Comparisons of a part of a Rust type with a string, which an enum may never be.
 
 use super::assumptions::{Assumptions, keep_common};
+use super::evaluator::Evaluator;
 use super::questions::{Question, Subject};
-use super::reader::Reader;
-use super::sites::Findings;
+use super::sites::Analysis;
 use super::tested::Test;
 use super::{Kinds, Shape, Step};
 use crate::ir::{self, Expr, ExprKind, Filter, Order, Root, Span};
@@ -35,7 +35,7 @@ impl<'m> Operand<'m> {
     }
 }
 
-impl<'m> Reader<'_, '_, 'm> {
+impl<'m> Evaluator<'_, '_, 'm> {
     /// Notes a test of equality, of which either side may be the string.
     pub fn note_equality(&mut self, left: &Operand<'m>, right: &Operand<'m>) {
         self.note_comparison(left, right, false);
@@ -43,7 +43,7 @@ impl<'m> Reader<'_, '_, 'm> {
     }
 
     pub fn note_comparison(&mut self, value: &Operand<'m>, other: &Operand<'m>, is_pattern: bool) {
-        let comparisons = &mut self.solver.findings.comparisons;
+        let comparisons = &mut self.solver.analysis.comparisons;
         let comparison = comparisons
             .entry((other.span, self.id))
             .or_insert(Comparison {
@@ -104,9 +104,9 @@ impl<'m> Reader<'_, '_, 'm> {
 }
 
 /// Asks about each comparison with one string that only a Rust type could make true.
-pub fn questions<'m>(findings: &Findings<'m>) -> Vec<Question<'m>> {
+pub fn questions<'m>(analysis: &Analysis<'m>) -> Vec<Question<'m>> {
     let mut questions = Vec::new();
-    for (&(span, state), comparison) in &findings.comparisons {
+    for (&(span, state), comparison) in &analysis.comparisons {
         let Some([_, literal @ Shape::String(string)]) = comparison.operands.first() else {
             continue;
         };

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::comparisons::Operand;
-use super::reader::{Need, Reader};
+use super::evaluator::{Evaluator, Need};
 use super::sites::Wanted;
 use super::{Kinds, Shape};
 use crate::ir::{Comparable, Condition, Expr, ExprKind, Kind, Order, Path, TypeTest};
@@ -15,7 +15,7 @@ pub type Truth = Option<bool>;
 const MAX_SEARCHED_TESTS: usize = 256;
 const MAX_MATCHED_PATHS: usize = 16;
 
-impl<'m> Reader<'_, '_, 'm> {
+impl<'m> Evaluator<'_, '_, 'm> {
     /// The outcome of a Choice rule.
     ///
     /// It may be unknown although the route has settled all that the rule reads: by a literal, by a
@@ -31,7 +31,7 @@ impl<'m> Reader<'_, '_, 'm> {
             .iter()
             .all(|&(path, is_fixed)| is_fixed || was_matched(path));
         if truth.is_none() && is_settled && !reads.is_empty() {
-            let routes = &mut self.solver.findings.routes;
+            let routes = &mut self.solver.analysis.routes;
             self.world.route = routes.mark_unreliable(self.world.route, self.id);
         }
         self.rule_reads = reads.into_iter().map(|(path, _)| path).collect();
@@ -83,7 +83,7 @@ impl<'m> Reader<'_, '_, 'm> {
         parts: impl IntoIterator<Item = T>,
         mut test: impl FnMut(&mut Self, T) -> Truth,
     ) -> Truth {
-        let was_doubtful = self.is_doubtful;
+        let was_conditional = self.is_conditional;
         let mut outcome = Some(!decisive);
         for part in parts {
             let truth = test(self, part);
@@ -92,10 +92,10 @@ impl<'m> Reader<'_, '_, 'm> {
                 break;
             }
             if truth.is_none() {
-                (outcome, self.is_doubtful) = (None, true);
+                (outcome, self.is_conditional) = (None, true);
             }
         }
-        self.is_doubtful = was_doubtful;
+        self.is_conditional = was_conditional;
         outcome
     }
 
@@ -105,13 +105,13 @@ impl<'m> Reader<'_, '_, 'm> {
                 let Some(found) = self.find(variable, Need::Tested) else {
                     return Some(false);
                 };
-                self.probe(variable.span.start, &found);
+                self.note_tested_place(variable.span.start, &found);
                 return found.is_certain.then_some(true);
             }
             test => tested_kinds(test),
         };
         let value = self.path(variable);
-        self.probes.extend(
+        self.tested_places.extend(
             value
                 .typed_place()
                 .map(|place| (variable.span.start, place.clone())),
@@ -158,7 +158,7 @@ impl<'m> Reader<'_, '_, 'm> {
         let value = self.path(path);
         let is_suspect = matches!(value, Shape::Typed(_)) || !value.kinds().overlaps(kinds);
         let is_excused = is_suspect && self.expects_other_kinds(path, kinds);
-        let was_doubtful = std::mem::replace(&mut self.is_doubtful, true);
+        let was_conditional = std::mem::replace(&mut self.is_conditional, true);
         let shown = if is_excused {
             Shape::Unknown
         } else {
@@ -169,7 +169,7 @@ impl<'m> Reader<'_, '_, 'm> {
             Wanted::Kinds(kinds, "the comparison"),
             shown,
         );
-        self.is_doubtful = was_doubtful;
+        self.is_conditional = was_conditional;
         value
     }
 

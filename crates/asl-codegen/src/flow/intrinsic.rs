@@ -1,10 +1,10 @@
 //! What the intrinsic functions take and give.
 
-use super::reader::Reader;
+use super::evaluator::Evaluator;
 use super::{Kinds, Shape, Step};
 use crate::ir::{Call, Intrinsic};
 
-impl<'m> Reader<'_, '_, 'm> {
+impl<'m> Evaluator<'_, '_, 'm> {
     pub fn call(&mut self, call: &'m Call) -> Shape<'m> {
         let (name, parameters) = signature(call.function);
         let arguments = call.arguments.iter().enumerate();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::comparisons::Operand;
 use super::condition::{Truth, are_equal};
-use super::reader::{Need, Read, Reader};
+use super::evaluator::{Evaluator, Need, Read};
 use super::select::Found;
 use super::shape::Member;
 use super::tested::Test;
@@ -72,7 +72,7 @@ impl At<'_, '_> {
     }
 }
 
-impl<'m> Reader<'_, '_, 'm> {
+impl<'m> Evaluator<'_, '_, 'm> {
     pub fn jsonata(&mut self, source: &'m Jsonata) -> Shape<'m> {
         let root = &source.expression.root;
         let mut locals = HashSet::new();
@@ -323,7 +323,7 @@ impl<'m> Reader<'_, '_, 'm> {
                     [0, 1].map(|it| at.scope.operand(operands[it], values[it].as_ref()));
                 self.note_equality(&left, &right);
                 if let Some(found) = values[0].as_ref().filter(|_| asks_for_null) {
-                    self.probe(operands[0].range.start, found);
+                    self.note_tested_place(operands[0].range.start, found);
                 }
                 // Both operators are false for what is undefined.
                 return boolean(match values {
@@ -369,10 +369,10 @@ impl<'m> Reader<'_, '_, 'm> {
 
     /// A value cast to a Boolean. A path that stands alone as a test may be a test of presence.
     fn truth(&mut self, node: &'m Node, at: At<'_, 'm>, stands_alone: bool) -> Truth {
-        let is_probe = stands_alone && matches!(node.kind, Kind::Path(_) | Kind::Variable(_));
+        let tests_presence = stands_alone && matches!(node.kind, Kind::Path(_) | Kind::Variable(_));
         let is_outermost = self.condition_reads.is_none();
         self.condition_reads.get_or_insert_default();
-        let found = self.node(node, if is_probe { at.tested() } else { at });
+        let found = self.node(node, if tests_presence { at.tested() } else { at });
         self.condition_reads.take_if(|_| is_outermost);
         let found = found?;
         match found.shape {
@@ -393,15 +393,15 @@ impl<'m> Reader<'_, '_, 'm> {
             Some(false) => return self.node(otherwise?, at),
             None => {}
         }
-        let was_doubtful = std::mem::replace(&mut self.is_doubtful, true);
+        let was_conditional = std::mem::replace(&mut self.is_conditional, true);
         let arms = [Some(then), otherwise].map(|arm| self.node(arm?, at));
-        self.is_doubtful = was_doubtful;
+        self.is_conditional = was_conditional;
         let shapes: Vec<_> = arms.into_iter().flatten().map(|it| it.shape).collect();
         Some(Found::perhaps(Shape::any_of(&shapes)))
     }
 
     fn function(&mut self, callee: &'m Node, arguments: &'m [Node], at: At<'_, 'm>) -> Outcome<'m> {
-        let machine = self.solver.findings.machine;
+        let machine = self.solver.analysis.machine;
         let name = match &callee.kind {
             Kind::Variable(name)
                 if !at.scope.locals.contains(&**name)
@@ -430,7 +430,7 @@ impl<'m> Reader<'_, '_, 'm> {
                 // `null` exists too.
                 self.world.tested = tested;
                 self.note_test(&found.shape, Test::Present);
-                self.probe(value.range.start, &found);
+                self.note_tested_place(value.range.start, &found);
                 Some(Found::certain(if found.is_certain {
                     Shape::Bool(true)
                 } else {

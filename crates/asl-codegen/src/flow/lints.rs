@@ -1,14 +1,14 @@
 //! The reads and values that the definition alone shows to be wrong.
 
 use super::select::Miss;
-use super::sites::{Demand, Findings, Observation, Observed, Site, Wanted};
+use super::sites::{Analysis, Demand, Observation, Observed, Site, Wanted};
 use super::{Kinds, Shape, Step};
 use crate::diagnostic::{Code, Diagnostic, Report, suggest};
 
 const MAX_LISTED_MEMBERS: usize = 12;
 
-pub fn report(findings: &Findings<'_>, report: &mut Report<'_>) {
-    for site in findings.sites.values() {
+pub fn report(analysis: &Analysis<'_>, report: &mut Report<'_>) {
+    for site in analysis.sites.values() {
         let is_wrong = |observation: &&Observation<'_>| match (&observation.observed, site.demand) {
             (Observed::Value(shape), Demand::Value(Wanted::Kinds(kinds, _))) => {
                 !shape.kinds().overlaps(kinds)
@@ -29,7 +29,7 @@ pub fn report(findings: &Findings<'_>, report: &mut Report<'_>) {
                 .map(|it| (it, None))
         } else {
             wrong.into_iter().find_map(|it| {
-                let route = findings.reliable_route(it, right.iter().copied())?;
+                let route = analysis.reliable_route(it, right.iter().copied())?;
                 Some((it, Some(route)))
             })
         };
@@ -38,7 +38,7 @@ pub fn report(findings: &Findings<'_>, report: &mut Report<'_>) {
         };
         match (&observation.observed, site.demand) {
             (Observed::Miss(miss), _) => {
-                unmatched(findings, site, observation, miss, route, report);
+                unmatched(analysis, site, observation, miss, route, report);
             }
             (Observed::Value(shape), Demand::Value(Wanted::Kinds(kinds, user))) => {
                 mismatched(site, shape, (kinds, user), route, report);
@@ -49,14 +49,14 @@ pub fn report(findings: &Findings<'_>, report: &mut Report<'_>) {
 }
 
 fn unmatched(
-    findings: &Findings<'_>,
+    analysis: &Analysis<'_>,
     site: &Site<'_>,
     observation: &Observation<'_>,
     miss: &Miss<'_>,
     route: Option<String>,
     report: &mut Report<'_>,
 ) {
-    let (machine, text) = (findings.machine, site.text);
+    let (machine, text) = (analysis.machine, site.text);
     let state = &machine[site.state].name;
     let (code, message) = match route {
         None => (

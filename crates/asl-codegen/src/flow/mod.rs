@@ -12,6 +12,7 @@ mod assumptions;
 mod comparisons;
 mod condition;
 mod error_names;
+mod evaluator;
 mod hidden_rules;
 mod intrinsic;
 mod jsonata;
@@ -21,7 +22,6 @@ mod lints;
 mod loops;
 mod obligations;
 mod questions;
-mod reader;
 mod route;
 mod select;
 mod shape;
@@ -60,12 +60,12 @@ pub(crate) fn type_checks<'m>(
     machine: &'m Machine,
     types: &Types,
 ) -> (Vec<Obligation<'m>>, Vec<Question<'m>>) {
-    let findings = solve::solve(machine, types);
-    let mut questions = questions::about_data(&findings);
-    questions.extend(comparisons::questions(&findings));
+    let analysis = solve::solve(machine, types);
+    let mut questions = questions::about_data(&analysis);
+    questions.extend(comparisons::questions(&analysis));
     questions.extend(error_names::questions(machine, types));
     questions.sort_by_key(|question| question.span);
-    (obligations::obligations(&findings), questions)
+    (obligations::obligations(&analysis), questions)
 }
 
 /// Reports what is legal but surely a mistake. The machine must be free of errors.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::assumptions::Assumptions;
-use super::sites::{Demand, Findings, Observation, Observed, Site, Wanted};
+use super::sites::{Analysis, Demand, Observation, Observed, Site, Wanted};
 use super::{Place, Shape};
 use crate::ir::{Span, StateId};
 
@@ -28,14 +28,14 @@ pub enum Claim<'m> {
     Fits(Shape<'m>, Wanted),
 }
 
-pub fn obligations<'m>(findings: &Findings<'m>) -> Vec<Obligation<'m>> {
-    let sites = findings.sites.values();
-    sites.flat_map(|site| of_site(findings, site)).collect()
+pub fn obligations<'m>(analysis: &Analysis<'m>) -> Vec<Obligation<'m>> {
+    let sites = analysis.sites.values();
+    sites.flat_map(|site| of_site(analysis, site)).collect()
 }
 
 /// Each route that can be trusted to occur gets an obligation of its own. If there is no such route,
 /// one obligation says that the site works on at least one route.
-fn of_site<'m>(findings: &Findings<'m>, site: &Site<'m>) -> Vec<Obligation<'m>> {
+fn of_site<'m>(analysis: &Analysis<'m>, site: &Site<'m>) -> Vec<Obligation<'m>> {
     let mut distinct = site.distinct();
     let obligation = |observation: &Observation<'m>, route, claims, assumptions| Obligation {
         state: site.state,
@@ -55,7 +55,7 @@ fn of_site<'m>(findings: &Findings<'m>, site: &Site<'m>) -> Vec<Obligation<'m>> 
             .iter()
             .filter(|it| it.observed != observation.observed);
         if let Some(claim) = claim(site, observation)
-            && let Some(route) = findings.reliable_route(observation, others)
+            && let Some(route) = analysis.reliable_route(observation, others)
         {
             obligations.push(obligation(
                 observation,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::assumptions::Assumptions;
-use super::sites::{Demand, Findings, Observation, Observed, Site, Wanted};
+use super::sites::{Analysis, Demand, Observation, Observed, Site, Wanted};
 use super::tested::Tested;
 use super::{Place, Shape, Step};
 use crate::ir::{Span, StateId};
@@ -84,19 +84,19 @@ struct Asker<'a, 'm> {
 }
 
 /// Asks about what each site sees, on the routes that can be trusted to occur.
-pub fn about_data<'m>(findings: &Findings<'m>) -> Vec<Question<'m>> {
+pub fn about_data<'m>(analysis: &Analysis<'m>) -> Vec<Question<'m>> {
     let (mut questions, mut inherited_members) = (Vec::new(), 0);
-    for site in findings.sites.values() {
+    for site in analysis.sites.values() {
         let distinct = site.distinct();
         for observation in &distinct {
             let others = site
                 .observations
                 .iter()
                 .filter(|it| it.observed != observation.observed);
-            let is_own_template = site.span != findings.machine[site.state].span;
+            let is_own_template = site.span != analysis.machine[site.state].span;
             if distinct.len() == 1
                 || is_own_template
-                || findings.reliable_route(observation, others).is_some()
+                || analysis.reliable_route(observation, others).is_some()
             {
                 let (questions, inherited_members) = (&mut questions, &mut inherited_members);
                 Asker {

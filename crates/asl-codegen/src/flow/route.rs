@@ -13,13 +13,13 @@ pub struct Route(Option<usize>);
 #[derive(Clone, Copy)]
 pub struct Fork {
     pub state: StateId,
-    pub way: Way,
+    pub transition: Transition,
     /// Whether it depends on data that is not known, and so may never be taken.
-    pub is_doubtful: bool,
+    pub is_conditional: bool,
 }
 
 #[derive(Clone, Copy)]
-pub enum Way {
+pub enum Transition {
     Rule(usize),
     Default,
     Catch,
@@ -48,8 +48,8 @@ impl Routes {
     pub fn mark_unreliable(&mut self, route: Route, state: StateId) -> Route {
         let mark = Fork {
             state,
-            way: Way::Unreliable,
-            is_doubtful: false,
+            transition: Transition::Unreliable,
+            is_conditional: false,
         };
         self.extend(route, mark)
     }
@@ -68,7 +68,7 @@ impl Routes {
         }
         own_forks.reverse();
         other_forks.reverse();
-        other_forks.retain(|fork| !matches!(fork.way, Way::Unreliable));
+        other_forks.retain(|fork| !matches!(fork.transition, Transition::Unreliable));
         Some(Divergence {
             own: own_forks,
             other: other_forks,
@@ -84,7 +84,7 @@ impl Divergence {
         if self
             .own
             .iter()
-            .any(|fork| matches!(fork.way, Way::Unreliable))
+            .any(|fork| matches!(fork.transition, Transition::Unreliable))
         {
             return false;
         }
@@ -95,7 +95,7 @@ impl Divergence {
         };
         let since = &self.other[usize::from(diverged_there)..];
         let is_shared = |fork: &Fork| since.iter().any(|it| it.state == fork.state);
-        !(self.own.iter()).any(|fork| fork.is_doubtful && is_shared(fork))
+        !(self.own.iter()).any(|fork| fork.is_conditional && is_shared(fork))
     }
 
     /// Describes the first route, as in "after the Catch of `Charge`".
@@ -105,12 +105,12 @@ impl Divergence {
         }
         let forks = self.own.iter().take(MAX_DESCRIBED).map(|fork| {
             let name = &machine[fork.state].name;
-            match fork.way {
-                Way::Rule(index) => format!("rule {} of `{name}`", index + 1),
-                Way::Default => format!("the Default of `{name}`"),
-                Way::Catch => format!("the Catch of `{name}`"),
-                Way::Success => format!("the success of `{name}`"),
-                Way::Unreliable => format!("`{name}`"),
+            match fork.transition {
+                Transition::Rule(index) => format!("rule {} of `{name}`", index + 1),
+                Transition::Default => format!("the Default of `{name}`"),
+                Transition::Catch => format!("the Catch of `{name}`"),
+                Transition::Success => format!("the success of `{name}`"),
+                Transition::Unreliable => format!("`{name}`"),
             }
         });
         format!("after {}", forks.collect::<Vec<_>>().join(", then "))

@@ -13,7 +13,7 @@ use super::{Kinds, Place, Shape};
 use crate::ir::{Machine, Span, StateId};
 
 /// All that the analysis learns.
-pub struct Findings<'m> {
+pub struct Analysis<'m> {
     pub machine: &'m Machine,
     pub routes: Routes,
     pub sites: BTreeMap<Key, Site<'m>>,
@@ -91,7 +91,7 @@ impl<'m> Site<'m> {
     }
 }
 
-impl<'m> Findings<'m> {
+impl<'m> Analysis<'m> {
     pub fn note(
         &mut self,
         state: StateId,

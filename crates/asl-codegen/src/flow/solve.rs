@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::assumptions::{Assumptions, keep_common};
 use super::route::{Route, Routes};
-use super::sites::Findings;
+use super::sites::Analysis;
 use super::tested::Tested;
 use super::{Origin, Shape, Types};
 use crate::ir::{Kind, Machine, ScopeId, StateId};
@@ -56,7 +56,7 @@ pub struct Replacement<'m> {
 
 pub struct Solver<'a, 'm> {
     pub types: &'a Types,
-    pub findings: Findings<'m>,
+    pub analysis: Analysis<'m>,
     /// For each scope, a shape that covers the outputs found so far.
     pub outputs: Vec<Option<Shape<'m>>>,
     /// For each state.
@@ -81,7 +81,7 @@ struct Arrivals<'m> {
     visits: usize,
 }
 
-pub fn solve<'m>(machine: &'m Machine, types: &Types) -> Findings<'m> {
+pub fn solve<'m>(machine: &'m Machine, types: &Types) -> Analysis<'m> {
     let mut jobs = Vec::new();
     schedule(machine, ScopeId::TOP, &mut jobs);
     let mut ranks = vec![[0; 2]; machine.states.len()];
@@ -90,7 +90,7 @@ pub fn solve<'m>(machine: &'m Machine, types: &Types) -> Findings<'m> {
     }
     let mut solver = Solver {
         types,
-        findings: Findings {
+        analysis: Analysis {
             machine,
             routes: Routes::default(),
             sites: BTreeMap::new(),
@@ -121,7 +121,7 @@ pub fn solve<'m>(machine: &'m Machine, types: &Types) -> Findings<'m> {
         cursor = rank + 1;
         solver.run(jobs[rank]);
     }
-    solver.findings
+    solver.analysis
 }
 
 impl<'m> Solver<'_, 'm> {
@@ -154,7 +154,7 @@ impl<'m> Solver<'_, 'm> {
             }
             if data != last.data || variables != last.variables {
                 // What was just forgotten may be what decides a later Choice.
-                last.route = self.findings.routes.mark_unreliable(last.route, id);
+                last.route = self.analysis.routes.mark_unreliable(last.route, id);
             }
             (last.data, last.variables) = (data, variables);
             arrivals.done = arrivals.done.min(MAX_WORLDS - 1);

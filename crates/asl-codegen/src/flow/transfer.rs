@@ -1,7 +1,7 @@
 //! What each kind of state does to a world.
 
-use super::reader::Reader;
-use super::route::{Fork, Way};
+use super::evaluator::Evaluator;
+use super::route::{Fork, Transition};
 use super::shape::Member;
 use super::sites::Wanted;
 use super::solve::{Replacement, Solver, World};
@@ -11,51 +11,53 @@ use crate::lower::{Exit, Lowered, Operand, Operation, Register, Source, lower};
 
 impl<'m> Solver<'_, 'm> {
     pub fn enter(&mut self, id: StateId, world: World<'m>) {
-        let state = &self.findings.machine[id];
+        let state = &self.analysis.machine[id];
         let lowered = lower(state);
         for (catcher, exit) in state.catch.iter().zip(&lowered.catchers) {
             for error_output in known::error_outputs(&catcher.errors) {
-                let mut reader = Reader::new(self, id, world.clone());
-                reader.fork(Way::Catch, false);
-                reader.leave(exit, Some(error_output));
+                let mut evaluator = Evaluator::new(self, id, world.clone());
+                evaluator.fork(Transition::Catch, false);
+                evaluator.leave(exit, Some(error_output));
             }
         }
-        let mut reader = Reader::new(self, id, world);
+        let mut evaluator = Evaluator::new(self, id, world);
         if let Some(input) = &lowered.input {
-            reader.input = reader.source(input);
-            reader.reads_data = false;
+            evaluator.input = evaluator.source(input);
+            evaluator.reads_data = false;
         }
         match &state.kind {
-            Kind::Pass(_) | Kind::Succeed => reader.leave(&lowered.exit, None),
+            Kind::Pass(_) | Kind::Succeed => evaluator.leave(&lowered.exit, None),
             Kind::Task(task) => {
-                let result = reader.task(task, &lowered.argument);
-                reader.succeed(&lowered.exit, result);
+                let result = evaluator.task(task, &lowered.argument);
+                evaluator.succeed(&lowered.exit, result);
             }
-            Kind::Choice(choice) => reader.choice(choice, &lowered),
+            Kind::Choice(choice) => evaluator.choice(choice, &lowered),
             Kind::Wait(wait) => {
                 match wait {
-                    Wait::Seconds(seconds) => reader.amounts([("`Seconds`", Some(seconds))]),
-                    Wait::Timestamp(time) => _ = reader.of_kind(time, Kinds::STRING, "`Timestamp`"),
+                    Wait::Seconds(seconds) => evaluator.amounts([("`Seconds`", Some(seconds))]),
+                    Wait::Timestamp(time) => {
+                        _ = evaluator.of_kind(time, Kinds::STRING, "`Timestamp`")
+                    }
                 }
-                reader.leave(&lowered.exit, None);
+                evaluator.leave(&lowered.exit, None);
             }
             Kind::Fail { error, cause } => {
                 for (field, text) in [("`Error`", error), ("`Cause`", cause)] {
                     if let Some(text) = text {
-                        reader.of_kind(text, Kinds::STRING, field);
+                        evaluator.of_kind(text, Kinds::STRING, field);
                     }
                 }
             }
             Kind::Parallel(branches) => {
-                let inner = reader.inner_world(&lowered.argument);
+                let inner = evaluator.inner_world(&lowered.argument);
                 for &branch in branches {
-                    self.arrive(self.findings.machine[branch].start, inner.clone());
+                    self.arrive(self.analysis.machine[branch].start, inner.clone());
                 }
                 self.await_scopes(id);
             }
             Kind::Map(map) => {
-                let inner = reader.iteration(map);
-                self.arrive(self.findings.machine[map.body].start, inner);
+                let inner = evaluator.iteration(map);
+                self.arrive(self.analysis.machine[map.body].start, inner);
                 self.await_scopes(id);
             }
         }
@@ -63,7 +65,7 @@ impl<'m> Solver<'_, 'm> {
 
     /// Leaves a Parallel or a Map.
     pub fn gather(&mut self, id: StateId, world: World<'m>) {
-        let result = match &self.findings.machine[id].kind {
+        let result = match &self.analysis.machine[id].kind {
             Kind::Parallel(branches) => {
                 let outputs = branches.iter().map(|it| self.outputs[it.0].clone());
                 outputs.collect::<Option<_>>().map(Shape::tuple)
@@ -77,13 +79,13 @@ impl<'m> Solver<'_, 'm> {
             _ => Some(Shape::Unknown),
         };
         if let Some(result) = result {
-            let exit = lower(&self.findings.machine[id]).exit;
-            Reader::new(self, id, world).succeed(&exit, result);
+            let exit = lower(&self.analysis.machine[id]).exit;
+            Evaluator::new(self, id, world).succeed(&exit, result);
         }
     }
 }
 
-impl<'m> Reader<'_, '_, 'm> {
+impl<'m> Evaluator<'_, '_, 'm> {
     /// An operand's value, where `self.input` holds what it reads.
     fn source(&mut self, operand: &Operand<'m>) -> Shape<'m> {
         match operand.source {
@@ -153,21 +155,21 @@ impl<'m> Reader<'_, '_, 'm> {
     fn choice(mut self, choice: &'m Choice, lowered: &Lowered<'m>) {
         for (index, rule) in choice.rules.iter().enumerate() {
             let truth = self.test(&rule.condition);
-            let probes = std::mem::take(&mut self.probes);
+            let tested_places = std::mem::take(&mut self.tested_places);
             if truth != Some(false) {
-                self.is_doubtful |= truth.is_none();
+                self.is_conditional |= truth.is_none();
                 let mut taken = self.branch();
-                taken.assume(&rule.condition, true, &probes);
-                taken.fork(Way::Rule(index), taken.is_doubtful);
+                taken.assume(&rule.condition, true, &tested_places);
+                taken.fork(Transition::Rule(index), taken.is_conditional);
                 taken.leave(&lowered.rules[index], None);
             }
             if truth == Some(true) {
                 return;
             }
-            self.assume(&rule.condition, false, &probes);
+            self.assume(&rule.condition, false, &tested_places);
         }
         if lowered.exit.next.is_some() {
-            self.fork(Way::Default, self.is_doubtful);
+            self.fork(Transition::Default, self.is_conditional);
             self.leave(&lowered.exit, None);
         }
     }
@@ -243,19 +245,19 @@ impl<'m> Reader<'_, '_, 'm> {
             .map_or(Shape::Unknown, |it| it.shape)
     }
 
-    fn fork(&mut self, way: Way, is_doubtful: bool) {
+    fn fork(&mut self, transition: Transition, is_conditional: bool) {
         let fork = Fork {
             state: self.id,
-            way,
-            is_doubtful,
+            transition,
+            is_conditional,
         };
-        self.world.route = self.solver.findings.routes.extend(self.world.route, fork);
-        self.is_doubtful = false;
+        self.world.route = self.solver.analysis.routes.extend(self.world.route, fork);
+        self.is_conditional = false;
     }
 
     fn succeed(mut self, exit: &Exit<'m>, result: Shape<'m>) {
         if !self.state.catch.is_empty() {
-            self.fork(Way::Success, false);
+            self.fork(Transition::Success, false);
         }
         self.leave(exit, Some(result));
     }
@@ -297,7 +299,7 @@ impl<'m> Reader<'_, '_, 'm> {
         next.tested.clone_from(&self.world.tested);
 
         let scope = self.state.scope;
-        match (exit.next, self.solver.findings.machine[scope].owner) {
+        match (exit.next, self.solver.analysis.machine[scope].owner) {
             (Some(id), _) => self.solver.arrive(id, next),
             (None, Some(owner)) => self.solver.end(scope, owner, &next.data),
             (None, None) if self.solver.types.output => {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::assumptions::Probes;
+use super::assumptions::TestedPlaces;
 use super::select::{Found, Miss};
 use super::shape::Member;
 use super::sites::{Demand, Observation, Observed, Wanted};
@@ -12,7 +12,7 @@ use super::{Kinds, Shape, Step, known};
 use crate::dialect::Dialect;
 use crate::ir::{self, Expr, ExprKind, Kind, Path, Root, ScopeId, Span, State, StateId};
 
-pub struct Reader<'r, 'a, 'm> {
+pub struct Evaluator<'r, 'a, 'm> {
     pub solver: &'r mut Solver<'a, 'm>,
     pub id: StateId,
     pub state: &'m State,
@@ -26,8 +26,8 @@ pub struct Reader<'r, 'a, 'm> {
     /// The Map's current item, in an `ItemSelector`.
     pub item: Option<Shape<'m>>,
     /// Whether a test with an unknown outcome decides if what is being read is evaluated at all.
-    pub is_doubtful: bool,
-    pub probes: Probes<'m>,
+    pub is_conditional: bool,
+    pub tested_places: TestedPlaces<'m>,
     /// While a condition is evaluated: the paths that it has read, each with whether the definition
     /// itself has fixed the value.
     pub condition_reads: Option<Vec<(&'m str, bool)>>,
@@ -56,10 +56,10 @@ pub struct Read<'m> {
     pub is_of_input: bool,
 }
 
-impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
+impl<'r, 'a, 'm> Evaluator<'r, 'a, 'm> {
     pub fn new(solver: &'r mut Solver<'a, 'm>, id: StateId, world: World<'m>) -> Self {
         Self {
-            state: &solver.findings.machine[id],
+            state: &solver.analysis.machine[id],
             solver,
             id,
             input: world.data.clone(),
@@ -67,21 +67,21 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
             reads_data: true,
             result: None,
             item: None,
-            is_doubtful: false,
-            probes: Vec::new(),
+            is_conditional: false,
+            tested_places: Vec::new(),
             condition_reads: None,
             rule_reads: Vec::new(),
         }
     }
 
     /// A copy, to take one of several exits.
-    pub fn branch(&mut self) -> Reader<'_, 'a, 'm> {
-        Reader {
+    pub fn branch(&mut self) -> Evaluator<'_, 'a, 'm> {
+        Evaluator {
             input: self.input.clone(),
             reads_data: self.reads_data,
-            is_doubtful: self.is_doubtful,
+            is_conditional: self.is_conditional,
             rule_reads: self.rule_reads.clone(),
-            ..Reader::new(self.solver, self.id, self.world.clone())
+            ..Evaluator::new(self.solver, self.id, self.world.clone())
         }
     }
 
@@ -109,7 +109,7 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
     /// On AWS, a template's path gives `null` for a last index that is past the end.
     fn member_value(&mut self, expr: &'m Expr) -> Shape<'m> {
         if let ExprKind::Path(path) = &expr.kind
-            && self.solver.findings.machine.dialect == Dialect::Aws
+            && self.solver.analysis.machine.dialect == Dialect::Aws
             && let (Some(ir::Step::Index(_)), steps, root) =
                 (path.steps.last(), steps_from_root(path), self.root(path))
             && root.follow(&steps).is_err_and(|miss| {
@@ -131,7 +131,7 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
 
     pub fn want(&mut self, place: (Span, &'m str), wanted: Wanted, shape: Shape<'m>) {
         let observation = self.observation(Observed::Value(shape));
-        (self.solver.findings).note(self.id, place, Demand::Value(wanted), observation);
+        (self.solver.analysis).note(self.id, place, Demand::Value(wanted), observation);
     }
 
     /// The value of a path that has to match. After a miss it is unknown, so that one mistake is
@@ -236,12 +236,12 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
         if read.is_of_input && self.reads_data {
             observation.replacement.clone_from(&self.world.replacement);
         }
-        (self.solver.findings).note(self.id, (read.span, read.text), Demand::Match, observation);
+        (self.solver.analysis).note(self.id, (read.span, read.text), Demand::Match, observation);
     }
 
     /// Notes a test of presence that only a Rust type can decide.
-    pub fn probe(&mut self, offset: usize, found: &Found<'m>) {
-        self.probes
+    pub fn note_tested_place(&mut self, offset: usize, found: &Found<'m>) {
+        self.tested_places
             .extend(found.place().map(|place| (offset, place.clone())));
     }
 
@@ -259,7 +259,7 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
     pub fn variables(&self, name: &str) -> Shape<'m> {
         if self
             .solver
-            .findings
+            .analysis
             .machine
             .can_read(self.state.scope, name)
         {
@@ -270,7 +270,7 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
     }
 
     pub fn context(&self) -> Shape<'m> {
-        let machine = self.solver.findings.machine;
+        let machine = self.solver.analysis.machine;
         // An iteration of a distributed Map is an execution of its own.
         let input = match machine.visible_scopes(self.state.scope).last() {
             Some(ScopeId::TOP) => self.solver.input(),
@@ -286,7 +286,7 @@ impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
             route: self.world.route,
             assumptions: self.world.assumptions.clone(),
             tested: self.world.tested.clone(),
-            is_fatal: !self.is_doubtful,
+            is_fatal: !self.is_conditional,
             replacement: None,
         }
     }
