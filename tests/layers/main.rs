@@ -10,7 +10,6 @@ use std::process::Command;
 use imports::Imports;
 
 #[test]
-#[ignore = "some crates still have circles"]
 fn no_import_runs_up_the_layers() {
     let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let page = fs::read_to_string(top.join("ARCHITECTURE.md")).unwrap();

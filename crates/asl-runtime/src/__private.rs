@@ -54,7 +54,11 @@ pub mod projection {
 /// The forms of types, and assertions about them.
 pub mod shape {
     pub use crate::error_names::{Cause, CauseOfDisplay, CauseOfError, DeclaredErrors, NoCause};
-    pub use crate::shape::*;
+    pub use crate::shape::{
+        Check, Declared, Depth, Described, Fallback, Field, Findings, Form, Hint, Inner, Key,
+        Label, Lint, Object, Opaque, Parsed, Read, Selects, Shape, Silent, Step, Tested, can_be,
+        fits, only_if, reads, run, select, warnings,
+    };
 }
 
 /// What a durable engine needs to be a host of the driver.
