@@ -55,9 +55,10 @@ pub mod projection {
 pub mod shape {
     pub use crate::error_names::{Cause, CauseOfDisplay, CauseOfError, DeclaredErrors, NoCause};
     pub use crate::shape::{
-        Check, Declared, Depth, Described, Fallback, Field, Findings, Form, Hint, Inner, Key,
-        Label, Lint, Object, Opaque, Parsed, Read, Selects, Shape, Silent, Step, Tested, can_be,
-        fits, only_if, reads, run, select, warnings,
+        Check, Declared, Depth, Described, Fallback, Field, Findings, Form, Hint, IfChecked, Inner,
+        Key, Label, Lint, Object, Opaque, Parsed, Read, Selects, Shape, Silent, Step, Tested,
+        can_be, fits, needs_borrowing_deserialize, needs_deserialize, needs_serialize, only_if,
+        reads, run, select, warnings,
     };
 }
 
