@@ -113,10 +113,11 @@ impl Cx<'_> {
         result: Value,
         path: &'static str,
     ) -> Result<(), Failure> {
-        if data.json_len() >= path::WIDE_BYTES {
-            self.charge(path::copy_cost(data, steps));
-        }
-        if path::place(data, steps, result) {
+        if let Some(width) = path::place(data, steps, result) {
+            // The state's own unit covers a narrow copy.
+            if width >= 64 {
+                self.charge(width / 8);
+            }
             return Ok(());
         }
         let cause = format_args!(

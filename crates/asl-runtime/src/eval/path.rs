@@ -248,26 +248,6 @@ pub enum PathStep {
     ItemFromEnd(usize),
 }
 
-/// Data that is smaller has no container that takes long to copy.
-pub(super) const WIDE_BYTES: usize = 4 << 10;
-
-/// What [`place`] costs if it has to copy the containers on its way. Whether it has to depends on
-/// who else holds them, which may differ in a replay.
-#[inline(never)]
-pub(super) fn copy_cost(data: &Value, steps: &[PathStep]) -> usize {
-    let mut part = Some(data);
-    let widths = steps.iter().map(|step| {
-        let container = part;
-        part = match *step {
-            PathStep::Member(name) => part.member(name),
-            PathStep::Item(index) => part.item(index),
-            PathStep::ItemFromEnd(count) => part.item_from_end(count),
-        };
-        container.map_or(0, width)
-    });
-    widths.sum::<usize>() / 8
-}
-
 /// How many items or members a value has.
 pub(super) fn width(value: &Value) -> usize {
     match value.view() {
@@ -278,25 +258,30 @@ pub(super) fn width(value: &Value) -> usize {
 }
 
 /// Writes `result` into `data`, making missing objects. Changes nothing if it cannot.
-pub(super) fn place(data: &mut Value, steps: &[PathStep], result: Value) -> bool {
+///
+/// Gives the summed widths of the containers on its way, which it may have had to copy. Whether it
+/// had to depends on who else holds them, and that may differ in a replay.
+pub(super) fn place(data: &mut Value, steps: &[PathStep], result: Value) -> Option<usize> {
     let Some((step, rest)) = steps.split_first() else {
         *data = result;
-        return true;
+        return Some(0);
     };
-    let position = match (step, data.view()) {
-        (PathStep::Member(name), View::Object(object)) => match object.position(name) {
-            Some(position) => Some(position),
-            None => {
-                return wrap(rest, result)
-                    .map(|value| data.append(name, value))
-                    .is_some();
-            }
-        },
-        (&PathStep::Item(index), View::Array(items)) => (index < items.len()).then_some(index),
-        (&PathStep::ItemFromEnd(count @ 1..), View::Array(items)) => items.len().checked_sub(count),
-        _ => None,
+    let (position, width) = match (step, data.view()) {
+        (PathStep::Member(name), View::Object(object)) => {
+            let width = object.len();
+            let Some(position) = object.position(name) else {
+                data.append(name, wrap(rest, result)?);
+                return Some(width);
+            };
+            (position, width)
+        }
+        (&PathStep::Item(index), View::Array(items)) if index < items.len() => (index, items.len()),
+        (&PathStep::ItemFromEnd(count @ 1..), View::Array(items)) => {
+            (items.len().checked_sub(count)?, items.len())
+        }
+        _ => return None,
     };
-    position.is_some_and(|position| data.update(position, |part| place(part, rest, result)))
+    Some(width + data.update(position, |part| place(part, rest, result))?)
 }
 
 fn wrap(steps: &[PathStep], result: Value) -> Option<Value> {

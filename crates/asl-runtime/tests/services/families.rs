@@ -227,18 +227,20 @@ async fn starting_a_running_child_again_gives_the_first() {
 #[tokio::test(start_paused = true)]
 async fn parents_share_a_child_which_only_the_first_can_stop() {
     let workflow = awaits::Workflow::with_handler(Jobs::default());
-    let start = async || {
-        let handle = workflow.spawn(order("shared", 9));
-        pass(1).await;
-        handle
-    };
-    let (first, second, third) = (start().await, start().await, start().await);
+    let start = || workflow.spawn(order("shared", 9));
+    let first = start();
+    pass(1).await;
+    let (second, third) = (start(), start());
+    pass(1).await;
     third.stop("Enough", "");
     let (first, second) = (first.await.unwrap(), second.await.unwrap());
     assert_eq!(second["Output"], json!(1));
     assert_eq!(second["StartDate"], first["StartDate"]);
 
-    let (first, second) = (start().await, start().await);
+    let first = start();
+    pass(1).await;
+    let second = start();
+    pass(1).await;
     first.stop("Enough", "");
     let anew = workflow.run(order("shared", 9)).await;
     assert_eq!(anew.unwrap()["Output"], json!(3));
