@@ -147,7 +147,7 @@ impl File {
                         && next != "crate"
                         && next != "super" =>
                 {
-                    rest = &rest[1..]
+                    rest = &rest[1..];
                 }
                 (_, "use") if next != "<" => {
                     let end = rest
