@@ -189,7 +189,7 @@ async fn a_loop_that_appends_shares_the_items_that_it_has() {
         }};
     }
     let all = pages::Workflow::new(()).run(Value::NULL).await.unwrap();
-    let expected = format!("[{}]", ["1,2"; 50_000].join(","));
+    let expected = format!("[{}]", vec!["1,2"; 50_000].join(","));
     assert_eq!(
         (all.json_len(), all.to_string()),
         (expected.len(), expected)
