@@ -36,7 +36,7 @@ impl<'m> Solver<'_, 'm> {
                 match wait {
                     Wait::Seconds(seconds) => evaluator.amounts([("`Seconds`", Some(seconds))]),
                     Wait::Timestamp(time) => {
-                        _ = evaluator.of_kind(time, Kinds::STRING, "`Timestamp`")
+                        _ = evaluator.of_kind(time, Kinds::STRING, "`Timestamp`");
                     }
                 }
                 evaluator.leave(&lowered.exit, None);
