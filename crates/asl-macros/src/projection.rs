@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use serde_derive_internals::ast::{Container, Data, Field, Style, Variant};
 use serde_derive_internals::attr::{Default, Identifier, TagType};
@@ -45,11 +45,11 @@ pub fn derive(input: &DeriveInput) -> Option<TokenStream> {
         Data::Enum(variants) => names(variants)?,
     };
 
-    let (name, inline) = (&input.ident, inline());
+    let (name, inline, if_sized) = (&input.ident, inline(), if_sized(&container));
     let impls = if let Some(lifetime) = lifetime {
         quote! {
             #[automatically_derived]
-            impl<#lifetime> __p::Build<#lifetime> for #name<#lifetime> {
+            impl<#lifetime> __p::Build<#lifetime> for #name<#lifetime> #if_sized {
                 #inline
                 fn build(__from: __p::Part<#lifetime, '_>) -> __p::Option<Self> {
                     #build
@@ -59,12 +59,12 @@ pub fn derive(input: &DeriveInput) -> Option<TokenStream> {
     } else {
         quote! {
             #[automatically_derived]
-            impl __p::Project for #name {
+            impl __p::Project for #name #if_sized {
                 #project
             }
 
             #[automatically_derived]
-            impl __p::Build<'_> for #name {
+            impl __p::Build<'_> for #name #if_sized {
                 #inline
                 fn build(__from: __p::Part<'_, '_>) -> __p::Option<Self> {
                     match <Self as __Directly>::build(__from) {
@@ -81,7 +81,7 @@ pub fn derive(input: &DeriveInput) -> Option<TokenStream> {
             }
 
             #[automatically_derived]
-            impl __Directly for #name {
+            impl __Directly for #name #if_sized {
                 #inline
                 fn build(__from: __p::Part<'_, '_>) -> __p::Option<Self> {
                     #build
@@ -90,9 +90,12 @@ pub fn derive(input: &DeriveInput) -> Option<TokenStream> {
         }
     };
     Some(quote! {
-        #[allow(deprecated, unreachable_code, unused_variables)]
+        #[allow(deprecated, unreachable_code)]
         const _: () = {
             use ::asl_runtime::__private::projection as __p;
+
+            // A function pointer's type would take the `for` of a bound as its own.
+            type __Same<T> = T;
 
             #impls
         };
@@ -105,17 +108,21 @@ fn is_plain(container: &Container<'_>) -> bool {
     let has_proxy = (attrs.type_from().or(attrs.type_try_from()))
         .or(attrs.type_into())
         .is_some();
-    let is_unsized = |field: &Field<'_>| match field.ty {
-        Type::Slice(_) | Type::TraitObject(_) => true,
-        other => matches!(&*other.to_token_stream().to_string(), "str" | "Path"),
-    };
     !has_proxy
         && attrs.remote().is_none()
         && !attrs.is_packed()
         && matches!(attrs.identifier(), Identifier::No)
         && matches!(attrs.tag(), TagType::External)
         && container.original.generics.where_clause.is_none()
-        && !container.data.all_fields().any(is_unsized)
+}
+
+/// A where clause that leaves out the impls of an unsized type, which its name does not give away.
+/// Without the `for`, a bound that is false would be an error.
+fn if_sized(container: &Container<'_>) -> Option<TokenStream> {
+    let last = container.data.all_fields().last()?.ty;
+    Some(
+        quote!(where for<'__any> Self: ::core::marker::Sized, for<'__any> __Same<#last>: ::core::marker::Sized),
+    )
 }
 
 fn structure(
@@ -136,7 +143,7 @@ fn structure(
         .map(|it| written_name(it.attrs.name()))
         .collect();
     let (members, members_mut): (Vec<_>, Vec<_>) = written.iter().copied().map(member).unzip();
-    let round_trips = fields.iter().map(round_trips);
+    let round_trips = fields.iter().map(|field| round_trips(container, field));
     let inline = inline();
     let project = quote! {
         #inline
@@ -202,23 +209,48 @@ fn structure(
 /// The arms of `member` and of `member_mut`, after the member's name.
 fn member(field: &Field<'_>) -> (TokenStream, TokenStream) {
     let (member, writer) = (&field.member, writer(field));
-    let guard = (field.attrs.skip_serializing_if()).map(|skip| quote!(if !#skip(&self.#member)));
-    if field.attrs.serialize_with().is_some() {
-        return (quote!(#guard => __p::Part::Unknown), quote!(=> __p::None));
+    let skip = field.attrs.skip_serializing_if();
+    if field.attrs.serialize_with().is_some() || (skip.is_some() && standard_skip(field).is_none())
+    {
+        return (quote!(=> __p::Part::Unknown), quote!(=> __p::None));
     }
+    let guard = skip.map(|skip| quote!(if !#skip(&self.#member)));
     (
         quote!(#guard => #writer.part(&self.#member)),
         quote!(#guard => #writer.part_mut(&mut self.#member)),
     )
 }
 
-fn round_trips(field: &Field<'_>) -> TokenStream {
+/// The name of the field's `skip_serializing_if`, if that is the standard method of its type, such as
+/// `Option::is_none`. Any other function need not exist in a type that is never serialized.
+fn standard_skip(field: &Field<'_>) -> Option<String> {
+    let mut of = field.ty;
+    while let Type::Group(group) = of {
+        of = &group.elem;
+    }
+    let Type::Path(of) = of else {
+        return None;
+    };
+    let mut path = field.attrs.skip_serializing_if()?.path.segments.iter();
+    let (method, owner) = (&path.next_back()?.ident, &path.next_back()?.ident);
+    let standard = match &*owner.to_string() {
+        "Option" => "is_none",
+        "BTreeMap" | "BTreeSet" | "HashMap" | "HashSet" | "String" | "Vec" => "is_empty",
+        _ => return None,
+    };
+    (*owner == of.path.segments.last()?.ident && method == standard).then(|| method.to_string())
+}
+
+fn round_trips(container: &Container<'_>, field: &Field<'_>) -> TokenStream {
     let attrs = &field.attrs;
     // What is skipped comes back as its default, which only for `None` is sure to be what it was.
-    let skips_only_none = attrs.skip_serializing_if().is_none_or(|skip| {
-        let is_none = skip.to_token_stream().to_string() == "Option :: is_none";
-        is_none && !matches!(attrs.default(), Default::Path(_))
-    });
+    let defaults_to_none = match attrs.default() {
+        Default::None => container.attrs.default().is_none(),
+        Default::Default => true,
+        Default::Path(_) => false,
+    };
+    let skips_only_none = attrs.skip_serializing_if().is_none()
+        || (defaults_to_none && standard_skip(field).is_some_and(|it| it == "is_none"));
     if !is_symmetric(field) || !skips_only_none || !has_one_name(attrs.name()) {
         return quote!(false);
     }
@@ -247,7 +279,7 @@ fn field_value(field: &Field<'_>, lifetime: Option<&Lifetime>) -> Option<TokenSt
         return default;
     }
     let default = default.map(|default| quote!(__p::Part::Absent => #default,));
-    let build = build_method(field, lifetime);
+    let build = build_method(field, lifetime)?;
     Some(quote!(match __from.member(#name) { #default __part => #reader.#build(__part)? }))
 }
 
@@ -293,7 +325,7 @@ fn newtype(fields: &[Field<'_>], lifetime: Option<&Lifetime>) -> Option<Items> {
         return None;
     }
     let (member, writer, reader) = (&field.member, writer(field), reader(field));
-    let (inline, build) = (inline(), build_method(field, lifetime));
+    let (inline, build) = (inline(), build_method(field, lifetime)?);
     let project = quote! {
         #inline
         fn part(&self) -> __p::Part<'_, '_> {
@@ -367,18 +399,28 @@ fn is_symmetric(Field { attrs, .. }: &Field<'_>) -> bool {
     !(is_custom || attrs.skip_serializing() || attrs.skip_deserializing())
 }
 
-fn build_method(field: &Field<'_>, lifetime: Option<&Lifetime>) -> TokenStream {
-    fn mentions(tokens: TokenStream, lifetime: &Lifetime) -> bool {
-        tokens.into_iter().any(|token| match token {
-            TokenTree::Group(group) => mentions(group.stream(), lifetime),
-            TokenTree::Ident(word) => word == lifetime.ident || word == "Self",
-            _ => false,
+/// `None` for a field that borrows and holds a tuple. Another item of that may be `'static`, and
+/// lending to it would not compile.
+fn build_method(field: &Field<'_>, lifetime: Option<&Lifetime>) -> Option<TokenStream> {
+    fn has(tokens: TokenStream, is_wanted: &dyn Fn(&TokenTree) -> bool) -> bool {
+        tokens.into_iter().any(|token| {
+            is_wanted(&token)
+                || matches!(token, TokenTree::Group(it) if has(it.stream(), is_wanted))
         })
     }
-    if lifetime.is_some_and(|lifetime| mentions(field.ty.to_token_stream(), lifetime)) {
-        quote!(lend)
+    let is_borrow = |token: &TokenTree| match (token, lifetime) {
+        (TokenTree::Ident(word), Some(lifetime)) => *word == lifetime.ident || word == "Self",
+        _ => false,
+    };
+    let is_tuple = |token: &TokenTree| match token {
+        TokenTree::Group(group) => group.delimiter() == Delimiter::Parenthesis,
+        _ => false,
+    };
+    let tokens = field.ty.to_token_stream();
+    if has(tokens.clone(), &is_borrow) {
+        (!has(tokens, &is_tuple)).then(|| quote!(lend))
     } else {
-        quote!(build)
+        Some(quote!(build))
     }
 }
 
