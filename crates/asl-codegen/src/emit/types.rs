@@ -56,9 +56,12 @@ pub fn built(argument: &Type) -> (TokenStream, Passing) {
 fn name_lifetimes(tokens: TokenStream, passing: &mut Passing) -> TokenStream {
     let is = |token: Option<&TokenTree>, mark| matches!(token, Some(TokenTree::Punct(it)) if it.as_char() == mark);
     let (tokens, mut named) = (Vec::from_iter(tokens), TokenStream::new());
+    let mut signature_end = 0;
     for (index, token) in tokens.iter().enumerate() {
+        signature_end = signature_end.max(index + signature_length(&tokens[index..]));
         let follows_quote = index > 0 && is(tokens.get(index - 1), '\'');
         match token {
+            _ if index < signature_end => named.extend([token.clone()]),
             TokenTree::Ident(word) if follows_quote && word == "_" => {
                 *passing = Passing::Borrowing;
                 named.extend([TokenTree::from(Ident::new("a", Span::call_site()))]);
@@ -77,6 +80,33 @@ fn name_lifetimes(tokens: TokenStream, passing: &mut Passing) -> TokenStream {
         }
     }
     named
+}
+
+/// How many tokens at the start are a signature, as in `Fn(&str) -> &str`. The lifetimes that it leaves
+/// out are its own.
+fn signature_length(tokens: &[TokenTree]) -> usize {
+    let [TokenTree::Ident(word), TokenTree::Group(_), ..] = tokens else {
+        return 0;
+    };
+    if !(word == "fn" || word == "Fn" || word == "FnMut" || word == "FnOnce") {
+        return 0;
+    }
+    let (mut depth, mut last) = (0, ' ');
+    let end = tokens.iter().position(|token| {
+        let mark = match token {
+            TokenTree::Punct(it) => it.as_char(),
+            _ => ' ',
+        };
+        match (std::mem::replace(&mut last, mark), mark) {
+            ('-', '>') => {}
+            (_, ',' | '+' | '>') if depth == 0 => return true,
+            (_, '<') => depth += 1,
+            (_, '>') => depth -= 1,
+            _ => {}
+        }
+        false
+    });
+    end.unwrap_or(tokens.len())
 }
 
 /// `Input`, `Output`, `Data`, `Workflow`, and the module `declared`, in which only the user's own
