@@ -2,7 +2,6 @@
 
 use std::marker::PhantomData;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::written;
@@ -49,7 +48,7 @@ macro_rules! __test_support {
                 match method {
                     $($index if machine.is(&DEFINITION) => Some(Signature {
                         read_input: |input| Serde::<$owned>::read(input).map(|it| it.map(drop)),
-                        read_output: |output| Serde::<$output>::read(output).map(|it| it.map(drop)),
+                        read_output: |output| Serde::<$output>::read_static(output).map(|it| it.map(drop)),
                         rewrite_output: |output| Serde::<$output>::rewrite(output),
                         output_forms: Declared::<$output>::BOTH,
                         type_names: [::core::any::type_name::<$owned>(), ::core::any::type_name::<$output>()],
@@ -154,14 +153,26 @@ impl<'v, T: Deserialize<'v>> Serde<T> {
     }
 }
 
-impl<T: Serialize + DeserializeOwned> Serde<T> {
+impl<T: Deserialize<'static>> Serde<T> {
+    /// For an output, which may hold a `&'static str`. Such a type passes for `DeserializeOwned` when
+    /// a function is chosen and then fails the borrow check, so it is given a value that is leaked.
+    pub fn read_static(value: &Value) -> Option<Result<T, Error>> {
+        Self::read(Box::leak(Box::new(value.clone())))
+    }
+}
+
+impl<T: Serialize + Deserialize<'static>> Serde<T> {
     pub fn rewrite(value: &Value) -> Option<Value> {
-        to_value(&from_value::<T>(value).ok()?).ok()
+        to_value(&Self::read_static(value)?.ok()?).ok()
     }
 }
 
 pub trait WithoutSerde<T> {
     fn read(_: &Value) -> Option<Result<T, Error>> {
+        None
+    }
+
+    fn read_static(_: &Value) -> Option<Result<T, Error>> {
         None
     }
 
