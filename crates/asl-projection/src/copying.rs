@@ -4,6 +4,8 @@
 //! for that in method resolution, and then fails the borrow check. It asks for
 //! `Deserialize<'static>` instead, which this deserializer serves from any value.
 
+use std::str::FromStr;
+
 use asl_value::{Error, Value, View};
 use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserialize, Deserializer, IntoDeserializer, Visitor};
@@ -23,7 +25,35 @@ pub(crate) fn deserialize<T: Deserialize<'static>>(from: Part<'_, '_>) -> Option
 #[derive(Clone, Copy)]
 struct Copying<'v>(&'v Value);
 
+/// A member's name, which may stand for a number, a Boolean, an enum or a newtype.
+#[derive(Clone, Copy)]
+struct Key<'v>(&'v str);
+
 struct Missing;
+
+/// Methods that visit what `$convert` gives, and else whatever there is.
+macro_rules! converting {
+    ($visit:ident($convert:expr): $($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+            match $convert(self.0) {
+                Some(converted) => visitor.$visit(converted),
+                None => self.deserialize_any(visitor),
+            }
+        }
+    )*};
+}
+
+fn parse<T: FromStr>(key: &str) -> Option<T> {
+    key.parse().ok()
+}
+
+impl IntoDeserializer<'_, Error> for Key<'_> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
 
 impl IntoDeserializer<'_, Error> for Copying<'_> {
     type Deserializer = Self;
@@ -44,7 +74,9 @@ impl<'de> Deserializer<'de> for Copying<'_> {
                 SeqDeserializer::new(items.iter().map(Copying)).deserialize_any(visitor)
             }
             (View::Object(members), _) => {
-                let members = members.iter().map(|(key, value)| (key, Copying(value)));
+                let members = members
+                    .iter()
+                    .map(|(key, value)| (Key(key), Copying(value)));
                 MapDeserializer::new(members).deserialize_any(visitor)
             }
             (_, Some(Part::Int(number))) => match number.try_into() {
@@ -82,16 +114,55 @@ impl<'de> Deserializer<'de> for Copying<'_> {
         match self.0.view() {
             View::String(text) => visitor.visit_enum(text.into_deserializer()),
             View::Object(members) if members.len() == 1 => {
-                let members = members.iter().map(|(key, value)| (key, Copying(value)));
+                let members = members
+                    .iter()
+                    .map(|(key, value)| (Key(key), Copying(value)));
                 visitor.visit_enum(MapAccessDeserializer::new(MapDeserializer::new(members)))
             }
             _ => Missing.deserialize_any(visitor),
         }
     }
 
+    converting!(visit_i64(Value::as_i64): deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);
+    converting!(visit_i64(Value::as_i64): deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128);
+
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
-        unit_struct seq tuple tuple_struct map struct identifier ignored_any
+        bool f32 f64 char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map
+        struct identifier ignored_any
+    }
+}
+
+impl<'de> Deserializer<'de> for Key<'_> {
+    type Error = Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_str(self.0)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        visitor.visit_enum(self.0.into_deserializer())
+    }
+
+    converting!(visit_i64(parse): deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);
+    converting!(visit_u64(parse): deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128);
+    converting!(visit_bool(parse): deserialize_bool);
+
+    forward_to_deserialize_any! {
+        f32 f64 char str string bytes byte_buf option unit unit_struct seq tuple tuple_struct map
+        struct identifier ignored_any
     }
 }
 
