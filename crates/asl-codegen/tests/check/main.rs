@@ -18,6 +18,7 @@ mod placeholders;
 mod rendering;
 mod states;
 mod targets;
+mod untyped;
 
 use std::fmt::Write;
 
