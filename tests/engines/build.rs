@@ -12,6 +12,9 @@ use asl_codegen::{Config, Dialect};
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
+/// How deep Parallel and Map nest.
+const MAX_DEPTH: u32 = 2;
+
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     let mut generator = Generator {
@@ -19,8 +22,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         states: 0,
     };
     let (mut modules, mut machines) = (String::new(), String::new());
-    for index in 0..setting("ASL_MACHINES", 16)? {
-        let (name, definition) = (format!("random_{index}"), generator.chain(2).to_string());
+    for index in 0..setting("ASL_MACHINES", 24)? {
+        let (name, definition) = (
+            format!("random_{index}"),
+            generator.chain(MAX_DEPTH).to_string(),
+        );
         let file = out.join(format!("{name}.json"));
         // Cargo watches this file, and would take a new one for a change.
         if !fs::read_to_string(&file).is_ok_and(|old| old == definition) {
@@ -55,7 +61,12 @@ impl Generator {
     /// A machine, branch or processor, with Parallel and Map nested up to `depth` levels.
     fn chain(&mut self, depth: u32) -> Value {
         let (mut states, mut next) = (Map::new(), None);
-        for _ in 0..self.rng.u32(depth.max(1)..=depth + 1) {
+        let length = if depth == MAX_DEPTH {
+            2
+        } else {
+            1 + self.rng.u32(..4) / 3
+        };
+        for _ in 0..length {
             next = Some(self.prepend(&mut states, next.as_deref(), depth));
         }
         json!({ "StartAt": next, "States": states })

@@ -1,7 +1,7 @@
 //! Sending a request to SWF, and again if the error may pass.
 
 use asl_durable::Error;
-use asl_durable::engine::remote::{engine_error, with_causes};
+use asl_durable::engine::remote::engine_error;
 use asl_durable::engine::{Backoff, retry};
 use aws_sdk_swf::error::{ProvideErrorMetadata, SdkError};
 
@@ -119,4 +119,12 @@ pub fn ignore_unknown_task<T>(result: Result<T, CallError>) -> Result<(), Error>
         Err(error) if !error.is_unknown_resource() => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+/// An error's message, followed by those of its causes. The SDK's own says little more than that a
+/// call failed.
+fn with_causes(error: &dyn std::error::Error) -> String {
+    let causes = std::iter::successors(Some(error), |&error| error.source());
+    let messages: Vec<_> = causes.map(ToString::to_string).collect();
+    messages.join(": ")
 }

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use asl_durable::Error;
-use asl_durable::engine::ErasedWorkflow;
-use asl_durable::engine::remote::{WorkerOptions, engine_error, with_causes};
+use asl_durable::engine::remote::{WorkerOptions, engine_error};
+use asl_durable::engine::{ErasedWorkflow, retry};
 use asl_runtime::{HandledBy, Observer, Workflow};
 use serde::de::DeserializeOwned;
+use temporalio_client::errors::ClientConnectError;
 use temporalio_client::{Connection, ConnectionOptions, TlsOptions, Url};
 
 use crate::client::Temporal;
+use crate::retry::limited_tries;
 use crate::settings::Settings;
 
 /// Sets the workflows and options of a [`Temporal`].
@@ -82,10 +84,9 @@ impl Builder {
         } else {
             "http://"
         };
-        let failed = |error: &dyn std::error::Error| {
+        let failed = |error: &dyn fmt::Display| {
             engine_error(format!(
-                "cannot connect to Temporal at `{address}`: {}",
-                with_causes(error)
+                "cannot connect to Temporal at `{address}`: {error}"
             ))
         };
         let url = Url::parse(&format!("{scheme}{address}")).map_err(|error| failed(&error))?;
@@ -94,7 +95,12 @@ impl Builder {
             .identity(format!("asl-temporal-{}", std::process::id()))
             .maybe_tls_options(tls)
             .build();
-        let connection = Box::pin(Connection::connect(options)).await;
+        // The SDK does not retry its first call. An address at which nothing answers fails at once.
+        let tries = |error: &ClientConnectError| match error {
+            ClientConnectError::SystemInfoCallError(status) => limited_tries(status),
+            _ => 1,
+        };
+        let connection = retry(|| Connection::connect(options.clone()), tries).await;
         Ok(self.with_connection(connection.map_err(|error| failed(&error))?))
     }
 

@@ -23,11 +23,11 @@ pub fn while_busy(status: &Status) -> u32 {
     }
 }
 
-/// The tries for a query, which the SDK is told not to retry. One that no worker has answered in
-/// time is not repeated, since each try would take as long.
-pub fn query_tries(status: &Status) -> u32 {
+/// The tries for a call whose caller waits, and which the SDK does not retry.
+pub fn limited_tries(status: &Status) -> u32 {
     match status.code() {
         Code::ResourceExhausted => while_busy(status),
+        // The caller has waited long enough, as for a query that no worker answers.
         Code::DeadlineExceeded | Code::Cancelled => 1,
         _ if is_transient(status) => Backoff::BRIEFLY,
         _ => 1,

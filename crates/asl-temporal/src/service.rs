@@ -23,7 +23,7 @@ use temporalio_common::protos::temporal::api::workflowservice::v1::{
 };
 
 use crate::locks::ExecutionLocks;
-use crate::retry::{query_tries, until_answered, while_busy};
+use crate::retry::{limited_tries, until_answered, while_busy};
 use crate::settings::Settings;
 use crate::wire;
 
@@ -126,7 +126,7 @@ impl Service {
             request.extensions_mut().insert(no_retries);
             self.connection.clone().query_workflow(request).await
         };
-        let response = reply(id, retry(send, query_tries).await)?;
+        let response = reply(id, retry(send, limited_tries).await)?;
         Ok(response.query_rejected.is_none() && wire::first(response.query_result.as_ref())?)
     }
 

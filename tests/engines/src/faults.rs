@@ -1,7 +1,8 @@
 //! Runs random machines through a faulty proxy, while their workers are killed and replaced.
 //!
 //! `ASL_EXECUTIONS` says how many to run, and `ASL_FAULT_SEED` chooses the inputs, the faults and
-//! the kills. Which call meets which fault also depends on timing.
+//! the kills. Which call meets which fault also depends on timing. On a busy machine, raise
+//! `ASL_WORKER_TIMEOUT`, in seconds.
 
 use std::cell::Cell;
 use std::time::Duration;
@@ -11,7 +12,7 @@ use asl_durable::{Engine, Error, Launch};
 use asl_runtime::Value;
 use futures_util::{StreamExt, stream};
 use tokio::process::Command;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use crate::machines::{self, RandomMachine};
 use crate::proxy::Proxy;
@@ -19,11 +20,16 @@ use crate::proxy::Proxy;
 const WORKERS: usize = 2;
 const EXECUTIONS_AT_ONCE: usize = 24;
 /// An execution that takes longer counts as wedged.
-const PATIENCE: Duration = Duration::from_mins(5);
+const PATIENCE: Duration = Duration::from_mins(10);
 
 /// The seed of this run.
 pub fn seed() -> u64 {
     setting("ASL_FAULT_SEED", 1)
+}
+
+/// For the engines of the test and of its workers.
+pub fn worker_timeout() -> Duration {
+    Duration::from_secs(setting("ASL_WORKER_TIMEOUT", 5))
 }
 
 /// Panics unless every execution ends as it does on the embedded engine, and no worker exits.
@@ -37,7 +43,7 @@ pub async fn run(engine: &impl Engine, proxy: &Proxy, worker: &mut Command) {
     let kills = Cell::new(0);
     let results: Vec<_> = tokio::select! {
         results = comparisons.collect() => results,
-        () = kill_and_replace(worker, &kills) => unreachable!(),
+        () = kill_and_replace(worker, proxy, &kills) => unreachable!(),
     };
     let failed = results
         .iter()
@@ -80,14 +86,15 @@ fn comparable(ending: &Ending) -> Result<&Value, impl PartialEq> {
     error.map_err(|error| (error.status(), error.name(), error.cause()))
 }
 
-async fn kill_and_replace(worker: &mut Command, kills: &Cell<u32>) {
+/// Counts calls between kills, not time, so that workers get as far on a slow machine.
+async fn kill_and_replace(worker: &mut Command, proxy: &Proxy, kills: &Cell<u32>) {
     let mut rng = fastrand::Rng::with_seed(seed());
     worker.kill_on_drop(true);
     let mut workers = [(); WORKERS].map(|()| worker.spawn().unwrap());
     loop {
         let exits = workers.iter_mut().map(|worker| Box::pin(worker.wait()));
         tokio::select! {
-            () = sleep(Duration::from_millis(rng.u64(1000..6000))) => {}
+            () = proxy.await_calls(rng.u32(100..400)) => {}
             (status, ..) = futures_util::future::select_all(exits) => panic!("a worker exited: {status:?}"),
         }
         let victim = &mut workers[rng.usize(..WORKERS)];

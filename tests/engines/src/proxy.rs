@@ -21,6 +21,7 @@ use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
 use serde_json::{Value as Json, json};
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 
 type Reply = Result<Response<BoxBody<Bytes, Infallible>>, Box<dyn Error + Send + Sync>>;
 
@@ -58,7 +59,7 @@ pub struct Proxy {
     upstream: SocketAddr,
     client: Client<HttpConnector, Full<Bytes>>,
     rng: Mutex<Rng>,
-    counts: Mutex<BTreeMap<Fault, u32>>,
+    counts: watch::Sender<BTreeMap<Fault, u32>>,
 }
 
 impl Proxy {
@@ -80,7 +81,7 @@ impl Proxy {
                 .http2_only(server == Server::Temporal)
                 .build(connector),
             rng: Mutex::new(Rng::with_seed(seed)),
-            counts: Mutex::default(),
+            counts: watch::Sender::default(),
         });
         tokio::spawn(proxy.clone().accept(listener));
         Ok(proxy)
@@ -88,7 +89,14 @@ impl Proxy {
 
     /// How many calls have met each fault.
     pub fn counts(&self) -> BTreeMap<Fault, u32> {
-        self.counts.lock().unwrap().clone()
+        self.counts.borrow().clone()
+    }
+
+    /// Waits until so many more calls have come.
+    pub async fn await_calls(&self, calls: u32) {
+        let total = |counts: &BTreeMap<Fault, u32>| counts.values().sum::<u32>();
+        let (goal, mut counts) = (total(&self.counts()) + calls, self.counts.subscribe());
+        _ = counts.wait_for(|counts| total(counts) >= goal).await;
     }
 
     async fn accept(self: Arc<Self>, listener: TcpListener) {
@@ -136,7 +144,8 @@ impl Proxy {
             12..16 => Fault::Throttle,
             _ => Fault::None,
         };
-        *self.counts.lock().unwrap().entry(fault).or_default() += 1;
+        self.counts
+            .send_modify(|counts| *counts.entry(fault).or_default() += 1);
         (fault, Duration::from_millis(rng.u64(..1000)))
     }
 

@@ -100,11 +100,3 @@ pub fn timed_out() -> ExecutionError {
 pub fn engine_error(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
     Error::Engine(error.into().into())
 }
-
-/// An error's message, followed by those of its causes. The SDKs' own say little more than that a
-/// call failed.
-pub fn with_causes(error: &dyn std::error::Error) -> String {
-    let causes = std::iter::successors(Some(error), |&error| error.source());
-    let messages: Vec<_> = causes.map(ToString::to_string).collect();
-    messages.join(": ")
-}

@@ -2,11 +2,10 @@
 //! `relay`, and does all the work of the random machines.
 
 use std::future::pending;
-use std::time::Duration;
 
-use asl_engine_tests::machines;
 use asl_engine_tests::probe::Probe;
 use asl_engine_tests::workflows::relay;
+use asl_engine_tests::{faults, machines};
 use asl_swf::{Builder, Swf};
 
 #[tokio::main(flavor = "current_thread")]
@@ -16,7 +15,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let client = asl_engine_tests::swf::client(endpoint);
     let builder = Swf::builder(domain, "tests")
-        .worker_timeout(Duration::from_secs(5))
+        .worker_timeout(faults::worker_timeout())
         .pollers(2);
     if served == "relay" {
         let builder = builder.serve(&relay::Workflow::with_handler(Probe::default()));

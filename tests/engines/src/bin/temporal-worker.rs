@@ -1,10 +1,8 @@
 //! `temporal-worker ADDRESS TASK_QUEUE`: a worker for tests to kill.
 
-use std::time::Duration;
-
-use asl_engine_tests::machines;
 use asl_engine_tests::probe::Probe;
 use asl_engine_tests::workflows::{obstacles, wide};
+use asl_engine_tests::{faults, machines};
 use asl_temporal::{Builder, Temporal};
 
 #[tokio::main(flavor = "current_thread")]
@@ -16,7 +14,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         .fold(Temporal::builder(queue), Builder::serve_erased)
         .serve(&obstacles::Workflow::with_handler(Probe::default()))
         .serve(&wide::Workflow::with_handler(Probe::default()))
-        .worker_timeout(Duration::from_secs(6))
+        .worker_timeout(faults::worker_timeout())
         .connect(address)
         .await?;
     Ok(temporal.work(std::future::pending()).await?)

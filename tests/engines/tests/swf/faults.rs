@@ -1,7 +1,5 @@
 //! Random machines on moto, through a faulty proxy and with workers killed.
 
-use std::time::Duration;
-
 use asl_engine_tests::proxy::{Proxy, Server};
 use asl_engine_tests::{faults, machines};
 use asl_swf::Builder;
@@ -18,7 +16,9 @@ async fn random_machines_end_as_they_do_embedded() {
     let endpoint = format!("http://{}", proxy.address);
     let swf = machines::workflows().fold(builder("faults"), Builder::serve_erased);
     let client = asl_engine_tests::swf::client(&endpoint);
-    let swf = swf.worker_timeout(Duration::from_secs(5)).connect(&client);
+    let swf = swf
+        .worker_timeout(faults::worker_timeout())
+        .connect(&client);
     let mut worker = Command::new(env!("CARGO_BIN_EXE_swf-worker"));
     worker.args([&endpoint, "faults", "random"]);
     faults::run(&swf.await.unwrap(), &proxy, &mut worker).await;

@@ -8,7 +8,7 @@ use asl_runtime::{CallbackError, Value};
 use asl_temporal::Launch;
 use futures_util::future::try_join_all;
 
-use crate::{address, builder, failure, json, working};
+use crate::{address, builder, cli, failure, json, working};
 
 #[tokio::test]
 async fn a_client_that_is_no_worker_answers_a_token_once() {
@@ -78,23 +78,34 @@ async fn a_token_lives_as_long_as_its_heartbeats() {
 
 #[tokio::test]
 async fn the_tokens_of_one_execution_are_answered_all_at_once() {
-    const TOKENS: usize = 200;
+    const TOKENS: usize = 8;
     let probe = Probe::default();
     let workflow = ballot::Workflow::with_handler(probe.clone());
-    let elsewhere = ballot::Workflow::with_handler(Probe::default());
-    let client = builder("ballot").serve(&elsewhere);
-    let _client = client.connect(&address()).await.unwrap();
-    let callbacks = [workflow.callbacks(), elsewhere.callbacks()];
-    working(builder("ballot").serve(&workflow), async |temporal| {
-        let votes = Value::from(vec![Value::from("yes"); TOKENS]);
+    let votes = Value::from(vec![Value::from("yes"); TOKENS]);
+    let execution = working(builder("ballot").serve(&workflow), async |temporal| {
         let launch = Launch::new(&workflow, "ballot", votes.clone());
         let execution = temporal.start(launch).await.unwrap();
         probe.note("token", TOKENS).await;
-        let tokens = probe.notes("token");
-        let answers = (tokens.iter().zip(callbacks.iter().cycle()))
-            .map(|(token, callbacks)| callbacks.succeed(token, "yes"));
-        try_join_all(answers).await.unwrap();
-        assert_eq!(execution.result().await.unwrap(), votes);
+        execution
     })
     .await;
+
+    // Queries are buffered while a workflow task waits, here for longer than the SDK retries them.
+    cli("workflow signal --workflow-id ballot.ballot --name noise").await;
+    let mut clients = Vec::new();
+    for _ in 0..2 {
+        let workflow = ballot::Workflow::with_handler(Probe::default());
+        let client = builder("ballot").serve(&workflow).connect(&address()).await;
+        clients.push((client.unwrap(), workflow.callbacks().clone()));
+    }
+    let tokens = probe.notes("token");
+    let answers = (tokens.iter().zip(clients.iter().cycle()))
+        .map(|(token, (_, callbacks))| callbacks.succeed(token, "yes"));
+    let late_worker = async {
+        tokio::time::sleep(Duration::from_secs(11)).await;
+        let worker = builder("ballot").serve(&workflow);
+        Ok(working(worker, async |_| execution.result().await.unwrap()).await)
+    };
+    let (_, output) = tokio::try_join!(try_join_all(answers), late_worker).unwrap();
+    assert_eq!(output, votes);
 }
