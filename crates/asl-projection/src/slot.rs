@@ -61,11 +61,13 @@ impl<T> Slot<T> {
         self.weight = weight;
     }
 
-    /// Takes over what `new` holds, and gives back the room of what it held.
+    /// Takes over what `new` holds, and gives back the room of what it held. `new` is then fit only
+    /// to be dropped.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn replace(&mut self, new: &mut Self, room: &mut Room) {
         room.release(self.weight);
-        *self = std::mem::take(new);
+        (self.value, self.weight) = (new.value.take(), std::mem::take(&mut new.weight));
+        std::mem::swap(&mut self.cache, &mut new.cache);
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -30,12 +30,15 @@ pub use crate::workflow::NoSettings;
 
 /// What the code of a module that is `#[asl(typed)]` names.
 pub mod typed {
+    pub use std::ops::ControlFlow;
+
     pub use asl_projection::{Keep, Lent, Part, Slot, Target, Unprojected};
 
     pub use crate::__launch_with as launch_with;
     pub use crate::typed::{
-        END, Ended, Handlers, Iteration, Operands, Perform, Scope, Step, Stop, Thread,
-        array_length, compare_numbers, compare_strings, lambda_envelope, math_add,
+        Caller, Cursor, END, Ended, Handlers, Iteration, Operands, Perform, Scope, Step, Stop,
+        Suspend, Thread, Timed, array_length, compare_numbers, compare_strings, lambda_envelope,
+        math_add,
     };
     #[cfg(feature = "jsonata")]
     pub use crate::typed::{Names, Scalar, count};

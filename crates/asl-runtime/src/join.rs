@@ -139,6 +139,18 @@ impl<M> Join<M> {
         Poll::Ready(())
     }
 
+    /// How many more members this round may start.
+    #[inline]
+    pub fn starts_left(&self) -> usize {
+        (STARTS_PER_ROUND - self.starts).into()
+    }
+
+    /// Notes that so many members have started and ended without [`poll_turn`](Self::poll_turn).
+    #[inline]
+    pub fn note_starts(&mut self, count: usize) {
+        self.starts += u16::try_from(count).unwrap_or(0);
+    }
+
     /// For a pause that came after [`poll_turn`](Self::poll_turn), before the member could start.
     pub fn interrupt_start(&mut self) {
         self.starts -= 1;

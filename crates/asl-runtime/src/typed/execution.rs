@@ -28,7 +28,7 @@ pub(crate) struct Shared {
     pub context: Option<Arc<Context>>,
     /// Whether the top-level thread returns after each state.
     pub is_stepped: bool,
-    /// How many events the driver would have recorded. Counted only where they have a limit.
+    /// How many events the driver would have recorded.
     events: AtomicU64,
     /// The current top-level state, which a timeout or a stop names.
     state: AtomicU32,
@@ -79,9 +79,7 @@ impl Shared {
 
     #[inline]
     pub fn count_events(&self, more: i64) {
-        if self.limits.history_events.is_some() {
-            self.set_events(self.events().wrapping_add_signed(more));
-        }
+        self.set_events(self.events().wrapping_add_signed(more));
     }
 
     /// [`END`] once a driver has taken over, since that names its own.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::pin::Pin;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 use std::task::{Context, Poll, Waker, ready};
 
 use asl_projection::Slot;
@@ -11,13 +11,17 @@ use ecow::EcoVec;
 
 use super::execution::OnAbort;
 use super::handover::{Frames, Handover};
-use super::{END, Ended, Handlers, Iteration, Operands, Perform, Stop, Thread, boxed, run_states};
+use super::states::Sequel;
+use super::{
+    END, Ended, Handlers, Iteration, Operands, Perform, Stop, Suspend, Thread, boxed, run_states,
+};
 use crate::Value;
 use crate::budget::Budget;
 use crate::definition::{Amount, Kind};
 use crate::driver::{Resume, Retries, apply};
 use crate::failure::{Class, Failure};
 use crate::join::Join;
+use crate::sync::lock;
 
 /// How an iteration ends.
 enum Outcome<T> {
@@ -33,6 +37,17 @@ struct Parent<'a> {
     frames: &'a dyn Frames,
     /// Its data and its variables.
     json: OnceLock<(Value, EcoVec<Option<Value>>)>,
+}
+
+/// Iterations that one future runs in turn, for as long as each ends without waiting.
+struct Series<'a, T> {
+    /// Those of all earlier iterations, until it gives them back through `returned`.
+    outputs: Option<Vec<T>>,
+    returned: &'a Mutex<Option<Vec<T>>>,
+    /// The index of the first iteration that it may not start.
+    end: usize,
+    /// Whether the typed code could make the current iteration's input.
+    has_begun: bool,
 }
 
 struct Map<'a, T, I> {
@@ -74,10 +89,13 @@ impl Thread<'_> {
                 frames,
                 json: OnceLock::new(),
             };
-            let start = move |index| self.iteration::<F, O, H, D>(index, outer, handlers, parent);
+            let returned = &Mutex::new(None);
+            let start = move |index, series| {
+                self.iteration::<F, O, H, D>(index, series, outer, handlers, parent)
+            };
             let mut map = Map::new(self, count);
             poll_fn(|cx| {
-                let result = map.poll(start, cx);
+                let result = map.poll(start, returned, cx);
                 // `MapIterationAborted`, and the same of the state that each is in.
                 map.aborted.events = (2 * map.join.running()).try_into().unwrap_or(0);
                 result
@@ -95,6 +113,7 @@ impl Thread<'_> {
     fn iteration<F, O, H, D>(
         &self,
         index: usize,
+        mut series: Series<'_, F::Output>,
         outer: O,
         handlers: &Handlers<'_, H, D>,
         parent: &Parent<'_>,
@@ -107,30 +126,86 @@ impl Thread<'_> {
     {
         async move {
             let (mut frame, mut thread) = (F::default(), self.child(index, F::START));
-            frame.set_index(index);
-            let draws = self.draws();
-            let handover = if frame.begin(outer, &mut thread).is_some() {
-                // `MapIterationStarted`
-                self.shared.count_events(1);
-                match run_states(&mut frame, outer, &mut thread, handlers).await {
-                    Ok(Some(handover)) => *handover,
-                    Ok(None) => {
-                        let json = |frame: &F| frame.data(outer, END).unwrap_or_default();
-                        return (frame.output(outer))
-                            .map_or_else(|| Outcome::Untyped(json(&frame)), Outcome::Typed);
+            let mut ended = Ok(None);
+            if series.begin(&mut frame, outer, &mut thread) {
+                ended = run_states(&mut frame, outer, &mut thread, handlers, &mut series).await;
+            }
+            series.give_back();
+            let handover = match ended {
+                Ok(Some(handover)) => *handover,
+                Ok(None) if series.has_begun => {
+                    let json = |frame: &F| frame.data(outer, END).unwrap_or_default();
+                    return (frame.output(outer))
+                        .map_or_else(|| Outcome::Untyped(json(&frame)), Outcome::Typed);
+                }
+                Ok(None) => {
+                    thread.state = F::START;
+                    match parent.select(self, &thread, frame.item_as_json(outer)) {
+                        Ok(handover) => handover,
+                        Err(failure) => return Outcome::Unselected(failure),
                     }
-                    Err(failure) => return Outcome::Failed(failure),
                 }
-            } else {
-                self.set_draws(draws);
-                match parent.select(self, &thread, frame.item_as_json(outer)) {
-                    Ok(handover) => handover,
-                    Err(failure) => return Outcome::Unselected(failure),
-                }
+                Err(failure) => return Outcome::Failed(failure),
             };
             let output = handlers.finish_untyped(self.shared, handover);
             output.await.map_or_else(Outcome::Failed, Outcome::Untyped)
         }
+    }
+}
+
+impl<T> Series<'_, T> {
+    #[inline(always)]
+    fn begin<F: Iteration<O>, O: Copy>(
+        &mut self,
+        frame: &mut F,
+        outer: O,
+        thread: &mut Thread<'_>,
+    ) -> bool {
+        frame.set_index(thread.branch);
+        let draws = thread.parent.map(|map| (map, map.draws()));
+        if frame.begin(outer, thread).is_some() {
+            // `MapIterationStarted`
+            thread.shared.count_events(1);
+            return true;
+        }
+        // The driver repeats the `ItemSelector`, and must draw the same numbers.
+        if let Some((map, draws)) = draws {
+            map.set_draws(draws);
+        }
+        (thread.state, self.has_begun) = (END, false);
+        false
+    }
+
+    fn give_back(&mut self) {
+        if self.outputs.is_some() {
+            *lock(self.returned) = self.outputs.take();
+        }
+    }
+}
+
+impl<F: Iteration<O>, O: Copy> Sequel<F, O> for Series<'_, F::Output> {
+    #[inline(always)]
+    fn restarts(&mut self, frame: &mut F, outer: O, thread: &mut Thread<'_>) -> bool {
+        let (Some(outputs), Some(map)) = (&mut self.outputs, thread.parent) else {
+            return false;
+        };
+        let next = thread.branch + 1;
+        let Some(output) = (next < self.end).then(|| frame.output(outer)).flatten() else {
+            return false;
+        };
+        outputs.push(output);
+        // `MapIterationSucceeded`
+        thread.shared.count_events(1);
+        *frame = F::default();
+        (thread.branch, thread.state, thread.step, thread.room) = (next, F::START, 0, map.room);
+        self.begin(frame, outer, thread)
+    }
+}
+
+impl<T: Send> Suspend for Series<'_, T> {
+    #[inline]
+    fn suspend(&mut self) {
+        self.give_back();
     }
 }
 
@@ -208,7 +283,12 @@ impl<'a, T, I: Future<Output = Outcome<T>>> Map<'a, T, I> {
     }
 
     #[inline]
-    fn poll(&mut self, start: impl Fn(usize) -> I, cx: &mut Context<'_>) -> Poll<Result<(), Stop>> {
+    fn poll<'s>(
+        &mut self,
+        start: impl Fn(usize, Series<'s, T>) -> I,
+        returned: &'s Mutex<Option<Vec<T>>>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Result<(), Stop>> {
         let mut budget = self.thread.budget();
         let poll = |(index, iteration): &mut (usize, Pin<Box<I>>),
                     _: &mut &Budget,
@@ -227,22 +307,35 @@ impl<'a, T, I: Future<Output = Outcome<T>>> Map<'a, T, I> {
                 self.join.interrupt_start();
                 return Poll::Pending;
             }
-            let index = self.next;
-            self.next += 1;
+            let mut index = self.next;
             if index == self.count {
+                self.next += 1;
                 break;
             }
+            let is_in_order = index == self.outputs.len();
+            let series = Series {
+                outputs: is_in_order.then(|| std::mem::take(&mut self.outputs)),
+                returned,
+                end: self.count.min(index + 1 + self.join.starts_left()),
+                has_begun: true,
+            };
             let iteration = match &mut self.spare {
                 Some(spare) => {
-                    spare.set(start(index));
+                    spare.set(start(index, series));
                     spare
                 }
-                empty => empty.insert(boxed(|| start(index))),
+                empty => empty.insert(boxed(|| start(index, series))),
             };
-            if let Poll::Ready(outcome) = iteration
+            let outcome = iteration
                 .as_mut()
-                .poll(&mut Context::from_waker(Waker::noop()))
-            {
+                .poll(&mut Context::from_waker(Waker::noop()));
+            if is_in_order {
+                self.outputs = lock(returned).take().unwrap_or_default();
+                self.join.note_starts(self.outputs.len() - index);
+                index = self.outputs.len();
+            }
+            self.next = index + 1;
+            if let Poll::Ready(outcome) = outcome {
                 self.conclude(index, outcome)?;
             } else if let Some(waiting) = self.spare.take()
                 && let Some((index, outcome)) =

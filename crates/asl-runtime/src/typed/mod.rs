@@ -19,17 +19,20 @@ mod handover;
 #[cfg(feature = "jsonata")]
 mod jsonata;
 mod map;
+mod meter;
 mod parallel;
 mod scope;
 mod states;
 mod thread;
 
+pub use attempt::{Caller, Suspend, Timed};
 pub use evaluate::Operands;
 pub(crate) use execution::{Deadline, Shared};
 pub use functions::{array_length, compare_numbers, compare_strings, lambda_envelope, math_add};
 pub use handover::Handlers;
 #[cfg(feature = "jsonata")]
 pub use jsonata::{Names, Scalar, count};
+pub use meter::Cursor;
 pub use scope::{END, Ended, Iteration, Perform, Scope, Step, Stop};
 pub(crate) use states::run_states;
 pub use thread::Thread;

@@ -1,16 +1,16 @@
 //! The Parallel state in the typed code.
 
 use std::future::poll_fn;
-use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use super::execution::OnAbort;
-use super::{Ended, Handlers, Perform, Stop, Thread, run_states};
+use super::{Ended, Handlers, Perform, Stop, Thread, boxed, run_states};
 use crate::budget::Budget;
 use crate::failure::Failure;
 use crate::join::Join;
+use crate::sync::BoxFuture;
 
-type Branch<'a> = Pin<&'a mut (dyn Future<Output = Result<(), Failure>> + Send + 'a)>;
+type Branch<'a> = BoxFuture<'a, Result<(), Failure>>;
 
 struct Parallel<'a> {
     budget: &'a Budget,
@@ -23,27 +23,24 @@ struct Parallel<'a> {
 impl Thread<'_> {
     /// Runs one branch, in the frame that `ended` holds.
     #[inline]
-    #[expect(
-        clippy::manual_async_fn,
-        reason = "the bound `Send` is then proved once, here"
-    )]
-    pub fn branch<F: Perform<O, H, D>, O: Copy + Send + Sync, H: Sync, D: Sync>(
-        &self,
+    pub fn branch<'a, F: Perform<O, H, D>, O: Copy + Send + Sync + 'a, H: Sync, D: Sync>(
+        &'a self,
         index: usize,
-        ended: &mut Ended<F>,
+        ended: &'a mut Ended<F>,
         outer: O,
-        handlers: &Handlers<'_, H, D>,
-    ) -> impl Future<Output = Result<(), Failure>> + Send {
-        async move {
+        handlers: &'a Handlers<'_, H, D>,
+    ) -> Branch<'a> {
+        boxed(|| async move {
             let mut thread = self.child(index, F::START);
             // It only says by which route the Parallel was entered, which cannot fail.
             ended.typed.begin(outer, &mut thread);
-            let handover = run_states(&mut ended.typed, outer, &mut thread, handlers).await;
+            let handover =
+                run_states(&mut ended.typed, outer, &mut thread, handlers, &mut ()).await;
             if let Some(handover) = handover.inspect_err(|failure| thread.note_uncaught(failure))? {
                 ended.untyped = Some(handlers.finish_untyped(self.shared, *handover).await?);
             }
             Ok(())
-        }
+        })
     }
 
     #[cold]

@@ -3,18 +3,21 @@
 //! `Outer` is a tuple of references to the frames around it. `None` always means that the typed code
 //! cannot go on, and that the frame is as it was.
 
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use asl_projection::Slot;
 
-use super::{Handlers, Thread};
+use super::{Caller, Cursor, Handlers, Suspend, Thread};
 use crate::failure::{Class, Failure};
-use crate::{TaskContext, TaskError, Value};
+use crate::{TaskError, Value};
 
 /// Stands for a state once the scope has ended.
 pub const END: u32 = u32::MAX;
 
 /// What a state does next.
+// With a tag of its own, rustc can skip from where a step is made to where it is taken.
+#[repr(u32)]
 pub enum Step {
     /// It has ended, and this state follows.
     Next(u32),
@@ -24,11 +27,15 @@ pub enum Step {
     Fail(Failure),
 }
 
-/// Why a Task, a Parallel or a Map gave no result.
+/// Why a state that was entered has not been left.
 pub enum Stop {
-    /// It has not begun, and the typed code cannot begin it.
+    /// Its work has not begun, and the typed code cannot begin it.
     Miss,
     Failed(Failure),
+    /// Its work is done, but only the driver can apply the result.
+    Result(Box<Result<Value, Failure>>),
+    /// The same of a Wait.
+    Waited,
 }
 
 /// What a branch or a Map leaves. It is JSON if the driver has had to take over.
@@ -40,28 +47,20 @@ pub struct Ended<T> {
 
 /// A frame: the values that a scope's data and variables are made of.
 pub trait Scope<Outer: Copy>: Default + Send + Sync {
-    /// The result of any of its Tasks, Parallels and Maps.
-    type Reply: Send;
-
     const START: u32;
-    /// Whether a state's work can depend on the size of its data.
+    /// Whether a state can charge the budget for work that depends on the size of its data.
     const IS_COSTLY: bool;
     const READS_CONTEXT: bool;
 
     /// Takes the scope's input.
     fn begin(&mut self, outer: Outer, thread: &mut Thread<'_>) -> Option<()>;
 
-    /// Runs `thread.state` until it ends or has to wait. Each retry calls it again.
-    fn enter(&mut self, _: Outer, _: &mut Thread<'_>) -> Option<Step> {
-        None
-    }
+    /// Runs the state that the cursor is at, and perhaps some that follow, until one has to wait. Each
+    /// retry calls it again.
+    fn enter(&mut self, _: Outer, _: &mut Thread<'_>, _: &mut Cursor) -> ControlFlow<Option<Step>>;
 
     /// Ends a Wait.
     fn wake(&mut self, _: Outer, _: &mut Thread<'_>) -> Option<Step> {
-        None
-    }
-
-    fn leave(&mut self, _: Outer, _: &mut Thread<'_>, _: &mut Self::Reply) -> Option<Step> {
         None
     }
 
@@ -73,11 +72,6 @@ pub trait Scope<Outer: Copy>: Default + Send + Sync {
         _error: &mut Slot<Value>,
     ) -> Option<Step> {
         None
-    }
-
-    /// A reply as the driver would have had it.
-    fn result(&mut self, _: Outer, _: &mut Thread<'_>, _: Self::Reply) -> Result<Value, Failure> {
-        Ok(Value::NULL)
     }
 
     fn route(&self) -> u16;
@@ -97,25 +91,22 @@ pub trait Scope<Outer: Copy>: Default + Send + Sync {
 
 /// The async half of a [`Scope`], for the handlers `H` and the execution's data `D`.
 pub trait Perform<Outer: Copy, H, D>: Scope<Outer> {
-    /// Builds the argument of the Task `state`, and calls its handler.
+    /// Calls the handler of the current Task, and leaves that with its result.
     fn call(
         &mut self,
         _: Outer,
-        _tasks: &H,
-        _: TaskContext<'_, D>,
-        _state: u32,
-    ) -> impl Future<Output = Result<Self::Reply, Stop>> + Send {
+        _: &mut Caller<'_, '_, H, D, impl Suspend>,
+    ) -> impl Future<Output = Result<(), Stop>> + Send {
         std::future::ready(Err(Stop::Miss))
     }
 
-    /// Runs the branches or the iterations of `state`.
+    /// Runs the branches or the iterations of the current state, and leaves that with their result.
     fn fork(
-        &self,
+        &mut self,
         _: Outer,
         _: &Handlers<'_, H, D>,
-        _: &Thread<'_>,
-        _state: u32,
-    ) -> impl Future<Output = Result<Self::Reply, Stop>> + Send {
+        _: &mut Thread<'_>,
+    ) -> impl Future<Output = Result<(), Stop>> + Send {
         std::future::ready(Err(Stop::Miss))
     }
 }
@@ -138,6 +129,13 @@ impl Step {
     /// A failed expression has an event of its own, which is the driver's to add.
     pub fn fail(failure: Failure) -> Option<Self> {
         (!matches!(failure.class(), Class::Evaluation(_))).then_some(Self::Fail(failure))
+    }
+}
+
+impl Stop {
+    #[cold]
+    pub fn result(result: Value) -> Self {
+        Self::Result(Box::new(Ok(result)))
     }
 }
 

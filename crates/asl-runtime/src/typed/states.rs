@@ -1,222 +1,316 @@
 //! A typed thread, going from state to state.
 
 use std::future::poll_fn;
+use std::ops::ControlFlow::Break;
 use std::pin::pin;
 use std::task::Poll;
 use std::time::Duration;
 
 use asl_projection::Slot;
 
+use super::attempt::{Caller, Guarded, Suspend};
 use super::handover::Handover;
-use super::{END, Handlers, Perform, Scope, Shared, Step, Stop, Thread, boxed};
+use super::meter::Meter;
+use super::{Cursor, END, Handlers, Perform, Scope, Shared, Step, Stop, Thread};
 use crate::definition::{Kind, Work};
 use crate::driver::{Recovery, Resume, Retries};
 use crate::failure::{Class, Failure};
-use crate::{TaskContext, join};
+use crate::join;
+
+/// What a thread does at the end of its scope. That of a Map may run the next iteration.
+pub(crate) trait Sequel<F, O>: Suspend {
+    /// Whether it has started the scope again.
+    #[inline]
+    fn restarts(&mut self, _: &mut F, _: O, _: &mut Thread<'_>) -> bool {
+        false
+    }
+}
+
+impl<F, O> Sequel<F, O> for () {}
+
+/// Why a sprint has ended.
+enum Halt {
+    /// The thread is between two states, and its grant or its scope has ended.
+    Between,
+    /// A state was entered that needs more than a handler. `None` if it cannot go on in the typed code.
+    Entered(Option<Step>),
+    Stopped(Stop),
+}
+
+/// How a state goes on that has stopped.
+enum Then {
+    Next,
+    Retry(Duration),
+    /// The driver has to go on.
+    Resume(Resume),
+    Fail(Failure),
+}
 
 /// Runs a scope to its end or, if the execution is stepped, for one top-level state. Gives what the
 /// driver needs if that has to take over.
 #[inline]
-pub(crate) async fn run_states<F: Perform<O, H, D>, O: Copy + Send + Sync, H: Sync, D: Sync>(
+#[expect(
+    clippy::manual_async_fn,
+    reason = "an `async fn` keeps two copies of its parameters"
+)]
+pub(crate) fn run_states<F: Perform<O, H, D>, O: Copy + Send + Sync, H: Sync, D: Sync>(
     frame: &mut F,
     outer: O,
     thread: &mut Thread<'_>,
     handlers: &Handlers<'_, H, D>,
-) -> Result<Option<Box<Handover>>, Failure> {
-    let mut retries = Retries::default();
-    let resume = 'states: loop {
-        if thread.budget().is_spent() {
-            poll_fn(|_| thread.budget().poll_charge(0)).await;
-        }
-        let Some(mut step) = advance(frame, outer, thread) else {
-            break Resume::Entry;
-        };
-        // The driver repeats what the typed code gives up on, and must draw the same numbers.
-        let mut draws = 0;
-        while !matches!(step, Step::Next(_)) {
-            let outcome = match step {
-                Step::Call => {
-                    let events = thread.begin_attempt();
-                    let cx = TaskContext::typed(&*thread, handlers.data);
-                    let work = pin!(frame.call(outer, handlers.tasks, cx, thread.state));
-                    thread.supervise(work, events).await
+    sequel: &mut impl Sequel<F, O>,
+) -> impl Future<Output = Result<Option<Box<Handover>>, Failure>> + Send {
+    async move {
+        let (mut meter, mut retries) = (Meter::default(), Retries::default());
+        let resume = loop {
+            // A retry has its grant already.
+            if thread.attempt == 0 {
+                if thread.budget().is_spent() {
+                    sequel.suspend();
+                    poll_fn(|_| thread.budget().poll_charge(0)).await;
                 }
-                Step::Fork => boxed(|| frame.fork(outer, handlers, thread, thread.state)).await,
-                Step::Wait(delay) => {
-                    if !delay.is_zero() {
-                        sleep(thread.shared, delay).await;
-                    }
-                    draws = thread.draws();
-                    let Some(next) = frame.wake(outer, thread) else {
-                        break 'states thread.rewind(draws, Resume::Waited);
-                    };
-                    thread.leave(&next);
-                    break;
+                if !meter.grant(thread) {
+                    break Resume::Entry;
                 }
-                Step::Fail(failure) => return Err(failure.in_state(thread.current().name)),
-                Step::Next(_) => break,
-            };
-            let failure = match outcome {
-                Ok(mut reply) => {
-                    draws = thread.draws();
-                    let Some(next) = frame.leave(outer, thread, &mut reply) else {
-                        let result = frame.result(outer, thread, reply);
-                        break 'states thread.rewind(draws, Resume::Result(result));
-                    };
-                    // `TaskSucceeded`, or the same of a Parallel or a Map.
-                    thread.shared.count_events(1);
-                    thread.leave(&next);
-                    break;
-                }
-                Err(Stop::Miss) => break 'states thread.rewind(draws, Resume::Attempt),
-                Err(Stop::Failed(failure)) => failure,
-            };
-            match recover(frame, outer, thread, &mut retries, failure)? {
-                Recovered::Caught => break,
-                Recovered::Untyped(failure) => break 'states Resume::Failed(failure),
-                Recovered::Retry(delay) => sleep(thread.shared, delay).await,
             }
-            draws = thread.draws();
-            step = match frame.enter(outer, thread) {
-                Some(step) => step,
-                None => break 'states thread.rewind(draws, Resume::Attempt),
+            let halt = {
+                let sprint = pin!(sprint(frame, outer, thread, handlers, &mut meter, sequel));
+                Guarded(sprint)
+                    .await
+                    .unwrap_or_else(|panic| Halt::Stopped(Stop::Failed(panic)))
             };
-        }
-        if thread.attempt > 0 {
-            (thread.attempt, retries) = (0, Retries::default());
-        }
-        if thread.state == END {
-            return Ok(None);
-        }
-        if thread.parent.is_none() {
-            thread.shared.set_state(thread.state);
-            if thread.shared.is_stepped {
+            let stop = match halt {
+                Halt::Between | Halt::Entered(Some(Step::Next(_) | Step::Call)) => None,
+                Halt::Stopped(stop) => Some(stop),
+                Halt::Entered(None) => break thread.miss_entry(&mut meter),
+                Halt::Entered(Some(Step::Fail(failure))) => {
+                    meter.settle(thread, 1);
+                    return Err(failure.in_state(thread.current().name));
+                }
+                Halt::Entered(Some(Step::Wait(delay))) => {
+                    meter.settle(thread, 1);
+                    sequel.suspend();
+                    Box::pin(sleep(thread.shared, delay)).await;
+                    wake(frame, outer, thread).err()
+                }
+                Halt::Entered(Some(Step::Fork)) => {
+                    meter.settle(thread, 1);
+                    sequel.suspend();
+                    // Its success has an event, as a Task's does.
+                    meter.withheld = 2;
+                    frame.fork(outer, handlers, thread).await.err()
+                }
+            };
+            let delay = match stop
+                .map(|stop| go_on(frame, outer, thread, &mut meter, &mut retries, stop))
+            {
+                None | Some(Then::Next) => None,
+                Some(Then::Retry(delay)) => Some(delay),
+                Some(Then::Resume(resume)) => break resume,
+                Some(Then::Fail(failure)) => return Err(failure),
+            };
+            if let Some(delay) = delay {
+                sequel.suspend();
+                Box::pin(sleep(thread.shared, delay)).await;
+                meter.repeat(thread);
+                continue;
+            }
+            meter.settle(thread, 0);
+            if thread.attempt > 0 {
+                (thread.attempt, retries) = (0, Retries::default());
+            }
+            if thread.state == END || (thread.parent.is_none() && thread.shared.is_stepped) {
                 return Ok(None);
             }
-        } else if join::ends_turn(thread.step) {
-            yield_turn(thread.shared).await;
-        }
-    };
-    Ok(Some(Handover::new(
-        &(&*frame, outer),
-        thread,
-        retries,
-        resume,
-    )))
+            if thread.parent.is_some() && join::ends_turn(thread.step) {
+                sequel.suspend();
+                Box::pin(yield_turn(thread.shared)).await;
+            }
+        };
+        Ok(Some(Handover::new(
+            &(&*frame, outer),
+            thread,
+            retries,
+            resume,
+        )))
+    }
 }
 
-/// Enters states for as long as they end at once, and nothing else is due. `None` if the one that
-/// the thread is then at cannot be entered.
-#[inline(always)]
-fn advance<F: Scope<O>, O: Copy>(frame: &mut F, outer: O, thread: &mut Thread<'_>) -> Option<Step> {
-    let (shared, first) = (thread.shared, thread.step);
-    let mut last = join::turn_end(first);
-    if thread.parent.is_none() && shared.is_stepped {
-        last = first + 1;
-    }
-    if let Some(limit) = shared.limits.history_events {
-        // Each state has two events, and can be entered while there is room for both.
-        let states = Some(limit.saturating_sub(shared.events()) / 2).filter(|&it| it > 0)?;
-        last = last.min(first.saturating_add(states));
-    }
-    let step = loop {
-        thread.step += 1;
-        thread.reset_draws();
-        if F::READS_CONTEXT {
-            thread.entered = shared.info.now();
+/// Runs states and calls handlers for as long as all goes well, and the grant lasts.
+#[inline]
+#[expect(
+    clippy::manual_async_fn,
+    reason = "an `async fn` keeps two copies of its parameters"
+)]
+fn sprint<F: Perform<O, H, D>, O: Copy + Send + Sync, H: Sync, D: Sync>(
+    frame: &mut F,
+    outer: O,
+    thread: &mut Thread<'_>,
+    handlers: &Handlers<'_, H, D>,
+    meter: &mut Meter,
+    sequel: &mut impl Sequel<F, O>,
+) -> impl Future<Output = Halt> + Send {
+    async move {
+        let mut caller = Caller::new(handlers, thread, meter, sequel);
+        loop {
+            let is_call = match advance(frame, outer, caller.thread, caller.meter) {
+                Some(Step::Next(_)) => false,
+                Some(Step::Call) => true,
+                Some(Step::Wait(Duration::ZERO)) => match wake(frame, outer, caller.thread) {
+                    Ok(()) => false,
+                    Err(stop) => return Halt::Stopped(stop),
+                },
+                step => return Halt::Entered(step),
+            };
+            if is_call && let Err(stop) = frame.call(outer, &mut caller).await {
+                return Halt::Stopped(stop);
+            }
+            let thread = &mut *caller.thread;
+            if caller.meter.left == 0
+                || (F::IS_COSTLY && thread.budget().is_spent())
+                || (thread.state == END && !caller.sequel.restarts(frame, outer, thread))
+            {
+                return Halt::Between;
+            }
         }
-        let step = frame.enter(outer, thread);
-        let Some(Step::Next(next)) = step else {
+    }
+}
+
+/// Enters states for as long as they end at once, and the grant lasts. `None` if the one that the
+/// thread is then at cannot go on in the typed code.
+#[inline]
+fn advance<F: Scope<O>, O: Copy>(
+    frame: &mut F,
+    outer: O,
+    thread: &mut Thread<'_>,
+    meter: &mut Meter,
+) -> Option<Step> {
+    let mut cursor = Cursor::new(thread, meter, F::READS_CONTEXT);
+    let step = loop {
+        if let Break(step) = frame.enter(outer, thread, &mut cursor) {
             break step;
-        };
-        thread.state = next;
-        if next == END || thread.step == last || (F::IS_COSTLY && thread.budget().is_spent()) {
-            break step;
+        }
+        if cursor.has_stopped() {
+            break Some(Step::Next(cursor.state));
         }
     };
-    thread.step -= u64::from(step.is_none());
-    let entered = u32::try_from(thread.step - first).unwrap_or(u32::MAX);
-    let is_inside = !matches!(step, None | Some(Step::Next(_)));
-    shared.count_events(2 * i64::from(entered) - i64::from(is_inside));
-    thread.budget().charge(entered as usize);
-    if thread.parent.is_none() {
-        shared.set_state(thread.state);
-    }
+    cursor.finish(thread, meter);
     step
 }
 
-enum Recovered {
-    Retry(Duration),
-    Caught,
-    /// The driver has to decide.
-    Untyped(Failure),
+#[inline(always)]
+fn wake<F: Scope<O>, O: Copy>(
+    frame: &mut F,
+    outer: O,
+    thread: &mut Thread<'_>,
+) -> Result<(), Stop> {
+    thread.keep_draws();
+    let step = frame.wake(outer, thread);
+    thread.leave(step).ok_or(Stop::Waited)
+}
+
+#[cold]
+#[inline(never)]
+fn go_on<F: Scope<O>, O: Copy>(
+    frame: &mut F,
+    outer: O,
+    thread: &mut Thread<'_>,
+    meter: &mut Meter,
+    retries: &mut Retries,
+    stop: Stop,
+) -> Then {
+    let (to_come, resume) = match stop {
+        Stop::Failed(failure) => return recover(frame, outer, thread, meter, retries, failure),
+        Stop::Miss => {
+            let task = thread.current().task();
+            (
+                task.map_or(2, |task| 4 + u8::from(task.is_submitted())),
+                Resume::Attempt,
+            )
+        }
+        Stop::Result(result) => (2, Resume::Result(*result)),
+        Stop::Waited => (1, Resume::Waited),
+    };
+    meter.settle(thread, to_come);
+    // The driver repeats what the typed code gives up on, and must draw the same numbers.
+    thread.reset_draws();
+    Then::Resume(resume)
 }
 
 /// Retry, then Catch.
-#[cold]
 fn recover<F: Scope<O>, O: Copy>(
     frame: &mut F,
     outer: O,
     thread: &mut Thread<'_>,
+    meter: &mut Meter,
     retries: &mut Retries,
     failure: Failure,
-) -> Result<Recovered, Failure> {
-    let (shared, state) = (thread.shared, thread.current());
-    let is_task = matches!(state.kind, Kind::Task(..));
-    // `TaskFailed`
-    shared.count_events(i64::from(is_task));
-    if shared.limits.has_no_room_for_event(shared.events())
-        || matches!(failure.class(), Class::Evaluation(_))
-    {
-        return Ok(Recovered::Untyped(failure));
-    }
-    let (failure, work) = (
-        failure.in_state(state.name),
-        state.work().unwrap_or(&Work::PLAIN),
-    );
-    let recovery = retries.recover(work, &failure, shared.definition.dialect, || {
-        thread.random()
-    });
-    let catcher = match recovery {
-        Recovery::Terminal => return Err(failure),
-        Recovery::Retry(delay) => {
-            thread.attempt += 1;
-            thread.budget().charge(1);
-            return Ok(Recovered::Retry(delay));
-        }
-        Recovery::GiveUp(catcher) => catcher,
+) -> Then {
+    let (catcher, failure) = match thread.choose_recovery(meter, retries, failure) {
+        Ok(uncured) => uncured,
+        Err(then) => return then,
     };
-    let draws = thread.draws();
+    let is_task = thread.current().task().is_some();
+    thread.keep_draws();
     if let Some(catcher) = catcher {
         let mut error = Slot::new(failure.error_output());
-        let Some(next) = frame.catch(outer, thread, catcher as usize, &mut error) else {
-            return Ok(thread.rewind(draws, Recovered::Untyped(failure)));
-        };
-        thread.leave(&next);
+        let step = frame.catch(outer, thread, catcher as usize, &mut error);
+        if thread.leave(step).is_none() {
+            thread.reset_draws();
+            return Then::Resume(Resume::Failed(failure));
+        }
     }
     // The failure of a Parallel or a Map.
-    shared.count_events(i64::from(!is_task));
-    catcher.map(|_| Recovered::Caught).ok_or(failure)
+    thread.shared.count_events(i64::from(!is_task));
+    catcher.map_or(Then::Fail(failure), |_| Then::Next)
 }
 
 impl Thread<'_> {
-    #[inline]
-    fn leave(&mut self, next: &Step) {
-        if let Step::Next(state) = next {
-            self.state = *state;
+    /// Gives the catcher, if any, of a failure that is not retried.
+    fn choose_recovery(
+        &mut self,
+        meter: &mut Meter,
+        retries: &mut Retries,
+        failure: Failure,
+    ) -> Result<(Option<u32>, Failure), Then> {
+        let (shared, state) = (self.shared, self.current());
+        // `TaskFailed` takes the place of `TaskSucceeded`.
+        meter.settle(self, 1);
+        shared.count_events(-i64::from(!matches!(state.kind, Kind::Task(..))));
+        if shared.limits.has_no_room_for_event(shared.events())
+            || matches!(failure.class(), Class::Evaluation(_))
+        {
+            return Err(Then::Resume(Resume::Failed(failure)));
         }
-        self.shared.count_events(1);
+        let (failure, work) = (failure.in_state(state.name), state.work());
+        let (work, dialect) = (work.unwrap_or(&Work::PLAIN), shared.definition.dialect);
+        match retries.recover(work, &failure, dialect, || self.random()) {
+            Recovery::Terminal => Err(Then::Fail(failure)),
+            Recovery::Retry(delay) => {
+                self.attempt += 1;
+                self.keep_draws();
+                Err(Then::Retry(delay))
+            }
+            Recovery::GiveUp(catcher) => Ok((catcher, failure)),
+        }
     }
 
+    /// Undoes the entry of a state, or the start of a retry.
     #[cold]
-    fn rewind<T>(&self, draws: u32, then: T) -> T {
-        self.set_draws(draws);
-        then
+    fn miss_entry(&mut self, meter: &mut Meter) -> Resume {
+        self.reset_draws();
+        if self.attempt > 0 {
+            meter.settle(self, 1);
+            return Resume::Attempt;
+        }
+        meter.settle(self, 2);
+        self.step -= 1;
+        Resume::Entry
     }
 }
 
 async fn sleep(shared: &Shared, delay: Duration) {
-    let (mut timer, budget) = (Box::pin(tokio::time::sleep(delay)), &shared.info.budget);
+    let (mut timer, budget) = (pin!(tokio::time::sleep(delay)), &shared.info.budget);
     // A retry with no delay must not go on for ever without a pause.
     poll_fn(|_| budget.poll_charge(0)).await;
     poll_fn(|cx| budget.check_wait(timer.as_mut().poll(cx))).await;

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use asl_projection::Room;
 use tokio::time::Instant;
 
-use super::Shared;
+use super::{Shared, Step};
 use crate::budget::Budget;
 use crate::definition::State;
 use crate::position::Position;
@@ -24,6 +24,8 @@ pub struct Thread<'a> {
     pub(super) attempt: u32,
     /// How much randomness this visit has used. An `ItemSelector` draws on its Map's.
     draws: AtomicU32,
+    /// How much of that was used before its current part: an attempt, an exit or a catcher.
+    earlier_draws: u32,
     /// When the state was entered, if the definition reads the context object.
     pub(super) entered: i64,
     /// The Task's timeout or the Map's concurrency, where that is computed.
@@ -44,6 +46,7 @@ impl<'a> Thread<'a> {
             step: 0,
             attempt: 0,
             draws: AtomicU32::new(0),
+            earlier_draws: 0,
             entered: 0,
             amount: 0,
             started: OnceLock::new(),
@@ -88,9 +91,33 @@ impl<'a> Thread<'a> {
         self.draws.store(draws, Relaxed);
     }
 
-    /// Unlike an atomic store, this can be moved out of a loop.
+    /// Goes on to the state that `step` names, if there is one.
+    #[inline(always)]
+    pub fn leave(&mut self, step: Option<Step>) -> Option<()> {
+        let Some(Step::Next(next)) = step else {
+            return None;
+        };
+        self.state = next;
+        self.forget_draws();
+        Some(())
+    }
+
+    /// Goes back to the last that were kept.
     #[inline]
     pub(super) fn reset_draws(&mut self) {
-        *self.draws.get_mut() = 0;
+        *self.draws.get_mut() = self.earlier_draws;
+    }
+
+    /// Before a part of a state that the driver may have to repeat.
+    #[inline]
+    pub fn keep_draws(&mut self) {
+        self.earlier_draws = *self.draws.get_mut();
+    }
+
+    /// After a state.
+    #[inline]
+    pub(super) fn forget_draws(&mut self) {
+        self.earlier_draws = 0;
+        self.reset_draws();
     }
 }

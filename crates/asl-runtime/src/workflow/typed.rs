@@ -53,7 +53,8 @@ type Prepared<F, H> = (Shared, Arc<Bound<F, H>>);
 
 /// A typed execution between two top-level states.
 pub(super) struct Typed<F: Top<Machine: HandledBy<H>>, H> {
-    pub frame: F,
+    /// Apart from the future, since allocators are much slower for blocks over a kilobyte.
+    pub frame: Box<F>,
     pub shared: Shared,
     handlers: Arc<Bound<F, H>>,
     deadline: Deadline,
@@ -148,7 +149,7 @@ where
     #[expect(clippy::inline_always, reason = "the frame is then made in its box")]
     pub fn new(shared: Shared, handlers: Arc<Bound<F, H>>, input: Input<F>) -> Self {
         let mut this = Self {
-            frame: F::default(),
+            frame: Box::default(),
             shared,
             handlers,
             deadline: Deadline::default(),
@@ -247,8 +248,14 @@ where
             let mut thread = Thread::top(&self.shared, self.state, self.room);
             thread.step = self.step;
             let handover = {
-                let handlers = Handlers::new(&self.handlers);
-                let mut states = pin!(run_states(&mut self.frame, (), &mut thread, &handlers));
+                let (handlers, mut sequel) = (Handlers::new(&self.handlers), ());
+                let mut states = pin!(run_states(
+                    &mut *self.frame,
+                    (),
+                    &mut thread,
+                    &handlers,
+                    &mut sequel
+                ));
                 poll_fn(|cx| self.shared.poll(&mut self.deadline, states.as_mut(), cx)).await?
             };
             (self.state, self.step, self.room) = (thread.state, thread.step, thread.room);

@@ -1,5 +1,7 @@
 //! The module of one scope: its frame, and the traits through which the runtime drives that.
 
+use std::collections::HashMap;
+
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
@@ -9,12 +11,17 @@ use super::routes::{Stop, pattern, select};
 use super::view::View;
 use super::{Function, Typed};
 use crate::emit::docs::{doc, plain};
-use crate::emit::tokens::{calls, parameter, uses};
+use crate::emit::tokens::{parameter, uses};
 use crate::emit::types::Passing;
 use crate::ir::{Kind, ScopeId, StateId};
 
 /// What a scope's code may name of the runtime.
-const IMPORTS: [&str; 15] = [
+const IMPORTS: [&str; 20] = [
+    "Caller",
+    "Suspend",
+    "Timed",
+    "ControlFlow",
+    "Cursor",
     "END",
     "Ended",
     "Handlers",
@@ -32,16 +39,8 @@ const IMPORTS: [&str; 15] = [
     "Unprojected",
 ];
 
-/// The methods of a thread whose work depends on the size of the data.
-const COSTLY: [&str; 7] = [
-    "concatenate",
-    "equal",
-    "evaluate",
-    "hold",
-    "json",
-    "truth",
-    "unequal",
-];
+/// A thread finds its state among so many by comparing it with each.
+const STATES_PER_ARM: usize = 16;
 
 impl Typed<'_, '_> {
     pub fn frame_module(&self, scope: ScopeId) -> TokenStream {
@@ -52,8 +51,11 @@ impl Typed<'_, '_> {
             .outer_scopes(scope)
             .into_iter()
             .map(|it| &self.modules[it.0]);
-        let (frame, reply) = (self.frame_struct(scope), self.reply_enum(&methods));
-        let scope_impl = self.scope_impl(scope, &methods, calls(&definitions, &COSTLY));
+        let frame = self.frame_struct(scope);
+        let is_costly = methods
+            .iter()
+            .any(|it| it.is_costly && !matches!(machine[it.id].kind, Kind::Fail { .. }));
+        let scope_impl = self.scope_impl(scope, &methods, is_costly);
         let role = match machine[scope]
             .owner
             .map(|owner| (owner, &machine[owner].kind))
@@ -68,8 +70,6 @@ impl Typed<'_, '_> {
 
             /// The frames around this one, outermost first.
             type Outer<'a> = (#(&'a super::#outer::Frame,)*);
-
-            #reply
 
             impl Frame {
                 #definitions
@@ -145,29 +145,15 @@ impl Typed<'_, '_> {
         }
     }
 
-    fn reply_enum(&self, methods: &[Method]) -> TokenStream {
-        let variants = leaving(methods).map(|method| {
-            let (variant, of) = (&self.variants[method.id.0], self.reply_type(method.id));
-            quote!(#variant(#of),)
-        });
-        quote! {
-            /// The result of a Task, a Parallel or a Map.
-            pub(in super::super) enum Reply {
-                #(#variants)*
-            }
-        }
-    }
-
     fn scope_impl(&self, scope: ScopeId, methods: &[Method], is_costly: bool) -> TokenStream {
         let machine = self.unit.machine;
-        let (mut entries, mut wakes, mut catches) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut wakes, mut catches) = (Vec::new(), Vec::new());
         for Method {
             id, function, call, ..
         } in methods
         {
             let state = self.state_id(*id);
             match function {
-                Function::Enter => entries.push(quote!(#state => #call,)),
                 Function::Wake => wakes.push(quote!(#state => #call,)),
                 Function::Catch(index) => {
                     let index = Literal::usize_unsuffixed(*index);
@@ -175,12 +161,6 @@ impl Typed<'_, '_> {
                 }
                 _ => {}
             }
-        }
-        let (mut leaves, mut results) = (Vec::new(), Vec::new());
-        for Method { id, call, .. } in leaving(methods) {
-            let (variant, json) = (&self.variants[id.0], self.reply_json(scope, *id));
-            leaves.push(quote!(Reply::#variant(result) => #call,));
-            results.push(quote!(Reply::#variant(result) => #json,));
         }
 
         let method = |name: &str, more: TokenStream, output: TokenStream, body: TokenStream| {
@@ -196,15 +176,13 @@ impl Typed<'_, '_> {
             (!arms.is_empty()).then(|| method(name, more, quote!(Option<Step>), body))
         };
         let rest = || quote!(_ => None,);
-        let enter = by("enter", quote!(), quote!(thread.state), &entries, rest());
-        let wake = by("wake", quote!(), quote!(thread.state), &wakes, rest());
-        let leave = by(
-            "leave",
-            quote!(reply: &mut Reply),
-            quote!(reply),
-            &leaves,
-            quote!(),
+        let enter = method(
+            "enter",
+            quote!(at: &mut Cursor),
+            quote!(ControlFlow<Option<Step>>),
+            self.entries(scope, methods),
         );
+        let wake = by("wake", quote!(), quote!(thread.state), &wakes, rest());
         let more = quote!(catcher: usize, result: &mut Slot<Value>);
         let catch = by(
             "catch",
@@ -213,15 +191,6 @@ impl Typed<'_, '_> {
             &catches,
             rest(),
         );
-        let result = (!results.is_empty()).then(|| {
-            let output = quote!(Result<Value, rt::Failure>);
-            method(
-                "result",
-                quote!(reply: Reply),
-                output,
-                quote!(match reply { #(#results)* }),
-            )
-        });
         let begin = if let Some(owner) = machine[scope].owner {
             self.body(owner, Function::Begin(scope), scope)
         } else {
@@ -232,8 +201,6 @@ impl Typed<'_, '_> {
         let reads_context = self.unit.reads_context;
         quote! {
             impl<'o> rt::typed::Scope<Outer<'o>> for Frame {
-                type Reply = Reply;
-
                 const START: u32 = #start;
                 const IS_COSTLY: bool = #is_costly;
                 const READS_CONTEXT: bool = #reads_context;
@@ -241,28 +208,46 @@ impl Typed<'_, '_> {
                 #begin
                 #enter
                 #wake
-                #leave
                 #catch
-                #result
                 #snapshot
             }
         }
     }
 
-    /// Code of type `Result<Value, Failure>` for the local `result`.
-    fn reply_json(&self, scope: ScopeId, id: StateId) -> TokenStream {
-        let outer = self.parts(scope).inner_outer();
-        match &self.unit.machine[id].kind {
-            Kind::Parallel(branches) => {
-                let indexes = (0..branches.len()).map(Literal::usize_unsuffixed);
-                quote!(Ok(rt::array([#(result.#indexes.output(#outer)),*])))
-            }
-            Kind::Map(map) => {
-                let module = &self.modules[map.body.0];
-                quote!(Ok(result.outputs::<super::#module::Frame, _>(#outer)))
-            }
-            _ => quote!(thread.result(result)),
+    /// The body of `enter`. Unlike the arms of a `match`, one `if` can lead straight into the next.
+    fn entries(&self, scope: ScopeId, methods: &[Method]) -> TokenStream {
+        let entries = methods.iter().filter(|it| it.function == Function::Enter);
+        let entries: HashMap<_, _> = entries.map(|it| (it.id, it)).collect();
+        let mut states = self.unit.machine[scope].states.clone();
+        states.sort();
+        let chunks = states.chunks(STATES_PER_ARM).map(|chunk| {
+            let code = chunk.iter().map(|id| {
+                let follow = match entries.get(id) {
+                    Some(Method {
+                        call,
+                        is_costly: true,
+                        ..
+                    }) => quote!(follow_costly(thread, |thread| #call)),
+                    Some(Method { call, .. }) => quote!(follow(#call)),
+                    None => quote!(follow(None)),
+                };
+                let state = self.state_id(*id);
+                quote!(if at.enters(#state, thread) { at.#follow?; })
+            });
+            (
+                self.state_id(chunk[chunk.len() - 1]),
+                code.collect::<TokenStream>(),
+            )
+        });
+        let mut chunks: Vec<_> = chunks.collect();
+        let mut body = chunks.pop().map(|(_, code)| code).unwrap_or_default();
+        if !chunks.is_empty() {
+            let arms = chunks
+                .iter()
+                .map(|(last, code)| quote!(..=#last => { #code }));
+            body = quote!(match at.state { #(#arms)* _ => { #body } });
         }
+        quote!(#body ControlFlow::Continue(()))
     }
 
     /// Code that is `write` of the output, by whichever route the scope has ended.
@@ -362,9 +347,4 @@ impl Typed<'_, '_> {
             }
         }
     }
-}
-
-/// The method `leave` of each Task, Parallel and Map.
-pub fn leaving(methods: &[Method]) -> impl Iterator<Item = &Method> {
-    methods.iter().filter(|it| it.function == Function::Leave)
 }

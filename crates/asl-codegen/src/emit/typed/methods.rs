@@ -7,9 +7,22 @@ use super::fork::Gather;
 use super::slots::Source;
 use super::{Function, Typed};
 use crate::emit::docs::{doc, plain};
-use crate::emit::tokens::{parameter, uses};
+use crate::emit::tokens::{calls, parameter, uses};
 use crate::emit::types::Passing;
 use crate::ir::{Kind, ScopeId, StateId};
+
+/// The methods of a thread that look at its state, or whose work depends on the size of the data.
+const COSTLY: [&str; 9] = [
+    "compute_amount",
+    "delay",
+    "concatenate",
+    "equal",
+    "evaluate",
+    "hold",
+    "json",
+    "truth",
+    "unequal",
+];
 
 /// A method, and the code that calls it from a method of a trait.
 pub struct Method {
@@ -17,6 +30,8 @@ pub struct Method {
     pub function: Function,
     pub definition: TokenStream,
     pub call: TokenStream,
+    /// Whether it calls one of [`COSTLY`].
+    pub is_costly: bool,
 }
 
 impl Typed<'_, '_> {
@@ -111,7 +126,8 @@ impl Typed<'_, '_> {
         if let Some((name, of)) = given {
             let name = parameter(&name, &body);
             parameters.push(quote!(#name: &mut #of));
-            arguments.push(quote!(result));
+            let borrow = (function == Function::Leave).then(|| quote!(&mut));
+            arguments.push(quote!(#borrow result));
         }
 
         let (receiver, output) = match (&argument, function) {
@@ -139,6 +155,7 @@ impl Typed<'_, '_> {
         Method {
             id,
             function,
+            is_costly: calls(&body, &COSTLY),
             definition: quote!(#docs #[inline] fn #name #receiver -> Option<#output> { #body }),
             call: quote!(self.#name(#(#arguments),*)),
         }

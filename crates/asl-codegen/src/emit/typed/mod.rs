@@ -52,8 +52,6 @@ pub struct Typed<'a, 'u> {
     modules: Vec<Ident>,
     frame_locals: Vec<Ident>,
     fields: Vec<BTreeSet<SlotId>>,
-    /// By state: its variant of `Reply`.
-    variants: Vec<Ident>,
     /// By the scope of a Map's body.
     gathers: HashMap<ScopeId, Gather>,
     gathered_as_json: BTreeSet<ScopeId>,
@@ -125,7 +123,6 @@ impl<'a, 'u> Typed<'a, 'u> {
             modules,
             frame_locals,
             fields,
-            variants: names::types(&state_names),
             gathers: HashMap::new(),
             gathered_as_json,
             literal_bytes: 0,

@@ -124,7 +124,7 @@ impl Parts<'_, '_> {
     pub fn inner_outer(self) -> TokenStream {
         let outer = self.typed.outer_scopes(self.scope).into_iter();
         let frames = outer.map(|scope| self.frame(scope));
-        quote!((#(#frames,)* self,))
+        quote!((#(#frames,)* &*self,))
     }
 
     fn root(self, root: Root) -> TokenStream {

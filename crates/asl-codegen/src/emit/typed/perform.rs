@@ -1,48 +1,66 @@
 //! The only async code of a scope: calling handlers, and running the scopes inside it.
 
+use std::collections::HashMap;
+
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
-use super::frame::leaving;
 use super::methods::Method;
 use super::{Function, Typed};
 use crate::emit::dispatch::ARMS_PER_FUNCTION;
-use crate::emit::tokens::parameter;
+use crate::emit::tokens::{parameter, uses};
 use crate::emit::types::{Passing, into_task_error};
 use crate::ir::{Kind, ScopeId, StateId};
 
-/// A state, and code of type `Result<Reply, Stop>` for it.
+/// A state, and code of type `Result<(), Stop>` for it.
 type Arm = (StateId, TokenStream);
+
+/// Statements that set the local `result`, and the `Stop` that gives that to the driver.
+struct Work {
+    code: TokenStream,
+    stop: TokenStream,
+}
 
 impl Typed<'_, '_> {
     pub fn perform_impl(&self, scope: ScopeId, methods: &[Method]) -> TokenStream {
+        let leaves = methods.iter().filter(|it| it.function == Function::Leave);
+        let leaves: HashMap<_, _> = leaves.map(|it| (it.id, it)).collect();
         let (mut calls, mut forks) = (Vec::new(), Vec::new());
         for method in methods {
-            match method.function {
-                Function::Argument => calls.extend(self.call(method)),
-                Function::Count => forks.extend(self.map(scope, method)),
-                _ => {}
+            let (arms, work) = match method.function {
+                Function::Argument => (&mut calls, self.call(method)),
+                Function::Count => (&mut forks, self.map(scope, method)),
+                Function::Leave => (&mut forks, self.parallel(scope, method.id)),
+                _ => continue,
+            };
+            if let (Some(Work { code, stop }), Some(leave)) = (work, leaves.get(&method.id)) {
+                let (keep, leave) = (
+                    leave.is_costly.then(|| quote!(thread.keep_draws();)),
+                    &leave.call,
+                );
+                let code = quote! {
+                    #code
+                    #keep
+                    let step = #leave;
+                    thread.leave(step).ok_or_else(|| #stop)
+                };
+                arms.push((method.id, code));
             }
         }
-        forks.extend(leaving(methods).filter_map(|it| self.parallel(scope, it.id)));
 
         let bound = if self.unit.methods.methods.is_empty() {
             quote!(Sync)
         } else {
             quote!(Tasks)
         };
-        let call = [
-            ("tasks", quote!(&H)),
-            ("cx", quote!(TaskContext<'_, Data>)),
-            ("state", quote!(u32)),
-        ];
+        let call = [("caller", quote!(&mut Caller<'_, '_, H, Data, impl Suspend>))];
         let fork = [
             ("handlers", quote!(&Handlers<'_, H, Data>)),
-            ("thread", quote!(&Thread<'_>)),
-            ("state", quote!(u32)),
+            ("thread", quote!(&mut Thread<'_>)),
         ];
-        let (call, call_parts) = self.dispatch(scope, "call", &quote!(&mut self), &call, &calls);
-        let (fork, fork_parts) = self.dispatch(scope, "fork", &quote!(&self), &fork, &forks);
+        let (call, call_parts) =
+            self.dispatch(scope, "call", &quote!(caller.thread.state), &call, &calls);
+        let (fork, fork_parts) = self.dispatch(scope, "fork", &quote!(thread.state), &fork, &forks);
         let (lifetime, outer) = outer_type(scope);
         let parts = call_parts
             .iter()
@@ -65,7 +83,7 @@ impl Typed<'_, '_> {
         &self,
         scope: ScopeId,
         name: &str,
-        receiver: &TokenStream,
+        state: &TokenStream,
         parameters: &[(&str, TokenStream)],
         arms: &[Arm],
     ) -> (TokenStream, Vec<(proc_macro2::Ident, TokenStream)>) {
@@ -76,7 +94,7 @@ impl Typed<'_, '_> {
                 quote!(#name: #of)
             });
             let of = outer_type(scope).1;
-            quote!((#receiver, #outer: #of, #(#parameters),*) -> Result<Reply, Stop> { #body })
+            quote!((&mut self, #outer: #of, #(#parameters),*) -> Result<(), Stop> { #body })
         };
         let matching = |arms: Vec<(TokenStream, TokenStream)>| {
             let ((_, last), others) = arms.split_last()?;
@@ -86,7 +104,7 @@ impl Typed<'_, '_> {
             Some(if arms.len() == 1 {
                 last.clone()
             } else {
-                quote!(match state { #(#others)* _ => { #last } })
+                quote!(match #state { #(#others)* _ => { #last } })
             })
         };
         let direct = |arms: &[Arm]| {
@@ -123,52 +141,56 @@ impl Typed<'_, '_> {
         )
     }
 
-    fn call(&self, Method { id, call, .. }: &Method) -> Option<Arm> {
+    fn call(&self, Method { id, call, .. }: &Method) -> Option<Work> {
         let method = &self.unit.methods.methods[self.method_of(*id)?];
-        let (name, variant, error) = (&method.name, &self.variants[id.0], into_task_error(method));
-        let argument = if Passing::of(method) == Passing::Reference {
-            quote!(&argument)
-        } else {
-            quote!(argument)
-        };
+        let (name, module, error) = (&method.name, self.unit.module(*id), into_task_error(method));
+        let borrow = (Passing::of(method) == Passing::Reference).then(|| quote!(&));
+        let thread = uses(call, "thread").then(|| quote!(let thread = &mut *caller.thread;));
         let code = quote! {
-            let argument = #call.ok_or(Stop::Miss)?;
-            let result = Tasks::#name(tasks, #argument, cx).await #error?;
-            Ok(Reply::#variant(Slot::new(result)))
+            caller.begin(&states::#module::TASK);
+            let mut result = {
+                #thread
+                let argument = #call.ok_or(Stop::Miss)?;
+                let (tasks, (cx, watch)) = (caller.tasks, caller.split());
+                let handler = ::core::pin::pin!(Tasks::#name(tasks, #borrow argument, cx));
+                Slot::new(Timed(handler, watch).await? #error?)
+            };
+            let thread = &mut *caller.thread;
         };
-        Some((*id, code))
+        Some(Work {
+            code,
+            stop: quote!(thread.result(result)),
+        })
     }
 
-    fn map(&self, scope: ScopeId, Method { id, call, .. }: &Method) -> Option<Arm> {
+    fn map(&self, scope: ScopeId, Method { id, call, .. }: &Method) -> Option<Work> {
         let Kind::Map(map) = &self.unit.machine[*id].kind else {
             return None;
         };
-        let (module, variant) = (&self.modules[map.body.0], &self.variants[id.0]);
-        let inner = self.parts(scope).inner_outer();
+        let (module, inner) = (&self.modules[map.body.0], self.parts(scope).inner_outer());
         let code = quote! {
             let count = #call.ok_or(Stop::Miss)?;
-            let result = thread.map::<super::#module::Frame, _, _, _>(count, #inner, handlers, &(self, outer)).await?;
-            Ok(Reply::#variant(result))
+            let mut result = thread.map::<super::#module::Frame, _, _, _>(count, #inner, handlers, &(&*self, outer)).await?;
         };
-        Some((*id, code))
+        let stop = quote!(Stop::result(result.outputs::<super::#module::Frame, _>(#inner)));
+        Some(Work { code, stop })
     }
 
-    fn parallel(&self, scope: ScopeId, id: StateId) -> Option<Arm> {
+    fn parallel(&self, scope: ScopeId, id: StateId) -> Option<Work> {
         let Kind::Parallel(branches) = &self.unit.machine[id].kind else {
             return None;
         };
-        let (variant, of) = (&self.variants[id.0], self.reply_type(id));
-        let inner = self.parts(scope).inner_outer();
-        let indexes = (0..branches.len()).map(Literal::usize_unsuffixed);
+        let (of, inner) = (self.reply_type(id), self.parts(scope).inner_outer());
+        let indexes: Vec<_> = (0..branches.len()).map(Literal::usize_unsuffixed).collect();
         let frames = branches.iter().map(|_| quote!(Ended::default()));
         let code = quote! {
             let mut result: #of = (#(#frames,)*);
             thread
-                .parallel([#(::core::pin::pin!(thread.branch(#indexes, &mut result.#indexes, #inner, handlers))),*])
+                .parallel([#(thread.branch(#indexes, &mut result.#indexes, #inner, handlers)),*])
                 .await?;
-            Ok(Reply::#variant(result))
         };
-        Some((id, code))
+        let stop = quote!(Stop::result(rt::array([#(result.#indexes.output(#inner)),*])));
+        Some(Work { code, stop })
     }
 }
 

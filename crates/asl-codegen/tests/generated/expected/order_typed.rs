@@ -588,7 +588,8 @@ pub mod order {
         )]
         pub mod top {
             use ::asl_runtime::__private::typed::{
-                END, Ended, Handlers, Part, Slot, Step, Stop, Target, Thread, Unprojected,
+                Caller, Suspend, Timed, ControlFlow, Cursor, END, Ended, Handlers, Part,
+                Slot, Step, Stop, Target, Thread, Unprojected,
             };
             use ::asl_runtime::__private::{self as rt, Lookup};
             use ::asl_runtime::{TaskContext, Value};
@@ -612,13 +613,6 @@ pub mod order {
 
             /// The frames around this one, outermost first.
             type Outer<'a> = ();
-
-            /// The result of a Task, a Parallel or a Map.
-            pub(in super::super) enum Reply {
-                Charge(Slot<types::Receipt>),
-                ReserveItems(Ended<Slot<Vec<super::reserve_items_iteration::Frame>>>),
-                Ship(Slot<types::Parcel>),
-            }
 
             impl Frame {
                 /// The state "Charge".
@@ -1013,47 +1007,70 @@ pub mod order {
                 async fn call(
                     &mut self,
                     _: (),
-                    tasks: &H,
-                    cx: TaskContext<'_, Data>,
-                    state: u32,
-                ) -> Result<Reply, Stop> {
-                    match state {
+                    caller: &mut Caller<'_, '_, H, Data, impl Suspend>,
+                ) -> Result<(), Stop> {
+                    match caller.thread.state {
                         states::charge::ID => {
-                            let argument = self.argument_of_charge().ok_or(Stop::Miss)?;
-                            let result = Tasks::charge(tasks, argument, cx).await?;
-                            Ok(Reply::Charge(Slot::new(result)))
+                            caller.begin(&states::charge::TASK);
+                            let mut result = {
+                                let argument = self.argument_of_charge().ok_or(Stop::Miss)?;
+                                let (tasks, (cx, watch)) = (caller.tasks, caller.split());
+                                let handler = ::core::pin::pin!(
+                                    Tasks::charge(tasks, argument, cx)
+                                );
+                                Slot::new(Timed(handler, watch).await??)
+                            };
+                            let thread = &mut *caller.thread;
+                            let step = self.leave_charge(thread, &mut result);
+                            thread.leave(step).ok_or_else(|| thread.result(result))
                         }
                         _ => {
-                            let argument = self.argument_of_ship().ok_or(Stop::Miss)?;
-                            let result = Tasks::ship(tasks, argument, cx).await?;
-                            Ok(Reply::Ship(Slot::new(result)))
+                            caller.begin(&states::ship::TASK);
+                            let mut result = {
+                                let argument = self.argument_of_ship().ok_or(Stop::Miss)?;
+                                let (tasks, (cx, watch)) = (caller.tasks, caller.split());
+                                let handler = ::core::pin::pin!(
+                                    Tasks::ship(tasks, argument, cx)
+                                );
+                                Slot::new(Timed(handler, watch).await??)
+                            };
+                            let thread = &mut *caller.thread;
+                            let step = self.leave_ship(thread, &mut result);
+                            thread.leave(step).ok_or_else(|| thread.result(result))
                         }
                     }
                 }
 
                 #[inline]
                 async fn fork(
-                    &self,
+                    &mut self,
                     outer: (),
                     handlers: &Handlers<'_, H, Data>,
-                    thread: &Thread<'_>,
-                    _: u32,
-                ) -> Result<Reply, Stop> {
+                    thread: &mut Thread<'_>,
+                ) -> Result<(), Stop> {
                     let count = self.count_reserve_items().ok_or(Stop::Miss)?;
-                    let result = thread
+                    let mut result = thread
                         .map::<
                             super::reserve_items_iteration::Frame,
                             _,
                             _,
                             _,
-                        >(count, (self,), handlers, &(self, outer))
+                        >(count, (&*self,), handlers, &(&*self, outer))
                         .await?;
-                    Ok(Reply::ReserveItems(result))
+                    let step = self.leave_reserve_items(thread, &mut result);
+                    thread
+                        .leave(step)
+                        .ok_or_else(|| Stop::result(
+                            result
+                                .outputs::<
+                                    super::reserve_items_iteration::Frame,
+                                    _,
+                                >((&*self,)),
+                        ))
                 }
             }
 
             impl<'o> rt::typed::Scope<Outer<'o>> for Frame {
-                type Reply = Reply;
                 const START: u32 = states::charge::ID;
                 const IS_COSTLY: bool = true;
                 const READS_CONTEXT: bool = false;
@@ -1072,34 +1089,33 @@ pub mod order {
                     &mut self,
                     _: Outer<'o>,
                     thread: &mut Thread<'_>,
-                ) -> Option<Step> {
-                    match thread.state {
-                        states::charge::ID => self.enter_charge(),
-                        states::reserve_items::ID => self.enter_reserve_items(),
-                        states::is_it_large::ID => self.enter_is_it_large(),
-                        states::express::ID => self.enter_express(),
-                        states::standard::ID => self.enter_standard(),
-                        states::ship::ID => self.enter_ship(),
-                        states::shipped::ID => self.enter_shipped(thread),
-                        states::declined::ID => self.enter_declined(thread),
-                        _ => None,
+                    at: &mut Cursor,
+                ) -> ControlFlow<Option<Step>> {
+                    if at.enters(states::charge::ID, thread) {
+                        at.follow(self.enter_charge())?;
                     }
-                }
-
-                #[inline]
-                fn leave(
-                    &mut self,
-                    _: Outer<'o>,
-                    thread: &mut Thread<'_>,
-                    reply: &mut Reply,
-                ) -> Option<Step> {
-                    match reply {
-                        Reply::Charge(result) => self.leave_charge(thread, result),
-                        Reply::ReserveItems(result) => {
-                            self.leave_reserve_items(thread, result)
-                        }
-                        Reply::Ship(result) => self.leave_ship(thread, result),
+                    if at.enters(states::reserve_items::ID, thread) {
+                        at.follow(self.enter_reserve_items())?;
                     }
+                    if at.enters(states::is_it_large::ID, thread) {
+                        at.follow(self.enter_is_it_large())?;
+                    }
+                    if at.enters(states::express::ID, thread) {
+                        at.follow(self.enter_express())?;
+                    }
+                    if at.enters(states::standard::ID, thread) {
+                        at.follow(self.enter_standard())?;
+                    }
+                    if at.enters(states::ship::ID, thread) {
+                        at.follow(self.enter_ship())?;
+                    }
+                    if at.enters(states::shipped::ID, thread) {
+                        at.follow_costly(thread, |thread| self.enter_shipped(thread))?;
+                    }
+                    if at.enters(states::declined::ID, thread) {
+                        at.follow_costly(thread, |thread| self.enter_declined(thread))?;
+                    }
+                    ControlFlow::Continue(())
                 }
 
                 #[inline]
@@ -1113,28 +1129,6 @@ pub mod order {
                     match (thread.state, catcher) {
                         (states::charge::ID, 0) => self.catch_0_charge(thread, result),
                         _ => None,
-                    }
-                }
-
-                #[inline]
-                fn result(
-                    &mut self,
-                    _: Outer<'o>,
-                    thread: &mut Thread<'_>,
-                    reply: Reply,
-                ) -> Result<Value, rt::Failure> {
-                    match reply {
-                        Reply::Charge(result) => thread.result(result),
-                        Reply::ReserveItems(result) => {
-                            Ok(
-                                result
-                                    .outputs::<
-                                        super::reserve_items_iteration::Frame,
-                                        _,
-                                    >((self,)),
-                            )
-                        }
-                        Reply::Ship(result) => thread.result(result),
                     }
                 }
 
@@ -1269,7 +1263,8 @@ pub mod order {
         )]
         pub mod reserve_items_iteration {
             use ::asl_runtime::__private::typed::{
-                END, Part, Slot, Step, Stop, Target, Thread, Unprojected,
+                Caller, Suspend, Timed, ControlFlow, Cursor, END, Part, Slot, Step, Stop,
+                Target, Thread, Unprojected,
             };
             use ::asl_runtime::__private::{self as rt, Lookup};
             use ::asl_runtime::{TaskContext, Value};
@@ -1288,11 +1283,6 @@ pub mod order {
 
             /// The frames around this one, outermost first.
             type Outer<'a> = (&'a super::top::Frame,);
-
-            /// The result of a Task, a Parallel or a Map.
-            pub(in super::super) enum Reply {
-                Reserve(Slot<types::Reservation>),
-            }
 
             impl Frame {
                 /// The state "Reserve".
@@ -1362,18 +1352,26 @@ pub mod order {
                 async fn call(
                     &mut self,
                     outer: Outer<'o>,
-                    tasks: &H,
-                    cx: TaskContext<'_, Data>,
-                    _: u32,
-                ) -> Result<Reply, Stop> {
-                    let argument = self.argument_of_reserve(outer).ok_or(Stop::Miss)?;
-                    let result = Tasks::reserve(tasks, argument, cx).await?;
-                    Ok(Reply::Reserve(Slot::new(result)))
+                    caller: &mut Caller<'_, '_, H, Data, impl Suspend>,
+                ) -> Result<(), Stop> {
+                    caller.begin(&states::reserve::TASK);
+                    let mut result = {
+                        let argument = self
+                            .argument_of_reserve(outer)
+                            .ok_or(Stop::Miss)?;
+                        let (tasks, (cx, watch)) = (caller.tasks, caller.split());
+                        let handler = ::core::pin::pin!(
+                            Tasks::reserve(tasks, argument, cx)
+                        );
+                        Slot::new(Timed(handler, watch).await??)
+                    };
+                    let thread = &mut *caller.thread;
+                    let step = self.leave_reserve(thread, &mut result);
+                    thread.leave(step).ok_or_else(|| thread.result(result))
                 }
             }
 
             impl<'o> rt::typed::Scope<Outer<'o>> for Frame {
-                type Reply = Reply;
                 const START: u32 = states::reserve::ID;
                 const IS_COSTLY: bool = false;
                 const READS_CONTEXT: bool = false;
@@ -1388,35 +1386,12 @@ pub mod order {
                     &mut self,
                     outer: Outer<'o>,
                     thread: &mut Thread<'_>,
-                ) -> Option<Step> {
-                    match thread.state {
-                        states::reserve::ID => self.enter_reserve(outer),
-                        _ => None,
+                    at: &mut Cursor,
+                ) -> ControlFlow<Option<Step>> {
+                    if at.enters(states::reserve::ID, thread) {
+                        at.follow(self.enter_reserve(outer))?;
                     }
-                }
-
-                #[inline]
-                fn leave(
-                    &mut self,
-                    _: Outer<'o>,
-                    thread: &mut Thread<'_>,
-                    reply: &mut Reply,
-                ) -> Option<Step> {
-                    match reply {
-                        Reply::Reserve(result) => self.leave_reserve(thread, result),
-                    }
-                }
-
-                #[inline]
-                fn result(
-                    &mut self,
-                    _: Outer<'o>,
-                    thread: &mut Thread<'_>,
-                    reply: Reply,
-                ) -> Result<Value, rt::Failure> {
-                    match reply {
-                        Reply::Reserve(result) => thread.result(result),
-                    }
+                    ControlFlow::Continue(())
                 }
 
                 fn route(&self) -> u16 {
