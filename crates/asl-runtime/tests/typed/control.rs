@@ -60,7 +60,7 @@ mod task {
                 match &*job.how {
                     "busy" if calls == 1 => return Err(WorkError::Busy),
                     "refuse" => return Err(WorkError::Refused),
-                    "hang" => sleep(Duration::from_secs(60)).await,
+                    "hang" => sleep(Duration::from_secs(45)).await,
                     "panic" => panic!("out of paper"),
                     _ => {}
                 }
@@ -292,7 +292,10 @@ mod joins {
         let [found, expected] =
             [with.handlers(), without.handlers()].map(|it| it.0.lock().unwrap().clone());
         assert_eq!(found, expected);
-        assert_eq!(Vec::from_iter(found.iter().map(|it| it.0)), [2, 4, 1, 9]);
+        assert_eq!(
+            found.iter().map(|it| it.0).collect::<Vec<_>>(),
+            [2, 4, 1, 9]
+        );
     }
 
     #[tokio::test(start_paused = true)]

@@ -3,6 +3,7 @@
 
 #![deny(warnings)]
 #![allow(dead_code, reason = "the types are only compiled")]
+#![allow(clippy::type_complexity, reason = "an alias would hide the lifetimes")]
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};

@@ -16,7 +16,7 @@ macro_rules! types {
 types! {
     #[serde(rename_all = "camelCase")]
     struct Customer {
-        customer_id: Id,
+        account_id: Id,
         tier: Tier,
         nick_name: Option<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -102,11 +102,11 @@ struct Echo;
 both! {
     [] { "StartAt": "Sum", "States": {
         "Sum": { "Type": "Task", "Resource": "sum", "ResultPath": "$.summary", "Next": "View", "Parameters": {
-            "id.$": "$.customerId", "tier.$": "$.tier", "nick.$": "$.nickName", "score.$": "$.score", "host.$": "$.host",
+            "id.$": "$.accountId", "tier.$": "$.tier", "nick.$": "$.nickName", "score.$": "$.score", "host.$": "$.host",
             "kind.$": "$.payment.type", "amount.$": "$.amount", "deep.$": "$.extra.list[1]", "more.$": "$.open.more"
         } },
         "View": { "Type": "Task", "Resource": "view", "ResultPath": "$.view", "Next": "Settings", "Parameters": {
-            "id.$": "$.customerId", "tier.$": "$.tier", "score.$": "$.score", "stock.$": "$.stock", "by_id.$": "$.byId", "whole": 2.0
+            "id.$": "$.accountId", "tier.$": "$.tier", "score.$": "$.score", "stock.$": "$.stock", "by_id.$": "$.byId", "whole": 2.0
         } },
         "Settings": { "Type": "Task", "Resource": "retries", "InputPath": "$.settings", "ResultPath": "$.retries", "Next": "Known" },
         "Known": { "Type": "Choice", "Default": "New", "Choices": [{ "Next": "Old", "And": [
@@ -139,7 +139,7 @@ both! {
 
 fn customer() -> Customer {
     Customer {
-        customer_id: Id("c1".into()),
+        account_id: Id("c1".into()),
         tier: Tier::GoldPlus,
         nick_name: Some("Bo".into()),
         phone: Some("555".into()),
