@@ -48,10 +48,11 @@ start_moto() {
     export AWS_ENDPOINT_URL="http://127.0.0.1:$port" AWS_REGION=us-east-1 NO_PROXY=127.0.0.1
     export AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_EC2_METADATA_DISABLED=true
     # moto's SWF has no lock, so a poll could see half of a reply. A poll gives this one up to wait.
+    # For a task that has timed out it raises ValueError, an HTTP 500 that workers would retry.
     start_server moto "$port" "$venv/bin/python" -c '
 import threading
 from moto import server
-from moto.swf import models, responses
+from moto.swf import exceptions, models, responses
 lock = threading.Condition()
 def locked(method):
     def call(*arguments):
@@ -61,6 +62,7 @@ def locked(method):
 responses.SWFResponse.call_action = locked(responses.SWFResponse.call_action)
 models.WorkflowExecution._fire_timer = locked(models.WorkflowExecution._fire_timer)
 models.sleep = lock.wait
+models.ValueError = exceptions.SWFUnknownResourceFault
 server.main()' --host 127.0.0.1 --port "$port"
 }
 

@@ -7,7 +7,7 @@ use asl_engine_tests::workflows::{delegating, hanging, impatient, parent, siblin
 use asl_runtime::{Status, TaskError, Value};
 use asl_temporal::temporalio_client::grpc::WorkflowService;
 use asl_temporal::temporalio_client::tonic::Request;
-use asl_temporal::{ExecutionStatus, Launch};
+use asl_temporal::{Error, ExecutionStatus, Launch};
 use temporalio_common::protos::temporal::api::workflowservice::v1::StartWorkflowExecutionRequest;
 
 use crate::frontend::Frontend;
@@ -96,15 +96,15 @@ async fn children_are_cancelled_even_while_they_are_starting() {
             .await
             .unwrap();
         let input = names.iter().map(|name| Value::from(&**name)).collect();
-        let execution = temporal.start(Launch::new(&workflow, "starting", input));
-        let execution = execution.await.unwrap();
+        let launch = Launch::new(&workflow, "starting", input);
+        temporal.start(launch).await.unwrap();
         probe.note("token", 1).await;
-        while events(execution.id(), "childWorkflowExecutionCanceled")
-            .await
-            .len()
-            < CHILDREN - 1
-        {
-            tokio::time::sleep(Duration::from_secs(1)).await;
+        for name in &names {
+            let child = temporal.handle(&hanging, name);
+            while let Err(Error::NotFound(_)) = child.describe().await {
+                tokio::time::sleep(Duration::from_millis(200)).await;
+            }
+            assert_eq!(failure(&child).await.status(), Status::Aborted);
         }
     })
     .await;
