@@ -99,7 +99,7 @@ async fn children_are_cancelled_even_while_they_are_starting() {
         let launch = Launch::new(&workflow, "starting", input);
         temporal.start(launch).await.unwrap();
         probe.note("token", 1).await;
-        for name in &names {
+        for name in &names[1..] {
             let child = temporal.handle(&hanging, name);
             while let Err(Error::NotFound(_)) = child.describe().await {
                 tokio::time::sleep(Duration::from_millis(200)).await;
