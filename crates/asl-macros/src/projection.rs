@@ -89,8 +89,12 @@ pub fn derive(input: &DeriveInput) -> Option<TokenStream> {
             }
         }
     };
+    // A crate that forbids the lint can have nothing deprecated, and would refuse the attribute.
+    let is_deprecated =
+        |token: &TokenTree| matches!(token, TokenTree::Ident(word) if word == "deprecated");
+    let allow = has(input.to_token_stream(), &is_deprecated).then(|| quote!(#[allow(deprecated)]));
     Some(quote! {
-        #[allow(deprecated, unreachable_code)]
+        #allow
         const _: () = {
             use ::asl_runtime::__private::projection as __p;
 
@@ -366,7 +370,7 @@ fn names(variants: &[Variant<'_>]) -> Option<Items> {
         matches!(style, Style::Unit) && !(is_custom || is_skipped || has_alias || attrs.untagged())
     };
     let names = || variants.iter().map(|variant| variant.attrs.name());
-    if !variants.iter().all(is_name) || !are_distinct(names()) {
+    if variants.is_empty() || !variants.iter().all(is_name) || !are_distinct(names()) {
         return None;
     }
     let idents: Vec<_> = variants.iter().map(|variant| &variant.ident).collect();
@@ -402,12 +406,6 @@ fn is_symmetric(Field { attrs, .. }: &Field<'_>) -> bool {
 /// `None` for a field that borrows and holds a tuple. Another item of that may be `'static`, and
 /// lending to it would not compile.
 fn build_method(field: &Field<'_>, lifetime: Option<&Lifetime>) -> Option<TokenStream> {
-    fn has(tokens: TokenStream, is_wanted: &dyn Fn(&TokenTree) -> bool) -> bool {
-        tokens.into_iter().any(|token| {
-            is_wanted(&token)
-                || matches!(token, TokenTree::Group(it) if has(it.stream(), is_wanted))
-        })
-    }
     let is_borrow = |token: &TokenTree| match (token, lifetime) {
         (TokenTree::Ident(word), Some(lifetime)) => *word == lifetime.ident || word == "Self",
         _ => false,
@@ -422,6 +420,12 @@ fn build_method(field: &Field<'_>, lifetime: Option<&Lifetime>) -> Option<TokenS
     } else {
         Some(quote!(build))
     }
+}
+
+fn has(tokens: TokenStream, is_wanted: &dyn Fn(&TokenTree) -> bool) -> bool {
+    tokens.into_iter().any(|token| {
+        is_wanted(&token) || matches!(token, TokenTree::Group(it) if has(it.stream(), is_wanted))
+    })
 }
 
 fn are_distinct<'n>(mut names: impl Iterator<Item = &'n MultiName>) -> bool {

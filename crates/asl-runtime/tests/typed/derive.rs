@@ -225,3 +225,14 @@ fn a_checked_mock_may_stand_in_for_a_static_result() {
         .run("in");
     assert_eq!(outcome.output(), "held");
 }
+
+#[forbid(deprecated, unreachable_code)]
+mod strict {
+    #[derive(asl_runtime::Shape)]
+    struct Plain {
+        id: u64,
+    }
+
+    #[derive(asl_runtime::Shape)]
+    enum Empty {}
+}
