@@ -32,7 +32,7 @@ pub use crate::workflow::NoSettings;
 pub mod typed {
     pub use std::ops::ControlFlow;
 
-    pub use asl_projection::{Keep, Lent, Part, Slot, Target, Unprojected};
+    pub use asl_value::projection::{Keep, Lent, Part, Slot, Target, Unprojected};
 
     pub use crate::__launch_with as launch_with;
     pub use crate::typed::{
@@ -51,7 +51,7 @@ pub mod projection {
     pub use std::option::Option::{self, None, Some};
     pub use std::primitive::{bool, str, u8};
 
-    pub use asl_projection::{Build, Part, Project, Reader, Serialized, Writer};
+    pub use asl_value::projection::{Build, Part, Project, Reader, Serialized, Writer};
 }
 
 /// The forms of types, and assertions about them.

@@ -2,6 +2,8 @@
 
 mod de;
 mod error;
+#[doc(hidden)]
+pub mod projection;
 mod read;
 mod scan;
 mod ser;

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use asl_projection::Slot;
+use asl_value::projection::Slot;
 use serde::Serialize;
 use tokio::time::{Instant, Sleep};
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use asl_primitives::entropy::Entropy;
-use asl_projection::{Part, Slot};
+use asl_value::projection::{Part, Slot};
 use ecow::EcoVec;
 use serde::Serialize;
 
@@ -92,7 +92,10 @@ impl Thread<'_> {
 
     /// Gives a computed value a slot.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn hold<T: asl_projection::Project + Serialize>(&mut self, value: T) -> Option<Slot<T>> {
+    pub fn hold<T: asl_value::projection::Project + Serialize>(
+        &mut self,
+        value: T,
+    ) -> Option<Slot<T>> {
         let mut slot = Slot::new(value);
         slot.admit(&mut self.room)?;
         self.budget().charge(slot.weight() / BYTES_PER_UNIT);

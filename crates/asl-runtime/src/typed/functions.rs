@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::sync::LazyLock;
 
 use asl_primitives::compare_utf16;
-use asl_projection::{Part, Slot};
+use asl_value::projection::{Part, Slot};
 
 use super::{Operands, Thread};
 use crate::eval::intrinsic;

@@ -4,7 +4,7 @@
 use std::cmp::Ordering;
 
 use asl_jsonata as j;
-use asl_projection::{Part, Project, Step, Steps};
+use asl_value::projection::{Part, Project, Step, Steps};
 
 use super::functions::{compare_numbers, join_plain};
 use super::{Operands, Thread};

@@ -6,7 +6,7 @@ use std::pin::Pin;
 use std::sync::{Mutex, OnceLock};
 use std::task::{Context, Poll, Waker, ready};
 
-use asl_projection::Slot;
+use asl_value::projection::Slot;
 use ecow::EcoVec;
 
 use super::execution::OnAbort;

@@ -6,7 +6,7 @@
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use asl_projection::Slot;
+use asl_value::projection::Slot;
 
 use super::{Caller, Cursor, Handlers, Suspend, Thread};
 use crate::failure::{Class, Failure};

@@ -6,7 +6,7 @@ use std::pin::pin;
 use std::task::Poll;
 use std::time::Duration;
 
-use asl_projection::Slot;
+use asl_value::projection::Slot;
 
 use super::attempt::{Caller, Guarded, Suspend};
 use super::handover::Handover;

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use asl_projection::Room;
+use asl_value::projection::Room;
 use tokio::time::Instant;
 
 use super::{Shared, Step};
@@ -93,6 +93,7 @@ impl<'a> Thread<'a> {
 
     /// Goes on to the state that `step` names, if there is one.
     #[inline(always)]
+    #[expect(clippy::needless_pass_by_value, reason = "a step is taken once")]
     pub fn leave(&mut self, step: Option<Step>) -> Option<()> {
         let Some(Step::Next(next)) = step else {
             return None;

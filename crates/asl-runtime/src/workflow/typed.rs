@@ -4,7 +4,7 @@ use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
 
-use asl_projection::{Room, Slot};
+use asl_value::projection::{Room, Slot};
 
 use super::launch::{self, Binding, from_input, start_driver, to_output};
 use super::{ExecutionBuilder, Handle, HandledBy, Machine, Run, Workflow};

@@ -52,7 +52,11 @@ fn write_object(members: &Object, out: &mut String, float: impl WriteFloat) {
     out.push('}');
 }
 
-#[inline]
+#[expect(
+    clippy::inline_always,
+    reason = "most strings are so short that the call would cost more"
+)]
+#[inline(always)]
 fn quote(text: &str, plain: bool, out: &mut String) {
     out.push('"');
     if plain {

@@ -9,15 +9,15 @@ use std::any::{Any, type_name};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use asl_value::from_value;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::build::{Build, by_serde};
-use crate::copying;
-use crate::field::fallbacks;
-use crate::part::{Part, Project, round_trips};
-use crate::slot::Slot;
+use super::build::{Build, by_serde};
+use super::copying;
+use super::field::fallbacks;
+use super::part::{Part, Project, round_trips};
+use super::slot::Slot;
+use crate::de::from_value;
 
 fallbacks! {
     /// Builds a `T`, through serde if it has no [`Build`].

@@ -12,9 +12,9 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 
-use crate::build::Build;
-use crate::copying;
-use crate::part::{Part, Project, Serialized};
+use super::build::Build;
+use super::copying;
+use super::part::{Part, Project, Serialized};
 
 /// Declares types that each dereference to the next.
 macro_rules! fallbacks {

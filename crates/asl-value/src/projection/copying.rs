@@ -6,12 +6,13 @@
 
 use std::str::FromStr;
 
-use asl_value::{Error, Value, View};
 use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserialize, Deserializer, IntoDeserializer, Visitor};
 use serde::forward_to_deserialize_any;
 
-use crate::part::Part;
+use super::part::Part;
+use crate::error::Error;
+use crate::value::{Value, View};
 
 #[inline(never)]
 pub(crate) fn deserialize<T: Deserialize<'static>>(from: Part<'_, '_>) -> Option<T> {

@@ -3,9 +3,8 @@
 use std::any::Any;
 use std::borrow::Cow;
 
-use asl_value::Value;
-
-use crate::part::{Part, Project, round_trips};
+use super::part::{Part, Project, round_trips};
+use crate::value::Value;
 
 macro_rules! scalars {
     ($($($type:ty),+ => |$it:ident| $part:expr;)*) => {$($(

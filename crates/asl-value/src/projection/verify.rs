@@ -1,8 +1,7 @@
 //! Checks a projection against `Serialize`, since a derive cannot see that one is written by hand.
 
-use asl_value::Value;
-
-use crate::part::Part;
+use super::part::Part;
+use crate::value::Value;
 
 pub(crate) fn verify(projected: Part<'_, '_>, serialized: Part<'_, '_>, type_name: &str) {
     if let Err(path) = compare(projected, serialized.value().as_ref()) {

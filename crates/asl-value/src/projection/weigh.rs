@@ -5,9 +5,10 @@
 
 use std::fmt;
 
-use asl_value::__private::{MAX_DEPTH, ValueInternals, quoted_len};
-use asl_value::{Value, View, to_value};
 use serde::ser::{self, Serialize, Serializer};
+
+use crate::ser::to_value;
+use crate::value::{MAX_DEPTH, Value, ValueInternals, View, quoted_len};
 
 /// The other half of the limit is for the levels that a definition's templates add.
 const MAX_VALUE_DEPTH: usize = MAX_DEPTH / 2;
@@ -21,7 +22,7 @@ pub struct Room(usize);
 pub enum Precision {
     /// Looks at no text and no digits, so most of it is worked out at compile time.
     Rough,
-    /// Too high only by a comma for each container, and for floats.
+    /// Too high only by a comma for each container, a digit for an integer, and for floats.
     Exact,
 }
 
@@ -108,7 +109,8 @@ impl<const EXACT: bool> Scale<EXACT> {
         let number: i128 = number.try_into().or(Err(Unbounded))?;
         let digits = u64::try_from(number.unsigned_abs()).or(Err(Unbounded))?;
         Ok(if EXACT {
-            digits.checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(number < 0)
+            // A bit is a little less than 5/16 of a decimal digit.
+            (u64::BITS - digits.leading_zeros()) as usize * 5 / 16 + 1 + usize::from(number < 0)
         } else {
             20
         })

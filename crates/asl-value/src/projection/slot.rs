@@ -2,14 +2,14 @@
 
 use std::any::{Any, type_name};
 
-use asl_value::Value;
 use serde::Serialize;
 
-use crate::cache::Cache;
-use crate::part::{Part, Project};
-use crate::steps::Steps;
-use crate::verify::verify;
-use crate::weigh::{self, Room};
+use super::cache::Cache;
+use super::part::{Part, Project};
+use super::steps::Steps;
+use super::verify::verify;
+use super::weigh::{self, Room};
+use crate::value::Value;
 
 /// The input, a result or a computed value, while the workflow's data holds a part of it.
 pub struct Slot<T> {

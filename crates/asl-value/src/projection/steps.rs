@@ -1,8 +1,7 @@
 //! A path into a slot: a name, an index, or a tuple of those.
 
-use asl_value::Value;
-
-use crate::part::{Part, Project};
+use super::part::{Part, Project};
+use crate::value::Value;
 
 /// A step in the form that the slow way of reading walks.
 #[derive(Clone, Copy)]

@@ -1,5 +1,4 @@
 //! Reads and builds Rust types by the names that JSON gives their fields, without making the JSON.
-//! It is part of `asl-runtime`, and has no stable API.
 //!
 //! A typed workflow keeps each of the user's values in a [`Slot`]. A path into one gives a [`Part`],
 //! and a [`Target`] builds a handler's argument from parts. `derive(Shape)` writes the two traits

@@ -6,10 +6,9 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::OnceLock;
 
-use asl_value::Value;
-
-use crate::part::Part;
-use crate::steps::Step;
+use super::part::Part;
+use super::steps::Step;
+use crate::value::Value;
 
 /// A binary trie over the hashes of paths. It only grows, so it can lend what it holds.
 #[derive(Default)]

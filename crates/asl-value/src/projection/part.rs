@@ -2,11 +2,11 @@
 
 use std::any::Any;
 
-use asl_value::__private::{NumberRepr, ValueInternals};
-use asl_value::{Number, Value, View, to_value};
 use serde::Serialize;
 
-use crate::weigh::{self, Precision};
+use super::weigh::{self, Precision};
+use crate::ser::to_value;
+use crate::value::{Number, NumberRepr, Value, ValueInternals, View};
 
 /// `'a` is how long the user's values live, and `'t` how long a template's parts do.
 ///

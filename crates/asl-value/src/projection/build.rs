@@ -3,10 +3,11 @@
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
 
-use asl_value::{Value, from_value};
 use serde::de::DeserializeOwned;
 
-use crate::part::{Part, Project};
+use super::part::{Part, Project};
+use crate::de::from_value;
+use crate::value::Value;
 
 /// A type that can be built from parts, and may borrow from them for `'a`.
 pub trait Build<'a>: Sized {
