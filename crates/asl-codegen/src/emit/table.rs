@@ -181,6 +181,7 @@ fn states(unit: &mut Unit<'_>) -> TokenStream {
         quote!(pub const #constant: usize = #slot;)
     });
     let count = Literal::usize_unsuffixed(entries.len());
+    let allow = allow_any_definition();
     quote! {
         #[allow(
             unused_imports,
@@ -189,29 +190,7 @@ fn states(unit: &mut Unit<'_>) -> TokenStream {
             clippy::needless_pass_by_value,
             reason = "state functions have the signatures that the driver calls"
         )]
-        #[allow(
-            unused_parens,
-            unused_braces,
-            clippy::cloned_ref_to_slice_refs,
-            clippy::complexity,
-            clippy::style,
-            clippy::approx_constant,
-            clippy::eq_op,
-            clippy::if_not_else,
-            clippy::ifs_same_cond,
-            clippy::items_after_statements,
-            clippy::match_same_arms,
-            clippy::nonminimal_bool,
-            clippy::overly_complex_bool_expr,
-            clippy::same_functions_in_if_condition,
-            clippy::similar_names,
-            clippy::too_many_lines,
-            clippy::unicode_not_nfc,
-            clippy::unreadable_literal,
-            non_snake_case,
-            non_upper_case_globals,
-            reason = "the code follows the definition, however that is written"
-        )]
+        #allow
         mod states {
             use ::asl_runtime::__private::{self as rt, Lookup};
             use ::asl_runtime::Value;
@@ -238,5 +217,34 @@ pub fn empty() -> Table {
         code,
         has_settings: false,
         has_typed_code: false,
+    }
+}
+
+/// The lints that code can trip by doing what its definition says.
+pub fn allow_any_definition() -> TokenStream {
+    quote! {
+        #[allow(
+            unused_parens,
+            unused_braces,
+            clippy::cloned_ref_to_slice_refs,
+            clippy::complexity,
+            clippy::style,
+            clippy::approx_constant,
+            clippy::eq_op,
+            clippy::if_not_else,
+            clippy::ifs_same_cond,
+            clippy::items_after_statements,
+            clippy::match_same_arms,
+            clippy::nonminimal_bool,
+            clippy::overly_complex_bool_expr,
+            clippy::same_functions_in_if_condition,
+            clippy::similar_names,
+            clippy::too_many_lines,
+            clippy::unicode_not_nfc,
+            clippy::unreadable_literal,
+            non_snake_case,
+            non_upper_case_globals,
+            reason = "the code follows the definition, however that is written"
+        )]
     }
 }

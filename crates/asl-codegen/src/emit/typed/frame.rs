@@ -11,33 +11,10 @@ use super::routes::{Stop, pattern, select};
 use super::view::View;
 use super::{Function, Typed};
 use crate::emit::docs::{doc, plain};
-use crate::emit::tokens::{parameter, uses};
+use crate::emit::table::allow_any_definition;
+use crate::emit::tokens::parameter;
 use crate::emit::types::Passing;
 use crate::ir::{Kind, ScopeId, StateId};
-
-/// What a scope's code may name of the runtime.
-const IMPORTS: [&str; 20] = [
-    "Caller",
-    "Suspend",
-    "Timed",
-    "ControlFlow",
-    "Cursor",
-    "END",
-    "Ended",
-    "Handlers",
-    "Keep",
-    "Lent",
-    "Names",
-    "Operands",
-    "Part",
-    "Scalar",
-    "Slot",
-    "Step",
-    "Stop",
-    "Target",
-    "Thread",
-    "Unprojected",
-];
 
 /// A thread finds its state among so many by comparing it with each.
 const STATES_PER_ARM: usize = 16;
@@ -79,10 +56,6 @@ impl Typed<'_, '_> {
             #perform
             #scope_impl
         };
-        let imports = IMPORTS
-            .iter()
-            .filter(|name| uses(&code, name) || **name == "Unprojected");
-        let imports = imports.map(|name| format_ident!("{name}"));
         let docs = match machine[scope].owner {
             None => doc("The top-level states.", None),
             Some(owner) => doc(
@@ -90,23 +63,15 @@ impl Typed<'_, '_> {
                 None,
             ),
         };
-        let name = &self.modules[scope.0];
+        let (name, allow) = (&self.modules[scope.0], allow_any_definition());
         quote! {
             #docs
-            #[allow(unused_imports, reason = "what is needed depends on the declared types")]
-            #[allow(
-                unused_parens,
-                unused_braces,
-                clippy::complexity,
-                clippy::correctness,
-                clippy::pedantic,
-                clippy::perf,
-                clippy::style,
-                clippy::suspicious,
-                reason = "the code follows the definition, however that is written"
-            )]
+            #[allow(unused_imports, clippy::wildcard_imports, reason = "what is needed depends on the declared types")]
+            #[allow(unused_variables, reason = "a value is computed even if no state reads it, as that may fail")]
+            #[allow(clippy::unnested_or_patterns, reason = "the patterns are made one route at a time")]
+            #allow
             pub mod #name {
-                use ::asl_runtime::__private::typed::{#(#imports),*};
+                use ::asl_runtime::__private::typed::*;
                 use ::asl_runtime::__private::{self as rt, Lookup};
                 use ::asl_runtime::{TaskContext, Value};
 

@@ -574,23 +574,44 @@ pub mod order {
         }
 
         /// The top-level states.
-        #[allow(unused_imports, reason = "what is needed depends on the declared types")]
+        #[allow(
+            unused_imports,
+            clippy::wildcard_imports,
+            reason = "what is needed depends on the declared types"
+        )]
+        #[allow(
+            unused_variables,
+            reason = "a value is computed even if no state reads it, as that may fail"
+        )]
+        #[allow(
+            clippy::unnested_or_patterns,
+            reason = "the patterns are made one route at a time"
+        )]
         #[allow(
             unused_parens,
             unused_braces,
+            clippy::cloned_ref_to_slice_refs,
             clippy::complexity,
-            clippy::correctness,
-            clippy::pedantic,
-            clippy::perf,
             clippy::style,
-            clippy::suspicious,
+            clippy::approx_constant,
+            clippy::eq_op,
+            clippy::if_not_else,
+            clippy::ifs_same_cond,
+            clippy::items_after_statements,
+            clippy::match_same_arms,
+            clippy::nonminimal_bool,
+            clippy::overly_complex_bool_expr,
+            clippy::same_functions_in_if_condition,
+            clippy::similar_names,
+            clippy::too_many_lines,
+            clippy::unicode_not_nfc,
+            clippy::unreadable_literal,
+            non_snake_case,
+            non_upper_case_globals,
             reason = "the code follows the definition, however that is written"
         )]
         pub mod top {
-            use ::asl_runtime::__private::typed::{
-                Caller, Suspend, Timed, ControlFlow, Cursor, END, Ended, Handlers, Part,
-                Slot, Step, Stop, Target, Thread, Unprojected,
-            };
+            use ::asl_runtime::__private::typed::*;
             use ::asl_runtime::__private::{self as rt, Lookup};
             use ::asl_runtime::{TaskContext, Value};
             use super::super::states::{self, variables};
@@ -1249,23 +1270,44 @@ pub mod order {
         }
 
         /// States inside "Reserve Items".
-        #[allow(unused_imports, reason = "what is needed depends on the declared types")]
+        #[allow(
+            unused_imports,
+            clippy::wildcard_imports,
+            reason = "what is needed depends on the declared types"
+        )]
+        #[allow(
+            unused_variables,
+            reason = "a value is computed even if no state reads it, as that may fail"
+        )]
+        #[allow(
+            clippy::unnested_or_patterns,
+            reason = "the patterns are made one route at a time"
+        )]
         #[allow(
             unused_parens,
             unused_braces,
+            clippy::cloned_ref_to_slice_refs,
             clippy::complexity,
-            clippy::correctness,
-            clippy::pedantic,
-            clippy::perf,
             clippy::style,
-            clippy::suspicious,
+            clippy::approx_constant,
+            clippy::eq_op,
+            clippy::if_not_else,
+            clippy::ifs_same_cond,
+            clippy::items_after_statements,
+            clippy::match_same_arms,
+            clippy::nonminimal_bool,
+            clippy::overly_complex_bool_expr,
+            clippy::same_functions_in_if_condition,
+            clippy::similar_names,
+            clippy::too_many_lines,
+            clippy::unicode_not_nfc,
+            clippy::unreadable_literal,
+            non_snake_case,
+            non_upper_case_globals,
             reason = "the code follows the definition, however that is written"
         )]
         pub mod reserve_items_iteration {
-            use ::asl_runtime::__private::typed::{
-                Caller, Suspend, Timed, ControlFlow, Cursor, END, Part, Slot, Step, Stop,
-                Target, Thread, Unprojected,
-            };
+            use ::asl_runtime::__private::typed::*;
             use ::asl_runtime::__private::{self as rt, Lookup};
             use ::asl_runtime::{TaskContext, Value};
             use super::super::states::{self, variables};
