@@ -1,5 +1,6 @@
 //! Compiles each definition in the folders of `ASL_DEFINITIONS`, with `1` for every placeholder,
-//! and each machine of the deployment templates there, as it is.
+//! and each machine of the deployment templates there, as it is. They are `#[asl(typed)]` if
+//! `ASL_TYPED` is set.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -11,6 +12,7 @@ use asl_codegen::Config;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=ASL_DEFINITIONS");
+    println!("cargo::rerun-if-env-changed=ASL_TYPED");
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     let mut files = Vec::new();
     for folder in std::env::var_os("ASL_DEFINITIONS")
@@ -39,6 +41,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let module = format!("definition_{index}");
         let declaration = format!("pub mod {module} = {:?};", file.to_string_lossy());
         config
+            .typed(std::env::var_os("ASL_TYPED").is_some())
             .allow("warnings")
             .declare(declaration)
             .out_dir(out.join(&module))

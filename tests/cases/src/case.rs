@@ -12,7 +12,7 @@ use asl_runtime::value::from_value;
 use asl_runtime::{Objects, Value};
 use serde::Deserialize;
 
-pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+pub type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
 #[derive(Deserialize)]
 pub struct Case {

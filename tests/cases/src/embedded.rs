@@ -45,7 +45,7 @@ impl Watch {
     }
 }
 
-pub fn on_virtual_clock(run: impl Future<Output = Result<Report>>) -> Result<Report> {
+pub fn on_virtual_clock<T>(run: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .start_paused(true)

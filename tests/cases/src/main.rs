@@ -13,6 +13,7 @@ mod sqlite;
 mod swf;
 #[cfg(feature = "servers")]
 mod temporal;
+mod typed;
 
 use std::fmt::Write;
 
@@ -39,7 +40,16 @@ fn main() -> Result<()> {
         .iter()
         .filter_map(|(case, bind)| Some((bind.ok()?, case)));
     let runs = runs.flat_map(|(bind, case)| case.runs.iter().map(move |run| (bind, case, run)));
-    let mut reports = run_all(options, &runs.collect::<Vec<_>>())?.into_iter();
+    let runs: Vec<_> = runs.collect();
+    let reports = if options == ["--engine", "typed"] {
+        let compiled = cases.iter().filter(|(_, bind)| bind.is_ok());
+        let launches = (compiled.zip(compiled::LAUNCHES))
+            .flat_map(|((case, _), &launch)| vec![launch; case.runs.len()]);
+        typed::run_all(&runs, &launches.collect::<Vec<_>>())?
+    } else {
+        run_all(options, &runs)?
+    };
+    let mut reports = reports.into_iter();
     let mut lines = String::new();
     for (case, bind) in &cases {
         for index in 0..case.runs.len() {

@@ -8,6 +8,8 @@ use asl_runtime::{Handler, TaskContext, TaskError, Value};
 
 use crate::case::Run;
 
+const NO_ENTRY: &str = "the case has no entry for this call";
+
 #[derive(Clone)]
 pub struct Replay(Arc<Mutex<Script>>);
 
@@ -29,33 +31,14 @@ impl Replay {
         self.0.lock().unwrap().unanswered.clone()
     }
 
-    fn take(&self, state: &str, input: &Value) -> Option<Value> {
-        let mut script = self.0.lock().unwrap();
-        let entries = script.unused.entry(state.to_owned()).or_default();
-        let by_input = entries.iter().position(|entry| {
-            entry
-                .get("input")
-                .is_some_and(|pattern| matches(pattern, input))
-        });
-        let Some(position) = by_input.or_else(|| {
-            entries
-                .iter()
-                .position(|entry| entry.get("input").is_none())
-        }) else {
-            script
-                .unanswered
-                .get_or_insert_with(|| format!("{state} was called with {input}"));
-            return None;
-        };
-        Some(entries.remove(position))
-    }
-}
-
-impl Handler for Replay {
-    async fn call(&self, input: Value, cx: TaskContext<'_>) -> Result<Value, TaskError> {
-        let entry = self
-            .take(cx.state(), &input)
-            .ok_or_else(|| TaskError::new("States.Runtime", "no entry"))?;
+    /// The outcome of the first entry whose recorded input `fits`, or else of one that has none.
+    pub async fn answer(
+        &self,
+        state: &str,
+        fits: impl Fn(&Value) -> bool,
+    ) -> Result<Value, TaskError> {
+        let entry = self.take(state, fits);
+        let entry = entry.ok_or_else(|| TaskError::new("States.Runtime", NO_ENTRY))?;
         if let Some(error) = entry.get("throw") {
             let text = |key: &str| error[key].as_str().map(str::to_owned);
             return Err(TaskError::from_parts(text("error"), text("cause")));
@@ -65,9 +48,37 @@ impl Handler for Replay {
         }
         Ok(entry["return"].clone())
     }
+
+    fn take(&self, state: &str, fits: impl Fn(&Value) -> bool) -> Option<Value> {
+        let mut script = self.0.lock().unwrap();
+        let entries = script.unused.entry(state.to_owned()).or_default();
+        let by_input = (entries.iter()).position(|entry| entry.get("input").is_some_and(&fits));
+        let position = by_input.or_else(|| {
+            entries
+                .iter()
+                .position(|entry| entry.get("input").is_none())
+        })?;
+        Some(entries.remove(position))
+    }
 }
 
-fn matches(pattern: &Value, value: &Value) -> bool {
+impl Handler for Replay {
+    async fn call(&self, input: Value, cx: TaskContext<'_>) -> Result<Value, TaskError> {
+        let result = self
+            .answer(cx.state(), |pattern| matches(pattern, &input))
+            .await;
+        if result
+            .as_ref()
+            .is_err_and(|error| error.cause() == Some(NO_ENTRY))
+        {
+            let call = format!("{} was called with {input}", cx.state());
+            self.0.lock().unwrap().unanswered.get_or_insert(call);
+        }
+        result
+    }
+}
+
+pub fn matches(pattern: &Value, value: &Value) -> bool {
     match (pattern["$any"].as_str(), pattern.view(), value.view()) {
         (Some("string"), _, view) => matches!(view, View::String(_)),
         (Some("number"), _, view) => matches!(view, View::Number(_)),
