@@ -23,14 +23,18 @@ pub fn linked_crates() -> Result<usize> {
     Ok(crates.collect::<BTreeSet<_>>().len())
 }
 
-/// Runs a cargo command on a program with 100 states, then on one with 1,000.
-pub fn at_two_sizes(command: &[&str]) -> Result<[Build; 2]> {
+/// Runs a cargo command on a program with 100 states, then on one with 1,000. `settings` go in its
+/// `#[asl(...)]`.
+pub fn at_two_sizes(command: &[&str], settings: &str) -> Result<[Build; 2]> {
     // This one builds the dependencies.
-    build(command, 4)?;
-    Ok([build(command, 100)?, build(command, 1000)?])
+    build(command, settings, 4)?;
+    Ok([
+        build(command, settings, 100)?,
+        build(command, settings, 1000)?,
+    ])
 }
 
-fn build(command: &[&str], states: usize) -> Result<Build> {
+fn build(command: &[&str], settings: &str, states: usize) -> Result<Build> {
     let folder = scratch()?.join("program");
     fs::create_dir_all(folder.join("src"))?;
     let runtime = json!(root().join("crates/asl-runtime"));
@@ -40,7 +44,7 @@ fn build(command: &[&str], states: usize) -> Result<Build> {
     )?;
     fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
     fs::write(folder.join("large.asl.json"), definition(states))?;
-    fs::write(folder.join("src/main.rs"), program(states)?)?;
+    fs::write(folder.join("src/main.rs"), program(settings, states)?)?;
 
     let usage = folder.join("usage");
     let mut timed = Command::new("time");
@@ -107,7 +111,7 @@ fn definition(count: usize) -> String {
     json!({"StartAt": "S0", "States": states}).to_string()
 }
 
-fn program(states: usize) -> Result<String> {
+fn program(settings: &str, states: usize) -> Result<String> {
     let (mut declarations, mut methods) = (String::new(), String::new());
     for index in (0..states).step_by(2) {
         writeln!(declarations, "fn task{index}(Count) -> Count;")?;
@@ -121,10 +125,10 @@ fn program(states: usize) -> Result<String> {
     Ok(format!(
         r#"use asl_runtime::{{TaskContext, TaskError, asl}};
 
-        #[derive(serde::Serialize, serde::Deserialize)]
+        #[derive(serde::Serialize, serde::Deserialize, asl_runtime::Shape)]
         struct Count {{ n: i64 }}
 
-        asl! {{ mod large = "large.asl.json"; {declarations} }}
+        asl! {{ #[asl({settings})] mod large = "large.asl.json"; type Input = Count; {declarations} }}
 
         struct Handlers;
 
@@ -132,7 +136,7 @@ fn program(states: usize) -> Result<String> {
 
         #[tokio::main(flavor = "current_thread")]
         async fn main() {{
-            println!("{{:?}}", large::Workflow::new(Handlers).run_json("{{\"n\":0}}").await);
+            println!("{{:?}}", large::Workflow::new(Handlers).run(Count {{ n: 0 }}).await);
         }}"#
     ))
 }

@@ -1,7 +1,7 @@
 //! The five JSONata expressions, each as the only state of a workflow.
 
 use asl_benches::Case;
-use asl_benches::expression::{CONCATENATION, CONSTANT, COUNT, FILTER, MERGE, PATH};
+use asl_benches::expression::{COMPARISON, CONCATENATION, CONDITION, CONSTANT, OBJECT, PATH};
 use asl_runtime::{Value, asl};
 
 /// The input is kept, so that dropping it is not counted.
@@ -33,11 +33,14 @@ pub fn cases() -> [Case; 6] {
             CONCATENATION,
             "{% $states.input.customer.name & ' <' & $states.input.customer.email & '>' %}"
         ),
-        case!(FILTER, "{% $states.input.items[qty > 1].sku %}"),
         case!(
-            MERGE,
-            "{% $merge([$states.input.payment, {'currency': 'EUR', 'total': $states.input.total}]) %}"
+            CONDITION,
+            "{% $states.input.customer.tier = 'gold' ? $states.input.shipping.method : 'standard' %}"
         ),
-        case!(COUNT, "{% $count($states.input.items) %}"),
+        case!(COMPARISON, "{% $states.input.total > 100 %}"),
+        case!(
+            OBJECT,
+            "{% {'id': $states.input.orderId, 'email': $states.input.customer.email, 'total': $states.input.total} %}"
+        ),
     ]
 }

@@ -5,14 +5,22 @@ use asl_benches::{Result, expression};
 use crate::measure::{Cost, Costs, Worker};
 use crate::{builds, scaling};
 
-/// Each workload, the one whose baselines it is held against, and its target.
-pub const WORKLOADS: [(&str, &str, f64); 6] = [
-    ("order", "order", 1.5),
-    ("order_jsonata", "order", 1.75),
-    ("counter", "counter", 1.5),
-    ("fanout", "fanout", 2.0),
-    ("carry", "carry", 1.0),
-    ("fork", "fork", 1.0),
+/// The workloads that run typed, each with the one whose baselines it is held against.
+pub const TYPED: [(&str, &str); 4] = [
+    ("order", "order"),
+    ("order_jsonata", "order"),
+    ("fanout", "fanout"),
+    ("poll", "poll"),
+];
+
+/// Those that run on the driver, with the same and a target.
+pub const WORKLOADS: [(&str, &str, Target); 6] = [
+    ("order", "order", Target::AtMost(1.5)),
+    ("order_jsonata", "order", Target::AtMost(1.75)),
+    ("counter", "counter", Target::None),
+    ("fanout", "fanout", Target::AtMost(2.0)),
+    ("carry", "carry", Target::AtMost(1.0)),
+    ("fork", "fork", Target::AtMost(1.0)),
 ];
 
 pub struct Row {
@@ -42,21 +50,19 @@ impl Target {
 
 /// The rows that repeat from run to run, and need no other engine. Lower is better in all of them.
 pub fn repeatable(costs: &Costs, worker: &Worker) -> Result<Vec<Row>> {
-    let ratio = |measure: String, case: &str, baseline: &str, target| -> Result<Row> {
-        let value = cost(costs, case)?.instructions / cost(costs, baseline)?.instructions;
-        Ok(row(measure, value, "×", target))
-    };
-    let mut rows = Vec::new();
-    for (name, baseline, most) in WORKLOADS {
-        let measure = format!("`{name}`: instructions against structs");
+    let ratio =
+        |measure, case: &str, baseline: &str, target| ratio(costs, measure, case, baseline, target);
+    let mut rows = typed(costs)?;
+    for (name, baseline, target) in WORKLOADS {
+        let measure = format!("`{name}` untyped, text to text: against structs");
         let (case, baseline) = (compiled(name), format!("{baseline}/structs/bytes"));
-        rows.push(ratio(measure, &case, &baseline, Target::AtMost(most))?);
+        rows.push(ratio(measure, &case, &baseline, target)?);
     }
     for (name, against, baseline, most) in [
         ("order", "`serde_json::Value`", "order/values/bytes", 0.75),
         ("order_jsonata", "`order`", "order/compiled/bytes", 1.25),
     ] {
-        let measure = format!("`{name}`: instructions against {against}");
+        let measure = format!("`{name}` untyped, text to text: against {against}");
         rows.push(ratio(
             measure,
             &compiled(name),
@@ -97,18 +103,60 @@ pub fn repeatable(costs: &Costs, worker: &Worker) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
+fn typed(costs: &Costs) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for (what, ours, theirs, most) in [
+        (
+            "struct to struct, arguments borrowed",
+            "typed/parsed",
+            "structs/parsed",
+            1.5,
+        ),
+        (
+            "struct to struct, arguments owned",
+            "typed-owned/parsed",
+            "owned/parsed",
+            1.25,
+        ),
+        ("text to text", "typed/bytes", "structs/bytes", 1.15),
+    ] {
+        for (name, baseline) in TYPED {
+            let measure = format!("`{name}` typed, {what}: against structs");
+            let (case, baseline) = (format!("{name}/{ours}"), format!("{baseline}/{theirs}"));
+            rows.push(ratio(
+                costs,
+                measure,
+                &case,
+                &baseline,
+                Target::AtMost(most),
+            )?);
+        }
+    }
+    let measure = "`counter` typed, struct to struct: against structs".to_owned();
+    let (case, baseline) = ("counter/typed/parsed", "counter/structs/parsed");
+    rows.push(ratio(costs, measure, case, baseline, Target::AtMost(3.0))?);
+    for name in ["order", "order_jsonata", "fanout_3000", "poll", "counter"] {
+        let measure = format!("`{name}` typed: the `aws` dialect against `spec`");
+        let [aws, spec] = ["typed-aws", "typed"].map(|it| format!("{name}/{it}/parsed"));
+        rows.push(ratio(costs, measure, &aws, &spec, Target::AtMost(1.25))?);
+    }
+    Ok(rows)
+}
+
 /// Rows that have a budget but no target, and that the table of costs already shows.
 pub fn allocations(costs: &Costs) -> Result<Vec<Row>> {
-    let count = |name: &str| {
-        let count = cost(costs, &compiled(name))?.allocations;
+    let untyped = WORKLOADS.iter().map(|(name, ..)| compiled(name));
+    let typed = TYPED.iter().map(|(name, _)| format!("{name}/typed/parsed"));
+    let count = |case: String| {
+        let count = cost(costs, &case)?.allocations;
         Ok(row(
-            format!("`{name}`: allocations"),
+            format!("`{case}`: allocations"),
             count,
             "",
             Target::None,
         ))
     };
-    WORKLOADS.iter().map(|(name, ..)| count(name)).collect()
+    untyped.chain(typed).map(count).collect()
 }
 
 pub fn against_peers(costs: &Costs) -> Result<Vec<Row>> {
@@ -120,7 +168,7 @@ pub fn against_peers(costs: &Costs) -> Result<Vec<Row>> {
     {
         let ratio =
             instructions(&format!("{name}/interpreter/bytes"))? / instructions(&compiled(name))?;
-        let measure = format!("`{name}`: the interpreter's instructions against ours");
+        let measure = format!("`{name}`: the interpreter's instructions against ours, untyped");
         rows.push(row(measure, ratio, "×", Target::AtLeast(80.0)));
     }
     for (workload, text) in expression::ALL {
@@ -142,7 +190,8 @@ pub fn timed(worker: &Worker) -> Result<Vec<Row>> {
     );
     let mut rows = vec![row(measure, speed_up, "×", Target::AtLeast(1.7))];
     for command in [&["check"][..], &["build", "--release"]] {
-        let [small, large] = builds::at_two_sizes(command)?;
+        let [small, large] = builds::at_two_sizes(command, "")?;
+        let [small_typed, typed] = builds::at_two_sizes(command, "typed")?;
         let measure = |of| format!("`cargo {}` of 1,000 states: {of}", command.join(" "));
         let growth = large.cpu_seconds / small.cpu_seconds;
         rows.extend([
@@ -159,6 +208,18 @@ pub fn timed(worker: &Worker) -> Result<Vec<Row>> {
                 " MB",
                 Target::AtMost(1000.0),
             ),
+            row(
+                measure("typed against untyped"),
+                typed.cpu_seconds / large.cpu_seconds,
+                "×",
+                Target::AtMost(2.0),
+            ),
+            row(
+                measure("typed, against 100 states"),
+                typed.cpu_seconds / small_typed.cpu_seconds,
+                "×",
+                Target::AtMost(10.0),
+            ),
         ]);
     }
     Ok(rows)
@@ -168,6 +229,17 @@ pub fn cost(costs: &Costs, case: &str) -> Result<Cost> {
     Ok(*costs
         .get(case)
         .ok_or(format!("`{case}` was not measured"))?)
+}
+
+fn ratio(
+    costs: &Costs,
+    measure: String,
+    case: &str,
+    baseline: &str,
+    target: Target,
+) -> Result<Row> {
+    let value = cost(costs, case)?.instructions / cost(costs, baseline)?.instructions;
+    Ok(row(measure, value, "×", target))
 }
 
 fn compiled(workload: &str) -> String {

@@ -1,4 +1,4 @@
-//! Five JSONata expressions, each evaluated on the order.
+//! The five commonest forms of JSONata in public workflows, each evaluated on the order.
 
 use serde_json::{Value, json};
 
@@ -8,13 +8,16 @@ use crate::workload::order;
 /// Each workload, with its expression as it is written outside a workflow.
 pub const ALL: [(Workload, &str); 5] = [
     (PATH, "shipping.address.city"),
-    (CONCATENATION, "customer.name & ' <' & customer.email & '>'"),
-    (FILTER, "items[qty > 1].sku"),
     (
-        MERGE,
-        "$merge([payment, {'currency': 'EUR', 'total': total}])",
+        CONDITION,
+        "customer.tier = 'gold' ? shipping.method : 'standard'",
     ),
-    (COUNT, "$count(items)"),
+    (COMPARISON, "total > 100"),
+    (CONCATENATION, "customer.name & ' <' & customer.email & '>'"),
+    (
+        OBJECT,
+        "{'id': orderId, 'email': customer.email, 'total': total}",
+    ),
 ];
 
 /// Reads a nested member.
@@ -25,17 +28,17 @@ pub const CONCATENATION: Workload = on_order("concatenation", |_| {
     json!("Maria Example <maria.example@example.com>")
 });
 
-/// Picks three of six items.
-pub const FILTER: Workload = on_order("filter", |_| json!(["MS-2210", "CB-0007", "CL-0101"]));
+/// Chooses between two values.
+pub const CONDITION: Workload = on_order("condition", |_| json!("express"));
 
-/// Merges two small objects.
-pub const MERGE: Workload = on_order(
-    "merge",
-    |_| json!({"token": "tok-example-4f9a1c77d2e0", "currency": "EUR", "total": 230.75}),
+/// Compares a number with a constant.
+pub const COMPARISON: Workload = on_order("comparison", |_| json!(true));
+
+/// Builds an object of three members.
+pub const OBJECT: Workload = on_order(
+    "object",
+    |_| json!({"id": "ord-2041-000731", "email": "maria.example@example.com", "total": 230.75}),
 );
-
-/// Counts the items.
-pub const COUNT: Workload = on_order("count", |_| json!(6));
 
 /// Gives a constant: what a workflow costs around its expression.
 pub const CONSTANT: Workload = on_order("constant", |_| json!(0));

@@ -5,12 +5,12 @@ use std::fmt::Write;
 use asl_benches::Result;
 
 use crate::measure::Costs;
-use crate::targets::{WORKLOADS, cost};
+use crate::targets::{TYPED, cost};
 
 const SERIES: [(&str, &str, &str); 3] = [
-    ("compiled", "compiled workflow", "#1f6feb"),
-    ("structs", "by hand, structs", "#57606a"),
-    ("values", "by hand, serde_json::Value", "#afb8c1"),
+    ("structs", "by hand", "#57606a"),
+    ("typed", "typed workflow", "#1f6feb"),
+    ("untyped", "untyped workflow", "#afb8c1"),
 ];
 
 const LEFT: f64 = 120.0;
@@ -19,9 +19,9 @@ const BAR_PITCH: f64 = 16.0;
 
 pub fn draw(costs: &Costs) -> Result<String> {
     let mut groups = Vec::new();
-    for (name, baseline, _) in WORKLOADS {
+    for (name, baseline) in TYPED {
         let instructions = |series| {
-            let workload = if series == "compiled" { name } else { baseline };
+            let workload = if series == "structs" { baseline } else { name };
             cost(costs, &format!("{workload}/{series}/bytes")).map(|cost| cost.instructions)
         };
         let ratios =

@@ -11,9 +11,13 @@ use asl_benches::Result;
 use crate::measure::{Costs, output, root};
 use crate::targets::{Row, Target, WORKLOADS};
 
-const IMPLEMENTATIONS: [(&str, &str); 4] = [
-    ("compiled", "compiled"),
+const IMPLEMENTATIONS: [(&str, &str); 8] = [
+    ("typed", "typed"),
     ("structs", "by hand, structs"),
+    ("typed-owned", "typed, arguments owned"),
+    ("owned", "by hand, arguments owned"),
+    ("untyped", "untyped, on the same structs"),
+    ("compiled", "untyped, on `Value`"),
     ("values", "by hand, `serde_json::Value`"),
     ("interpreter", "interpreter"),
 ];
@@ -81,7 +85,7 @@ fn table(costs: &Costs) -> Result<String> {
         "| Workload | Implementation | Instructions | Allocations | Time | Instructions, parsed |\n\
          |---|---|--:|--:|--:|--:|\n",
     );
-    for (workload, ..) in WORKLOADS {
+    for workload in WORKLOADS.map(|it| it.0).into_iter().chain(["poll"]) {
         let mut heading = format!("`{workload}`");
         for (implementation, title) in IMPLEMENTATIONS {
             let mode = |mode| costs.get(&format!("{workload}/{implementation}/{mode}"));
