@@ -13,8 +13,8 @@ pub use crate::__constant as constant;
 #[cfg(feature = "regex")]
 pub use crate::eval::Regex;
 pub use crate::eval::{
-    Constant, Lookup, Matches, PathStep as Step, Site, array, choice, compare_loosely, intrinsic,
-    key, object, text,
+    Constant, Lookup, Matches, PathStep, Site, array, choice, compare_loosely, intrinsic, key,
+    object, text,
 };
 #[cfg(feature = "jsonata")]
 pub use asl_jsonata as jsonata;
@@ -23,8 +23,8 @@ pub use std::cmp::Ordering;
 
 // Calling the methods of `Tasks`.
 pub use crate::handler::{
-    Dispatch, Spawnable as Detach, argument, belongs_to, borrowing_argument, deferred, fits,
-    method, no_method, result, without_data,
+    Dispatch, Spawnable, argument, belongs_to, borrowing_argument, deferred, fits, method,
+    no_method, result, without_data,
 };
 pub use crate::workflow::NoSettings;
 

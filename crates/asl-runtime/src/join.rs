@@ -159,7 +159,8 @@ impl<M> Join<M> {
 
     /// Runs a new member as far as it goes, and gives its result if it ends. Only one that has to
     /// wait is given a slot and a waker. `Pending` is a pause, and the member has been taken.
-    #[inline]
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "the member is then not copied")]
     pub fn start<S: AsRef<Budget>, T>(
         &mut self,
         mut member: M,

@@ -37,7 +37,7 @@ pub fn impls(interface: &Interface, methods: &Methods<'_>, table: &Table) -> Tok
     let (dispatch_bounds, machine_bounds) = (bounds(&data), bounds(&quote!(Data)));
     let detach = lasting
         .is_some()
-        .then(|| quote!(const DETACH: Option<rt::Detach<Self, H, #data>> = Some(rt::Detach::NEW);));
+        .then(|| quote!(const SPAWNABLE: Option<rt::Spawnable<Self, H, #data>> = Some(rt::Spawnable::NEW);));
     let to_children = children.iter().map(|[_, dispatcher, definition]| {
         quote! {
             if rt::belongs_to(cx, declared::#definition) {

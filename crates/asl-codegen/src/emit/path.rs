@@ -173,15 +173,15 @@ impl Scope<'_, '_> {
 /// A `ResultPath`'s steps, which the checker has found to be definite.
 pub fn reference(path: &Path) -> TokenStream {
     let steps = path.steps.iter().map(|step| match step {
-        Step::Member(name) => quote!(rt::Step::Member(#name)),
-        Step::FromEnd(count) => quote!(rt::Step::ItemFromEnd(#count)),
+        Step::Member(name) => quote!(rt::PathStep::Member(#name)),
+        Step::FromEnd(count) => quote!(rt::PathStep::ItemFromEnd(#count)),
         step => {
             let position = index(if let Step::Index(position) = step {
                 *position
             } else {
                 -1
             });
-            quote!(rt::Step::Item(#position))
+            quote!(rt::PathStep::Item(#position))
         }
     });
     quote!(&[#(#steps),*])

@@ -57,7 +57,8 @@ impl<H: Host> Branches<H> {
     }
 
     /// Runs a thread as far as it goes, from its checkpoint if it has one. `Pending` is a pause.
-    #[inline]
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "the branch is then not copied")]
     pub fn start(
         &mut self,
         shared: &mut Shared<H>,

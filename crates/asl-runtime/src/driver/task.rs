@@ -79,7 +79,11 @@ pub(super) fn start<H: Host>(
     Ok(pending)
 }
 
-#[inline]
+#[inline(always)]
+#[expect(
+    clippy::inline_always,
+    reason = "rustc would call it, since it has a second, cold caller"
+)]
 pub(super) fn conclude<H: Host>(
     shared: &mut Shared<H>,
     frame: &mut Frame,

@@ -2,24 +2,21 @@
 
 #[doc(hidden)]
 mod bound;
+#[doc(hidden)]
+mod convert;
 
-use std::any::{Any, TypeId, type_name};
 use std::fmt;
 use std::time::Instant;
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-
 pub use bound::Spawnable;
 pub(crate) use bound::{BoundHandlers, ErasedHandlers, WorkflowInner};
+pub use convert::{argument, borrowing_argument, fits, result};
+pub(crate) use convert::{decode, encode};
 
-use crate::budget::BYTES_PER_UNIT;
-use crate::definition::{Definition, Service, State, Target, Task};
+use crate::definition::{Definition, State, Target, Task};
 use crate::execution::{Attempt, ExecutionInfo};
-use crate::failure::{INVALID_INPUT, INVALID_OUTPUT};
 use crate::position::Position;
-use crate::value::{self, Value};
-use crate::{TaskError, arn, envelope};
+use crate::{TaskError, Value, arn};
 
 /// One untyped handler for all the Tasks of any workflow, as mocks and proxies need.
 ///
@@ -267,7 +264,7 @@ impl<D> fmt::Debug for TaskContext<'_, D> {
 /// Routes a Task to one of the handlers `H`, in an execution whose data is a `D`.
 pub trait Dispatch<H, D>: Sized + 'static {
     /// Present if its executions start others, which may outlive any borrow.
-    const DETACH: Option<Spawnable<Self, H, D>> = None;
+    const SPAWNABLE: Option<Spawnable<Self, H, D>> = None;
 
     /// Calls the handler of the Task that `cx` is about.
     fn call<'a>(
@@ -280,7 +277,7 @@ pub trait Dispatch<H, D>: Sized + 'static {
 pub struct ByHandler;
 
 impl<H: Handler, D: Send + Sync + 'static> Dispatch<Untyped<H>, D> for ByHandler {
-    const DETACH: Option<Spawnable<Self, Untyped<H>, D>> = Some(Spawnable::NEW);
+    const SPAWNABLE: Option<Spawnable<Self, Untyped<H>, D>> = Some(Spawnable::NEW);
 
     fn call<'a>(
         handlers: &'a Untyped<H>,
@@ -314,144 +311,13 @@ pub fn belongs_to<D>(cx: TaskContext<'_, D>, machine: &Definition) -> bool {
     machine.includes(cx.attempt.definition())
 }
 
-/// A method's argument.
-#[inline]
-pub fn argument<T: DeserializeOwned + 'static, D>(
-    input: Value,
-    cx: TaskContext<'_, D>,
-) -> Result<T, TaskError> {
-    let payload = if is_lambda(cx.attempt) {
-        envelope::lambda_payload(&input).clone()
-    } else {
-        input
-    };
-    charge_conversion::<T>(&payload, cx.attempt);
-    decode(payload).map_err(|error| {
-        type_mismatch(
-            INVALID_INPUT,
-            cx.attempt,
-            "input is no",
-            type_name::<T>(),
-            &error,
-        )
-    })
-}
-
-/// A method's argument that has a lifetime.
-#[inline]
-pub fn borrowing_argument<'a, T: Deserialize<'a>, D>(
-    input: &'a Value,
-    cx: TaskContext<'_, D>,
-) -> Result<T, TaskError> {
-    let payload = if is_lambda(cx.attempt) {
-        envelope::lambda_payload(input)
-    } else {
-        input
-    };
-    charge_conversion::<()>(payload, cx.attempt);
-    value::from_value(payload).map_err(|error| {
-        type_mismatch(
-            INVALID_INPUT,
-            cx.attempt,
-            "input is no",
-            type_name::<T>(),
-            &error,
-        )
-    })
-}
-
-/// The Task's result, given its method's.
-#[inline]
-pub fn result<T: Serialize + 'static, D>(
-    output: T,
-    cx: TaskContext<'_, D>,
-) -> Result<Value, TaskError> {
-    let output = encode(output).map_err(|error| {
-        type_mismatch(
-            INVALID_OUTPUT,
-            cx.attempt,
-            "result is no JSON from",
-            type_name::<T>(),
-            &error,
-        )
-    })?;
-    charge_conversion::<T>(&output, cx.attempt);
-    Ok(if is_lambda(cx.attempt) {
-        envelope::lambda_result(output)
-    } else {
-        output
-    })
-}
-
 /// What a `_with_token` method's success stands for.
 pub fn deferred<D>(cx: TaskContext<'_, D>) -> Value {
     cx.defer_to_callback();
     Value::NULL
 }
 
-/// Whether a callback's output is a `T`.
-pub fn fits<T: DeserializeOwned>(output: &Value) -> Result<(), (&'static str, value::Error)> {
-    value::from_value::<T>(output)
-        .map(drop)
-        .map_err(|error| (type_name::<T>(), error))
-}
-
 /// What no dispatch reaches: it has an arm for each Task that calls a method.
 pub fn no_method() -> TaskError {
     TaskError::new(crate::failure::RUNTIME, "No method serves this Task.")
-}
-
-/// Pays for turning `payload` into a `T`, or back.
-#[inline]
-fn charge_conversion<T: 'static>(payload: &Value, attempt: Source<'_>) {
-    if TypeId::of::<T>() != TypeId::of::<Value>() {
-        let budget = &attempt.execution().budget;
-        budget.charge(payload.json_len() / BYTES_PER_UNIT);
-    }
-}
-
-#[inline]
-fn is_lambda(attempt: Source<'_>) -> bool {
-    attempt
-        .task()
-        .is_some_and(|task| task.service == Service::LambdaInvoke)
-}
-
-#[cold]
-fn type_mismatch(
-    name: &str,
-    attempt: Source<'_>,
-    what: &str,
-    rust_type: &str,
-    error: &value::Error,
-) -> TaskError {
-    TaskError::new(
-        name,
-        format_args!(
-            "In the state '{}', the task's {what} `{rust_type}`: {error}",
-            attempt.state().name
-        ),
-    )
-}
-
-/// Like `from_value`, but a `Value` is moved rather than rebuilt.
-#[inline]
-pub(crate) fn decode<T: DeserializeOwned + 'static>(value: Value) -> Result<T, value::Error> {
-    cast(value).or_else(|value| value::from_value(&value))
-}
-
-/// Like `to_value`, but a `Value` is moved rather than rebuilt.
-#[inline]
-pub(crate) fn encode<T: Serialize + 'static>(value: T) -> Result<Value, value::Error> {
-    cast(value).or_else(|value| value::to_value(&value))
-}
-
-/// Succeeds if the two are one type, which the optimiser knows.
-#[inline]
-fn cast<T: 'static, U: 'static>(value: T) -> Result<U, T> {
-    let mut slot = Some(value);
-    let cast = (&mut slot as &mut dyn Any)
-        .downcast_mut()
-        .and_then(Option::take);
-    cast.ok_or_else(|| slot.expect("only a cast takes the value"))
 }

@@ -74,7 +74,9 @@ impl<'a, 't, H, D, S> Caller<'a, 't, H, D, S> {
     /// Begins an attempt, before its argument is built.
     #[inline(always)]
     pub fn begin(&mut self, task: &Task) {
-        self.thread.started = OnceLock::new();
+        if self.thread.started.get().is_some() {
+            self.thread.started = OnceLock::new();
+        }
         self.meter.calls += 1;
         if task.is_submitted() {
             self.thread.shared.count_events(1);

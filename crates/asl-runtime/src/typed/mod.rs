@@ -22,6 +22,7 @@ mod map;
 mod meter;
 mod parallel;
 mod scope;
+mod series;
 mod states;
 mod thread;
 

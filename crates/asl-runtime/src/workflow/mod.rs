@@ -154,7 +154,7 @@ impl<M: HandledBy<H>, H: Send + Sync> Workflow<M, H> {
         Builder {
             handlers,
             options: Options::default(),
-            spawnable: M::Dispatch::DETACH,
+            spawnable: M::Dispatch::SPAWNABLE,
         }
     }
 

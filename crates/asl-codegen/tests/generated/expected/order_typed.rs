@@ -1596,7 +1596,7 @@ pub mod order {
                 data: &mut Value,
                 result: Value,
             ) -> Result<rt::Next, rt::Failure> {
-                cx.place(data, &[rt::Step::Member("receipt")], result, "$.receipt")?;
+                cx.place(data, &[rt::PathStep::Member("receipt")], result, "$.receipt")?;
                 Ok(rt::Next::to(super::reserve_items::ID))
             }
 
@@ -1605,7 +1605,7 @@ pub mod order {
                 data: &mut Value,
                 result: Value,
             ) -> Result<rt::Next, rt::Failure> {
-                cx.place(data, &[rt::Step::Member("failure")], result, "$.failure")?;
+                cx.place(data, &[rt::PathStep::Member("failure")], result, "$.failure")?;
                 Ok(rt::Next::to(super::declined::ID))
             }
 
@@ -1655,7 +1655,7 @@ pub mod order {
                 data: &mut Value,
                 result: Value,
             ) -> Result<rt::Next, rt::Failure> {
-                cx.place(data, &[rt::Step::Member("shelves")], result, "$.shelves")?;
+                cx.place(data, &[rt::PathStep::Member("shelves")], result, "$.shelves")?;
                 Ok(rt::Next::to(super::is_it_large::ID))
             }
 
@@ -1728,7 +1728,7 @@ pub mod order {
                 data: &mut Value,
             ) -> Result<rt::Next, rt::Failure> {
                 let result = Value::from("express");
-                cx.place(data, &[rt::Step::Member("service")], result, "$.service")?;
+                cx.place(data, &[rt::PathStep::Member("service")], result, "$.service")?;
                 Ok(rt::Next::to(super::ship::ID))
             }
         }
@@ -1744,7 +1744,7 @@ pub mod order {
                 data: &mut Value,
             ) -> Result<rt::Next, rt::Failure> {
                 let result = Value::from("standard");
-                cx.place(data, &[rt::Step::Member("service")], result, "$.service")?;
+                cx.place(data, &[rt::PathStep::Member("service")], result, "$.service")?;
                 Ok(rt::Next::to(super::ship::ID))
             }
         }
@@ -1797,7 +1797,7 @@ pub mod order {
                 data: &mut Value,
                 result: Value,
             ) -> Result<rt::Next, rt::Failure> {
-                cx.place(data, &[rt::Step::Member("parcel")], result, "$.parcel")?;
+                cx.place(data, &[rt::PathStep::Member("parcel")], result, "$.parcel")?;
                 Ok(rt::Next::to(super::shipped::ID))
             }
 
