@@ -16,6 +16,8 @@ use crate::{PATIENCE, address, events, json};
 
 #[tokio::test]
 async fn executions_outlive_their_workers_and_the_server() {
+    // With a database file, the development server manages only some ten tasks a second.
+    const COUNT: usize = 50;
     let folder = tempfile::tempdir().unwrap();
     let database = folder.path().join("temporal.db");
     let socket = TcpListener::bind("127.0.0.1:0")
@@ -27,9 +29,9 @@ async fn executions_outlive_their_workers_and_the_server() {
 
     let workflow = obstacles::Workflow::with_handler(Probe::default());
     let mut executions = Vec::new();
-    for n in 0..200 {
+    for n in 0..COUNT {
         // The pauses spread the work over all the kills, and beyond the restart.
-        let input = format!(r#"{{"n": {n}, "items": [{n}, 1000], "pause": {}}}"#, n / 8);
+        let input = format!(r#"{{"n": {n}, "items": [{n}, 1000], "pause": {}}}"#, n / 2);
         let launch = Launch::new(&workflow, n.to_string(), json(&input));
         executions.push(temporal.start(launch).await.unwrap());
     }
@@ -37,7 +39,7 @@ async fn executions_outlive_their_workers_and_the_server() {
     for round in 0..9 {
         sleep(Duration::from_secs(2)).await;
         if round == 5 {
-            assert_eq!(executions[199].describe().await.unwrap().result, None);
+            assert_eq!(executions[COUNT - 1].describe().await.unwrap().result, None);
             running.kill().await.unwrap();
             (running, _) = server(&address, &database).await;
         }
