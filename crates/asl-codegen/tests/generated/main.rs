@@ -16,7 +16,7 @@ const SHOP: &str = "type Input = Order;
 fn check(workflow: &str, declarations: &str, expected: &str) {
     let name = format!("workflows/{workflow}.asl.json");
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
-    let source = Source::read(&examples.join(&name), name).unwrap();
+    let source = Source::read(examples.join(&name), name).unwrap();
     let declared = declared_in(declarations, Options::default()).unwrap();
     let generated = generate(&source, &declared.options, &declared.interface);
     expect_file![format!("expected/{expected}.rs")].assert_eq(&generated.rust.unwrap());

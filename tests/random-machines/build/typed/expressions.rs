@@ -26,7 +26,7 @@ impl Generator {
             let paths = of.paths(roots.is_jsonata).into_iter();
             paths.map(move |(path, of)| (format!("{root}{path}"), of))
         });
-        let all = Vec::from_iter(all.filter(|(_, of)| wanted(of)));
+        let all: Vec<_> = all.filter(|(_, of)| wanted(of)).collect();
         let (path, of) = (!all.is_empty()).then(|| self.pick(&all))?;
         Some((path + if self.rng.u8(..150) == 0 { ".z" } else { "" }, of))
     }

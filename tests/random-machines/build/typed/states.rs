@@ -99,13 +99,15 @@ impl Generator {
     fn choice(&mut self, scope: &mut Scope) {
         let is_jsonata = self.chance(35);
         let roots = scope.roots(is_jsonata, &scope.known.data);
-        let rules = Vec::from_iter((0..self.rng.usize(1..3)).map(|_| {
-            if is_jsonata {
-                json!({"Condition": format!("{{% {} %}}", self.test(&roots, 1))})
-            } else {
-                self.rule(&roots, 1)
-            }
-        }));
+        let rules: Vec<_> = (0..self.rng.usize(1..3))
+            .map(|_| {
+                if is_jsonata {
+                    json!({"Condition": format!("{{% {} %}}", self.test(&roots, 1))})
+                } else {
+                    self.rule(&roots, 1)
+                }
+            })
+            .collect();
         let state =
             json!({"Type": "Choice", "QueryLanguage": language(is_jsonata), "Choices": rules});
         let (at, before) = (scope.add(&self.name("Choice"), state), scope.known.clone());
@@ -178,7 +180,7 @@ impl Generator {
                 state["Type"] = "Wait".into();
                 match seconds {
                     Some((path, _)) if is_jsonata => {
-                        state["Seconds"] = format!("{{% {path} %}}").into()
+                        state["Seconds"] = format!("{{% {path} %}}").into();
                     }
                     Some((path, _)) => state["SecondsPath"] = path.into(),
                     None => state["Seconds"] = self.rng.u8(..3).into(),
@@ -378,7 +380,7 @@ impl Generator {
         match result {
             _ if roots.is_jsonata && keeps => state["Output"] = "{% $states.input %}".into(),
             _ if roots.is_jsonata && self.chance(70) => {
-                (state["Output"], *data) = self.template(&roots, 1)
+                (state["Output"], *data) = self.template(&roots, 1);
             }
             None => {}
             Some(result) if roots.is_jsonata => *data = result,
@@ -395,7 +397,7 @@ impl Generator {
                         (state["ResultPath"], *data) = (
                             format!("$.{}", keys.join(".")).into(),
                             data.with(keys, result),
-                        )
+                        );
                     }
                 }
                 roots.roots = vec![("$".to_owned(), data.clone())];

@@ -43,10 +43,10 @@ impl Generator {
 
     pub fn structure(&mut self, depth: u8) -> Type {
         let keys = &KEYS[..self.rng.usize(1..3) + 2 * usize::from(depth)];
-        let members = Vec::from_iter(
-            keys.iter()
-                .map(|key| ((*key).to_owned(), self.any_type(depth))),
-        );
+        let members: Vec<_> = keys
+            .iter()
+            .map(|key| ((*key).to_owned(), self.any_type(depth)))
+            .collect();
         Type::Object(Some(self.declare(&members, false)), members)
     }
 
@@ -103,8 +103,10 @@ impl Generator {
             Type::List(item) => format!("Vec<{}>", self.rust(item)),
             Type::Object(Some(name), _) => name.clone(),
             Type::Object(None, members) => {
-                let members =
-                    Vec::from_iter(members.iter().map(|(key, of)| (key.clone(), self.near(of))));
+                let members: Vec<_> = members
+                    .iter()
+                    .map(|(key, of)| (key.clone(), self.near(of)))
+                    .collect();
                 self.declare(&members, false)
             }
             Type::Tuple(items) if items.len() == 2 => {
@@ -181,7 +183,9 @@ impl Type {
     pub fn paths(&self, maps: bool) -> Vec<(String, Self)> {
         let below = |step: String, of: &Self| {
             let inner = of.paths(maps).into_iter();
-            Vec::from_iter(inner.map(|(rest, of)| (format!("{step}{rest}"), of)))
+            inner
+                .map(|(rest, of)| (format!("{step}{rest}"), of))
+                .collect::<Vec<_>>()
         };
         let mut paths = vec![(String::new(), self.clone())];
         match self {
@@ -198,10 +202,10 @@ impl Type {
             ),
             Self::Tagged | Self::Map => paths.push((".a".to_owned(), Self::Integer("i32"))),
             Self::List(item) if maps && matches!(**item, Self::Object(..)) => {
-                paths.push((".a".to_owned(), Self::Json))
+                paths.push((".a".to_owned(), Self::Json));
             }
             Self::List(item) if !matches!(**item, Self::Object(..)) => {
-                paths.push(("[0]".to_owned(), (**item).clone()))
+                paths.push(("[0]".to_owned(), (**item).clone()));
             }
             _ => {}
         }

@@ -197,7 +197,7 @@ fn run<M: Random>(
                 .start_time(UNIX_EPOCH);
             let input = serde_json::from_str(trial.input).unwrap();
             let result = timeout(
-                Duration::from_secs(3600),
+                Duration::from_hours(1),
                 execute(execution, input, workflow.handlers()),
             )
             .await;
