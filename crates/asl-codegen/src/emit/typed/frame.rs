@@ -68,7 +68,7 @@ impl Typed<'_, '_> {
             #docs
             #[allow(unused_imports, clippy::wildcard_imports, reason = "what is needed depends on the declared types")]
             #[allow(unused_variables, reason = "a value is computed even if no state reads it, as that may fail")]
-            #[allow(clippy::unnested_or_patterns, reason = "the patterns are made one route at a time")]
+            #[allow(clippy::pedantic, reason = "every state and scope has the same signatures and patterns")]
             #allow
             pub mod #name {
                 use ::asl_runtime::__private::typed::*;

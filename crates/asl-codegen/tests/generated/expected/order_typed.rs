@@ -584,8 +584,8 @@ pub mod order {
             reason = "a value is computed even if no state reads it, as that may fail"
         )]
         #[allow(
-            clippy::unnested_or_patterns,
-            reason = "the patterns are made one route at a time"
+            clippy::pedantic,
+            reason = "every state and scope has the same signatures and patterns"
         )]
         #[allow(
             unused_parens,
@@ -1280,8 +1280,8 @@ pub mod order {
             reason = "a value is computed even if no state reads it, as that may fail"
         )]
         #[allow(
-            clippy::unnested_or_patterns,
-            reason = "the patterns are made one route at a time"
+            clippy::pedantic,
+            reason = "every state and scope has the same signatures and patterns"
         )]
         #[allow(
             unused_parens,
