@@ -1,5 +1,6 @@
 //! What the store tells about executions.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::time::SystemTime;
 
 use asl_runtime::{ExecutionError, Value};
@@ -36,6 +37,10 @@ pub struct Description {
     /// is then empty.
     pub fault: Option<Error>,
 }
+
+// An error's source would take these away, although it is only ever read.
+impl UnwindSafe for Description {}
+impl RefUnwindSafe for Description {}
 
 /// Which executions to [`list`](super::Store::list). By default, the first 100.
 #[derive(Clone, Debug)]
