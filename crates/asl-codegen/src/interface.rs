@@ -8,6 +8,8 @@ pub struct Interface {
     pub attributes: Vec<Attribute>,
     pub visibility: Visibility,
     pub name: Ident,
+    /// Its name in ARNs and stores, where that is not the module's. `asl serve` uses a file's stem.
+    pub workflow_name: Option<String>,
     pub input: Option<Type>,
     pub output: Option<Type>,
     pub data: Option<Type>,

@@ -76,6 +76,7 @@ impl Interface {
             attributes: Vec::new(),
             visibility: Visibility::Public(token::Pub::default()),
             name,
+            workflow_name: None,
             input: None,
             output: None,
             data: None,
