@@ -65,6 +65,12 @@ impl MockConfig {
             Err(message) => panic!("{message}"),
         }
     }
+
+    /// Machines, their test cases, and the mocks of those by state, for `asl run`.
+    #[doc(hidden)]
+    pub fn __machines(&self) -> &Named<Named<Named<Mock>>> {
+        &self.machines
+    }
 }
 
 impl FromStr for MockConfig {

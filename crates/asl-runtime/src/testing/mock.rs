@@ -137,6 +137,12 @@ impl Mock {
         self
     }
 
+    /// What it gives for the call with this number, from 0, for `asl run`.
+    #[doc(hidden)]
+    pub fn __result(&self, call: u64, input: &Value) -> Option<Result<Value, TaskError>> {
+        Some(lock(self.answer(call)?.function.as_ref()?)(input))
+    }
+
     pub(super) fn fixed(result: Result<Value, TaskError>) -> Self {
         Self::of_function(move |_| result.clone(), None)
     }
