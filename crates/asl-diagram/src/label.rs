@@ -4,7 +4,7 @@ use asl_codegen::__private::{
     Condition, Expr, ExprKind, Kind, Order, Path, Piece, Rule, State, TypeTest, Wait,
 };
 
-use crate::history::{StateStatus, Visits};
+use crate::history::{Status, Tally};
 
 const TITLE_COLUMNS: usize = 32;
 const CAPTION_COLUMNS: usize = 36;
@@ -17,7 +17,7 @@ pub fn title(name: &str) -> Vec<String> {
     wrapped(name, TITLE_COLUMNS, usize::MAX)
 }
 
-pub fn caption(state: &State, visits: Option<&Visits>) -> String {
+pub fn caption(state: &State, visits: Option<&Tally>) -> String {
     let (kind, detail) = match &state.kind {
         Kind::Pass(_) => ("Pass", None),
         Kind::Task(task) => (
@@ -35,14 +35,13 @@ pub fn caption(state: &State, visits: Option<&Visits>) -> String {
     };
     let mut parts = vec![kind.to_owned()];
     // Colour alone does not tell everyone what happened.
-    if let Some((visits, outcome)) = visits.and_then(|it| Some((it, it.outcome()?))) {
-        let outcome = match outcome {
-            StateStatus::Succeeded => "succeeded",
-            StateStatus::Caught => "error caught",
-            StateStatus::Failed => "failed",
-            StateStatus::Unfinished => "unfinished",
+    if let Some(tally) = visits {
+        let outcome = match tally.status {
+            Status::Caught => "error caught",
+            Status::Running | Status::Aborted => "unfinished",
+            status => status.name(),
         };
-        parts.extend((visits.entered > 1).then(|| format!("{} visits", visits.entered)));
+        parts.extend((tally.visits() > 1).then(|| format!("{} visits", tally.visits())));
         parts.push(outcome.to_owned());
     } else {
         parts.extend(detail.map(|it| shortened(&printable(&it), CAPTION_COLUMNS)));

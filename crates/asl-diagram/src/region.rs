@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use asl_codegen::__private::{Kind, Machine, ScopeId, State, StateId};
 
-use crate::history::History;
+use crate::history::{Status, Summary, Tally};
 use crate::label;
 use crate::style::{self, Paint, Stroke};
 
@@ -19,6 +19,8 @@ pub struct Region {
 pub struct Node {
     /// Made of ASCII letters and digits, whatever the state is called.
     pub id: String,
+    /// A dot has none.
+    pub state: Option<StateId>,
     pub shape: Shape,
     /// The name, in lines.
     pub title: Vec<String>,
@@ -48,7 +50,7 @@ pub struct Edge {
     pub stroke: Stroke,
 }
 
-pub fn of(machine: &Machine, history: Option<&History>) -> Region {
+pub fn of(machine: &Machine, history: Option<&Summary>) -> Region {
     region(machine, ScopeId::TOP, history)
 }
 
@@ -68,6 +70,7 @@ impl Region {
         let index = self.nodes.len();
         self.nodes.push(Node {
             id: format!("{}dot{index}", self.id),
+            state: None,
             shape,
             title: Vec::new(),
             caption: String::new(),
@@ -78,14 +81,15 @@ impl Region {
     }
 }
 
-fn region(machine: &Machine, id: ScopeId, history: Option<&History>) -> Region {
+fn region(machine: &Machine, id: ScopeId, history: Option<&Summary>) -> Region {
     let scope = &machine[id];
     let mut region = Region {
         id: format!("scope{}", id.0),
         nodes: Vec::new(),
         edges: Vec::new(),
     };
-    let started = history.map(|it| it.visits(scope.start).entered > 0);
+    let name = |state: StateId| machine[state].name.as_str();
+    let started = history.map(|it| it.states.contains_key(name(scope.start)));
     let start = region.push_dot(Shape::Start, started);
     let index: HashMap<_, _> = scope.states.iter().copied().zip(start + 1..).collect();
     region
@@ -96,12 +100,14 @@ fn region(machine: &Machine, id: ScopeId, history: Option<&History>) -> Region {
     for &from in &scope.states {
         let state = &machine[from];
         for ((is_catch, to), reasons) in transitions(state) {
+            let transition = (name(from), name(to), is_catch);
+            let taken = history.map(|it| it.transitions.contains(&transition));
             region.edges.push(Edge {
                 from: index[&from],
                 to: index[&to],
                 is_catch,
                 label: label::reasons(&reasons),
-                stroke: style::transition(is_catch, history.map(|it| it.took(from, to, is_catch))),
+                stroke: style::transition(is_catch, taken),
             });
         }
         // Each ending has a dot of its own, since lines to a shared one would cross the picture.
@@ -110,7 +116,8 @@ fn region(machine: &Machine, id: ScopeId, history: Option<&History>) -> Region {
             Kind::Choice(_) | Kind::Succeed | Kind::Fail { .. }
         );
         if ends && state.exit.next.is_none() {
-            let ended = history.map(|it| it.visits(from).succeeded > 0);
+            let has_succeeded = |it: &Tally| it.count(Status::Succeeded) > 0;
+            let ended = history.map(|it| it.states.get(name(from)).is_some_and(has_succeeded));
             let end = region.push_dot(Shape::End, ended);
             region.push_edge(index[&from], end, ended);
         }
@@ -118,7 +125,7 @@ fn region(machine: &Machine, id: ScopeId, history: Option<&History>) -> Region {
     region
 }
 
-fn node(machine: &Machine, id: StateId, history: Option<&History>) -> Node {
+fn node(machine: &Machine, id: StateId, history: Option<&Summary>) -> Node {
     let state = &machine[id];
     let (shape, scopes) = match &state.kind {
         Kind::Choice(_) => (Shape::Choice, &[][..]),
@@ -127,15 +134,16 @@ fn node(machine: &Machine, id: StateId, history: Option<&History>) -> Node {
         Kind::Map(map) => (Shape::Step, std::slice::from_ref(&map.body)),
         Kind::Pass(_) | Kind::Task(_) | Kind::Wait(_) => (Shape::Step, &[][..]),
     };
-    let visits = history.map(|it| it.visits(id));
+    let visits = history.map(|it| it.states.get(state.name.as_str()));
     Node {
         id: format!("state{}", id.0),
+        state: Some(id),
         shape,
         title: label::title(&state.name),
-        caption: label::caption(state, visits),
+        caption: label::caption(state, visits.flatten()),
         paint: visits.map_or_else(
             || style::kind(&state.kind),
-            |it| style::outcome(it.outcome()),
+            |it| style::outcome(it.map(|it| it.status)),
         ),
         regions: scopes
             .iter()

@@ -2,7 +2,7 @@
 
 use asl_codegen::__private::Kind;
 
-use crate::history::StateStatus;
+use crate::history::Status;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Paint {
@@ -42,13 +42,14 @@ pub fn kind(kind: &Kind) -> Paint {
     }
 }
 
-pub fn outcome(outcome: Option<StateStatus>) -> Paint {
+pub fn outcome(outcome: Option<Status>) -> Paint {
     match outcome {
         None => FADED,
-        Some(StateStatus::Succeeded) => GREEN,
-        Some(StateStatus::Caught) => ORANGE,
-        Some(StateStatus::Failed) => RED,
-        Some(StateStatus::Unfinished) => BLUE,
+        Some(Status::Succeeded) => GREEN,
+        Some(Status::Caught) => ORANGE,
+        Some(Status::Failed) => RED,
+        Some(Status::Running | Status::Aborted) => BLUE,
+        Some(Status::Retrying) => YELLOW,
     }
 }
 

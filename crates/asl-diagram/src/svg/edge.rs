@@ -21,7 +21,7 @@ pub fn label(edge: &Edge) -> Picture {
     let (width, height) = (text.width + 6, text.height + 2);
     push_line!(
         elements,
-        r#"<rect width="{width}" height="{height}" fill="{PAPER}"/>"#
+        r#"<rect class="paper" width="{width}" height="{height}" fill="{PAPER}"/>"#
     );
     SMALL.draw(&mut elements, &edge.label, Point { x: width / 2, y: 0 });
     let size = Size { width, height };
@@ -52,21 +52,28 @@ pub fn lines(edges: &[&Edge], routes: &[Route]) -> String {
             path.extend(hops.map(|hop| segment(hop[0], hop[1])));
         }
         line(&mut svg, &path.concat(), stroke, is_catch);
-        for (Point { x, y }, direction) in heads {
-            let back = -direction * ARROW;
-            push_line!(
-                svg,
-                r#"<path d="M{x} {y}l-4 {back}h8z" fill="{}"/>"#,
-                stroke.colour
-            );
+        for (tip, direction) in heads {
+            arrowhead(&mut svg, &head(tip, direction), stroke);
         }
     }
     svg
 }
 
+/// One transition alone, trunk and all. `key` is the attributes that name it.
+pub fn route(key: &str, route: &Route) -> String {
+    let (shaft, tip, direction) = without_head(&route.points);
+    let mut path = format!("M{} {}", shaft[0].x, shaft[0].y);
+    path.extend(shaft.windows(2).map(|hop| segment(hop[0], hop[1])));
+    unpainted(key, &path, &head(tip, direction))
+}
+
+fn unpainted(key: &str, shaft: &str, head: &str) -> String {
+    format!("<g {key} fill=\"none\"><path d=\"{shaft}\"/><path d=\"{head}\"/></g>\n")
+}
+
 /// `node` with a transition to itself on its right, and as much room on its left, so that other edges
 /// still meet its middle.
-pub fn with_loop(node: &Picture, edge: &Edge) -> Picture {
+pub fn with_loop(node: &Picture, edge: &Edge, key: Option<String>) -> Picture {
     let label = label(edge);
     let margin = LOOP + 4 + label.size.width;
     let size = Size::new(node.size.width + 2 * margin, node.size.height);
@@ -79,12 +86,9 @@ pub fn with_loop(node: &Picture, edge: &Edge) -> Picture {
         x + ARROW
     );
     line(&mut elements, &path, edge.stroke, edge.is_catch);
-    let colour = edge.stroke.colour;
-    push_line!(
-        elements,
-        r#"<path d="M{x} {}l{ARROW} -4v8z" fill="{colour}"/>"#,
-        y + 10
-    );
+    let head = format!("M{x} {}l{ARROW} -4v8z", y + 10);
+    arrowhead(&mut elements, &head, edge.stroke);
+    elements.extend(key.map(|key| unpainted(&key, &path, &head)));
     node.place(&mut elements, Point::new(size.width / 2, 0));
     let label_top = Point::new(size.width - label.size.width / 2, y - label.size.height / 2);
     label.place(&mut elements, label_top);
@@ -116,6 +120,14 @@ fn segment(from: Point, Point { x, y }: Point) -> String {
     }
 }
 
+fn head(Point { x, y }: Point, direction: i32) -> String {
+    format!("M{x} {y}l-4 {}h8z", -direction * ARROW)
+}
+
+fn arrowhead(svg: &mut String, path: &str, Stroke { colour, .. }: Stroke) {
+    push_line!(svg, r#"<path class="arrow" d="{path}" fill="{colour}"/>"#);
+}
+
 fn line(svg: &mut String, path: &str, Stroke { width, colour }: Stroke, is_dashed: bool) {
     let dashes = if is_dashed {
         r#" stroke-dasharray="5 3""#
@@ -124,6 +136,6 @@ fn line(svg: &mut String, path: &str, Stroke { width, colour }: Stroke, is_dashe
     };
     push_line!(
         svg,
-        r#"<path d="{path}" fill="none" stroke="{colour}" stroke-width="{width}"{dashes}/>"#
+        r#"<path class="line" d="{path}" fill="none" stroke="{colour}" stroke-width="{width}"{dashes}/>"#
     );
 }

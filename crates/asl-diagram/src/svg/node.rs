@@ -10,11 +10,11 @@ const PADDING: Size = Size::new(14, 6);
 /// Around each region of a Parallel or Map.
 const INSET: i32 = 14;
 
-pub fn draw(node: &Node) -> Result<Picture, TooLarge> {
-    if matches!(node.shape, Shape::Start | Shape::End) {
+pub fn draw(node: &Node, has_routes: bool) -> Result<Picture, TooLarge> {
+    let Some(state) = node.state else {
         return Ok(dot(node));
-    }
-    let regions = node.regions.iter().map(super::region);
+    };
+    let regions = node.regions.iter().map(|it| super::region(it, has_routes));
     let regions = regions.collect::<Result<Vec<_>, _>>()?;
     let caption = std::slice::from_ref(&node.caption);
     let (title_size, caption_size) = (TITLE.measure(&node.title), SMALL.measure(caption));
@@ -30,7 +30,13 @@ pub fn draw(node: &Node) -> Result<Picture, TooLarge> {
     let head_width = title_size.width.max(caption_size.width) + 2 * PADDING.width + points;
     let size = Size::new(body.width.max(head_width), head + body.height);
 
-    let mut elements = outline(node, size);
+    let mut elements = String::new();
+    let (colour, number) = (node.paint.name, state.0);
+    push_line!(
+        elements,
+        r#"<g class="state {colour}" data-state="{number}">"#
+    );
+    elements += &outline(node, size);
     let x = size.width / 2;
     TITLE.draw(
         &mut elements,
@@ -42,6 +48,7 @@ pub fn draw(node: &Node) -> Result<Picture, TooLarge> {
         caption,
         Point::new(x, PADDING.height + title_size.height),
     );
+    push_line!(elements, "</g>");
     if !regions.is_empty() {
         draw_regions(&mut elements, &regions, node.paint, size, body);
     }
@@ -54,11 +61,11 @@ fn dot(node: &Node) -> Picture {
     let radius = if node.shape == Shape::End { 3 } else { 6 };
     push_line!(
         elements,
-        r#"<circle cx="6" cy="6" r="6" fill="{PAPER}" stroke="{colour}"/>"#
+        r#"<circle class="ring" cx="6" cy="6" r="6" fill="{PAPER}" stroke="{colour}"/>"#
     );
     push_line!(
         elements,
-        r#"<circle cx="6" cy="6" r="{radius}" fill="{colour}"/>"#
+        r#"<circle class="dot" cx="6" cy="6" r="{radius}" fill="{colour}"/>"#
     );
     let size = Size::new(12, 12);
     Picture { size, elements }
@@ -80,7 +87,7 @@ fn outline(node: &Node, Size { width, height }: Size) -> String {
         };
         format!(r#"rect width="{width}" height="{height}" rx="{radius}""#)
     };
-    format!("<{shape} fill=\"{fill}\" stroke=\"{outline}\"/>\n")
+    format!("<{shape} class=\"outline\" fill=\"{fill}\" stroke=\"{outline}\"/>\n")
 }
 
 /// Side by side under the title, with a dotted line between branches.
@@ -89,14 +96,14 @@ fn draw_regions(svg: &mut String, regions: &[Picture], paint: Paint, size: Size,
     let (width, height, colour) = (size.width - 6, body.height - 3, paint.outline);
     push_line!(
         svg,
-        r#"<rect x="3" y="{top}" width="{width}" height="{height}" rx="4" fill="{PAPER}"/>"#
+        r#"<rect class="paper" x="3" y="{top}" width="{width}" height="{height}" rx="4" fill="{PAPER}"/>"#
     );
     let mut left = (size.width - body.width) / 2;
     for (index, region) in regions.iter().enumerate() {
         if index > 0 {
             push_line!(
                 svg,
-                r#"<path d="M{left} {top}V{bottom}" stroke="{colour}" stroke-dasharray="1 4"/>"#
+                r#"<path class="line" d="M{left} {top}V{bottom}" stroke="{colour}" stroke-dasharray="1 4"/>"#
             );
         }
         region.place(

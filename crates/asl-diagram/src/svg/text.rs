@@ -4,15 +4,18 @@ use crate::layout::{Point, Size};
 use crate::style::{CAPTION, TEXT};
 
 pub struct Font {
+    class: &'static str,
     size: i32,
     colour: &'static str,
 }
 
 pub const TITLE: Font = Font {
+    class: "title",
     size: 13,
     colour: TEXT,
 };
 pub const SMALL: Font = Font {
+    class: "caption",
     size: 11,
     colour: CAPTION,
 };
@@ -30,7 +33,14 @@ impl Font {
 
     /// Adds `lines` to `svg`, centred below `top`.
     pub fn draw(&self, svg: &mut String, lines: &[String], top: Point) {
-        let (Self { size, colour }, x) = (self, top.x);
+        let (
+            Self {
+                class,
+                size,
+                colour,
+            },
+            x,
+        ) = (self, top.x);
         let mut y = top.y + size;
         for line in lines {
             let line = line
@@ -39,7 +49,7 @@ impl Font {
                 .replace('>', "&gt;");
             push_line!(
                 svg,
-                r#"<text x="{x}" y="{y}" font-size="{size}" fill="{colour}">{line}</text>"#
+                r#"<text class="{class}" x="{x}" y="{y}" font-size="{size}" fill="{colour}">{line}</text>"#
             );
             y += self.line_height();
         }
