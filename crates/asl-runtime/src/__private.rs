@@ -26,7 +26,7 @@ pub use crate::handler::{
     Dispatch, Spawnable, argument, belongs_to, borrowing_argument, deferred, fits, method,
     no_method, result, without_data,
 };
-pub use crate::workflow::NoSettings;
+pub use crate::workflow::{NoSettings, Texts};
 
 /// What the code of a module that is `#[asl(typed)]` names.
 pub mod typed {
@@ -68,7 +68,7 @@ pub mod shape {
 /// What a durable engine needs to be a host of the driver.
 pub mod engine {
     pub use asl_primitives::entropy::uuid;
-    pub use asl_value::__private::parse_record;
+    pub use asl_value::__private::{ValueInternals, parse_record};
 
     pub use crate::arn::execution_id;
     pub use crate::budget::{BYTES_PER_UNIT, Budget};
@@ -81,7 +81,7 @@ pub mod engine {
     };
     pub use crate::error::ended;
     pub use crate::history::event_cost;
-    pub use crate::history::json::event_json;
+    pub use crate::history::json::{EventParts, details_key, event_position, is_payload};
     pub use crate::position::Position;
     pub use crate::sync::BoxFuture;
     pub use crate::workflow::ErasedWorkflow;

@@ -66,7 +66,8 @@ pub enum CallbackError {
     UnknownToken,
     /// The output cannot be written as JSON.
     InvalidOutput(value::Error),
-    /// The durable engine could not record the answer.
+    /// The durable engine could not record the answer, as when nothing serves the execution's
+    /// definition. The token is as it was.
     Engine(Box<dyn Error + Send + Sync>),
 }
 
@@ -245,11 +246,16 @@ impl fmt::Debug for Callbacks {
 impl fmt::Display for CallbackError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
+            Self::Engine(error) => {
+                return write!(
+                    formatter,
+                    "the engine could not record the callback: {error}"
+                );
+            }
             Self::UnknownToken => {
                 "no task waits with this token: it is unknown, or the task has ended"
             }
             Self::InvalidOutput(_) => "the callback's output cannot be written as JSON",
-            Self::Engine(_) => "the engine could not record the callback",
         })
     }
 }
@@ -259,7 +265,8 @@ impl Error for CallbackError {
         match self {
             Self::UnknownToken => None,
             Self::InvalidOutput(error) => Some(error),
-            Self::Engine(error) => Some(&**error),
+            // Its own message is shown already.
+            Self::Engine(error) => error.source(),
         }
     }
 }

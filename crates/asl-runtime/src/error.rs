@@ -3,6 +3,9 @@
 use std::error::Error;
 use std::fmt::{self, Display};
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::Value;
 use crate::failure::{Failure, TASK_FAILED};
 
 /// Why a task failed: an error name for `Retry` and `Catch` to match, and a cause.
@@ -114,6 +117,9 @@ impl Display for Status {
 }
 
 /// Why an execution did not succeed.
+///
+/// It serialises as a map of `status`, `error`, `cause` and `state`, of which the last three may be
+/// `null`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct ExecutionError {
     status: Status,
@@ -181,3 +187,30 @@ impl fmt::Debug for ExecutionError {
 }
 
 impl Error for ExecutionError {}
+
+impl Serialize for ExecutionError {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map([
+            ("status", Some(&*self.status.to_string())),
+            ("error", self.name()),
+            ("cause", self.cause()),
+            ("state", self.state()),
+        ])
+    }
+}
+
+impl<'de> Deserialize<'de> for ExecutionError {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = Value::deserialize(deserializer)?;
+        let text = |key: &str| value[key].as_str().map(str::to_owned);
+        let status = [Status::Failed, Status::TimedOut, Status::Aborted]
+            .into_iter()
+            .find(|status| Some(status.to_string()) == text("status"))
+            .ok_or_else(|| de::Error::custom("`status` must be FAILED, TIMED_OUT or ABORTED"))?;
+        let mut failure = Failure::new(text("error"), text("cause"));
+        if let Some(state) = value["state"].as_str() {
+            failure = failure.in_state(state);
+        }
+        Ok(ended(status, failure))
+    }
+}

@@ -5,7 +5,7 @@ use super::graph::Graph;
 use super::{Checker, resource};
 use crate::diagnostic::Code;
 use crate::ir::{Exit, Kind, Language, Machine, PathField, Scope, ScopeId, Span, State, StateId};
-use crate::tree::{Node, Text, canonical};
+use crate::tree::{Node, Text, canonical, compact};
 
 /// The fields of the machine, of a branch and of a Map body.
 pub(super) const BODY: &[&str] = &["StartAt", "States", "Comment"];
@@ -49,6 +49,7 @@ impl Checker<'_, '_> {
         resource::drop_needless_locations(&mut self.machine);
         let is_comment = |node: &Node| self.comments.contains(&std::ptr::from_ref(node));
         self.machine.canonical = canonical(root, &is_comment);
+        self.machine.text = compact(root);
         Some(self.machine)
     }
 

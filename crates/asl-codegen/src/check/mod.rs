@@ -125,6 +125,7 @@ fn read(input: &Substituted, report: &mut Report) -> Option<Machine> {
             has_placeholders: !options.ignore_placeholders,
             escaped: escaped.unwrap_or_default(),
             canonical: String::new(),
+            text: String::new(),
         },
         default_language: Language::JsonPath,
         language: Language::JsonPath,

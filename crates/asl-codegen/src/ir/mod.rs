@@ -52,6 +52,8 @@ pub struct Machine {
     /// The definition after substitution, as compact JSON with sorted keys and without the
     /// `Comment` fields of the language. [`Self::fingerprint`] hashes it.
     pub canonical: String,
+    /// The definition after substitution, as compact JSON in the order written.
+    pub text: String,
 }
 
 /// One `States` object: the machine's, a branch's or a Map body's.

@@ -1,6 +1,7 @@
 //! A definition as a tree of JSON values that remember where they were written.
 
 mod canonical;
+mod compact;
 mod foreign;
 mod json;
 mod offsets;
@@ -11,6 +12,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 pub(crate) use canonical::canonical;
+pub(crate) use compact::compact;
 pub(crate) use offsets::align;
 pub(crate) use substitute::Substituted;
 

@@ -12,7 +12,7 @@ use asl_runtime::{Event, MapProgress, Observer, Status, Value};
 use ecow::eco_format;
 
 use super::checkpoints::BranchCheckpoints;
-use super::effects::Effects;
+use super::effects::{Effects, OpenToken};
 use super::host::{ReplayHost, Timer};
 use super::{Begin, Completion, Decision, Record, Registry, Revision, Served, Size};
 use crate::{Error, lock};
@@ -60,6 +60,8 @@ pub struct DecisionBatch {
     pub decisions: Vec<Decision>,
     /// The events of AWS's history, if the workflow has observers or the policy keeps them.
     pub events: Vec<Event>,
+    /// Those that it opened or closed. [`Decider::token`] tells which.
+    pub tokens: Vec<String>,
     progress: Vec<MapProgress>,
 }
 
@@ -187,6 +189,11 @@ impl Decider {
     /// Whether an answer or a heartbeat for `token` would be taken.
     pub fn awaits(&self, token: &str) -> bool {
         lock(&self.effects).awaits(token)
+    }
+
+    /// What waits with `token`, if anything does.
+    pub fn token(&self, token: &str) -> Option<OpenToken> {
+        lock(&self.effects).token(token)
     }
 
     /// Whether it has decided to close, or to continue as new.
@@ -361,6 +368,7 @@ impl Decider {
             withdraw_starts(&mut batch.decisions);
             batch.decisions.push(last);
         }
+        batch.tokens = std::mem::take(&mut lock(&self.effects).changed_tokens);
         batch
     }
 

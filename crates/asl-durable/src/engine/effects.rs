@@ -22,12 +22,25 @@ pub(super) struct Effects {
     /// The effect of each id that the engine can report on.
     owners: HashMap<Id, Key>,
     tokens: HashMap<String, Key>,
+    /// Those that were opened or closed since the last batch.
+    pub changed_tokens: Vec<String>,
     /// The jobs that the engine has not been given yet, oldest first.
     queued: BTreeMap<Key, Decision>,
     decisions: Vec<Decision>,
 }
 
 pub(super) type Key = u64;
+
+/// The Task that waits with a token.
+#[derive(Clone, Debug)]
+pub struct OpenToken {
+    /// Its state's name.
+    pub state: &'static str,
+    /// Where in the execution it is.
+    pub position: Id,
+    /// When its `TimeoutSeconds` run out.
+    pub deadline: Option<i64>,
+}
 
 /// Something that the driver waits for: a job (a task or a child), a timer, or a job with a timeout.
 #[derive(Default)]
@@ -38,6 +51,8 @@ pub(super) struct Effect {
     pub job: Option<Decision>,
     pub child: Option<Box<Child>>,
     pub token: Option<String>,
+    /// The name of its Task state, if it has one.
+    pub task_state: &'static str,
     /// Whether an answer takes the place of the job's own result.
     pub prefers_answer: bool,
     /// When a timer ends, or a job times out.
@@ -81,6 +96,7 @@ impl Effects {
         effect.state.last_heartbeat = self.now;
         self.tokens
             .extend(effect.token.clone().map(|token| (token, key)));
+        self.changed_tokens.extend(effect.token.clone());
         self.queued.extend(effect.job.clone().map(|job| (key, job)));
         self.start_timer(key, &mut effect);
         self.open.insert(key, effect);
@@ -104,6 +120,15 @@ impl Effects {
 
     pub fn awaits(&self, token: &str) -> bool {
         self.tokens.contains_key(token)
+    }
+
+    pub fn token(&self, token: &str) -> Option<OpenToken> {
+        let effect = self.open.get(self.tokens.get(token)?)?;
+        Some(OpenToken {
+            state: effect.task_state,
+            position: effect.name.clone(),
+            deadline: effect.deadline,
+        })
     }
 
     /// Whether `id` is a timer that is open.
@@ -217,6 +242,7 @@ impl Effects {
             }
             Completion::Answer(token, result) => {
                 self.tokens.remove(&token);
+                self.changed_tokens.push(token);
                 effect.state.early_answer = Some(result);
                 effect.state.early_answer.take_if(|_| effect.job.is_none())
             }
@@ -294,6 +320,7 @@ impl Effects {
         }
         if let Some(token) = effect.token.take() {
             self.tokens.remove(&token);
+            self.changed_tokens.push(token);
         }
     }
 }

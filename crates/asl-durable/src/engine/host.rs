@@ -89,6 +89,7 @@ impl Host for ReplayHost {
         let mut effect = Effect {
             name: eco_format!("{}", call.position),
             token: call.token.as_deref().map(str::to_owned),
+            task_state: call.state.name,
             prefers_answer: call.prefers_answer(),
             ..Effect::default()
         };

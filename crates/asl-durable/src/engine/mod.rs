@@ -39,6 +39,7 @@ pub use asl_runtime::__private::engine::{
 
 pub use backoff::{Backoff, retry};
 pub use decider::{Decider, DecisionBatch};
+pub use effects::OpenToken;
 pub use message::{Completion, Decision, Ending, Id, TaskResult};
 pub use record::{Begin, FORMAT, Pin, Policy, Record, Revision, Size, Version, execution_id};
 pub use registry::{Registry, Served};

@@ -7,28 +7,93 @@ use serde::{Serialize, Serializer};
 use super::{Details, Event, EventKind, History};
 use crate::definition::Service;
 use crate::failure::Class;
-use crate::value::ValueInternals;
+use crate::position::Position;
+use crate::value::{Object, ValueInternals};
 use crate::{Value, arn};
 
-type Member = (&'static str, Value);
-type Members = Vec<Member>;
+/// An event taken apart, for a store to keep in a form of its own.
+#[doc(hidden)]
+pub struct EventParts<K> {
+    pub id: u64,
+    pub previous_id: u64,
+    pub millis: i64,
+    pub type_name: String,
+    /// Payloads are values here, and JSON text in AWS's form.
+    pub details: Vec<(K, Value)>,
+}
 
-/// The text of an event in AWS's form. A store writes many, so no object is built on the way.
-pub fn event_json(event: &Event) -> String {
-    let (head, details) = event.members();
-    let mut text = String::with_capacity(512);
-    let mut write = |opening: &str, members: &[(&str, Value)]| {
-        for (index, (key, value)) in members.iter().enumerate() {
-            text.extend([if index == 0 { opening } else { "," }, "\"", key, "\":"]);
-            value.write_json(&mut text);
+type Members = Vec<(&'static str, Value)>;
+
+/// Whether the member of an event's details with this key holds the execution's data.
+pub fn is_payload(key: &str) -> bool {
+    matches!(key, "input" | "output" | "parameters" | "assignedVariables")
+}
+
+/// Where in its execution an event happened.
+pub fn event_position(event: &Event) -> &Position {
+    &event.position
+}
+
+#[doc(hidden)]
+impl EventParts<&'static str> {
+    pub fn of(event: &Event) -> Self {
+        let type_name = event.type_name();
+        Self {
+            id: event.id,
+            previous_id: event.previous_id,
+            millis: event.millis,
+            details: event.details(&type_name),
+            type_name,
         }
-    };
-    write("{", &head);
-    if let Some((key, details)) = &details {
-        write(&[",\"", key, "\":{"].concat(), details);
-        text.push('}');
     }
-    text + "}"
+}
+
+impl<K: AsRef<str>> EventParts<K> {
+    /// The event in AWS's form.
+    pub fn into_value(self) -> Value {
+        let seconds = Duration::from_millis(self.millis.try_into().unwrap_or(0)).as_secs_f64();
+        let mut event = Value::from_iter([
+            ("timestamp", seconds.into()),
+            ("type", self.type_name.as_str().into()),
+            ("id", self.id.into()),
+            ("previousEventId", self.previous_id.into()),
+        ]);
+        if self.details.is_empty() {
+            return event;
+        }
+        let mut members = Vec::with_capacity(self.details.len() + 1);
+        for (key, value) in &self.details {
+            let text = |value: &Value| Value::from(value.to_json());
+            let whole = || crate::__constant!(r#"{"truncated":false}"#).clone();
+            match key.as_ref() {
+                "input" => members.extend([("input", text(value)), ("inputDetails", whole())]),
+                "output" => members.extend([("output", text(value)), ("outputDetails", whole())]),
+                "parameters" => members.push(("parameters", text(value))),
+                "assignedVariables" => {
+                    let variables = value.as_object().into_iter().flat_map(Object::iter);
+                    let texts = variables.map(|(name, value)| (name, text(value)));
+                    members.extend([
+                        ("assignedVariables", texts.collect()),
+                        ("assignedVariablesDetails", whole()),
+                    ]);
+                }
+                key => members.push((key, value.clone())),
+            }
+        }
+        event.insert(&details_key(&self.type_name), members.into_iter().collect());
+        event
+    }
+}
+
+/// The member that holds the details of an event of this type.
+pub fn details_key(type_name: &str) -> String {
+    let shared = ["StateEntered", "StateExited"];
+    let subject = shared.into_iter().find(|it| type_name.ends_with(it));
+    let mut key = [subject.unwrap_or(type_name), "EventDetails"].concat();
+    if let Some(first) = key.get_mut(..1) {
+        first.make_ascii_lowercase();
+    }
+    key
 }
 
 impl EventKind {
@@ -83,39 +148,10 @@ impl Event {
     }
 
     pub(super) fn to_value(&self) -> Value {
-        let (head, details) = self.members();
-        let mut event = Value::from_iter(head);
-        if let Some((key, details)) = details {
-            event.insert(&key, details.into_iter().collect());
-        }
-        event
+        EventParts::of(self).into_value()
     }
 
-    /// Those that every event has, and its details with their key. No key needs an escape.
-    fn members(&self) -> ([Member; 4], Option<(String, Members)>) {
-        let type_name = self.type_name();
-        let seconds = Duration::from_millis(self.millis.try_into().unwrap_or(0)).as_secs_f64();
-        let head = [
-            ("timestamp", seconds.into()),
-            ("type", type_name.as_str().into()),
-            ("id", self.id.into()),
-            ("previousEventId", self.previous_id.into()),
-        ];
-        let details = self.detail_members(&type_name);
-        if details.is_empty() {
-            return (head, None);
-        }
-        let subject = match self.kind {
-            EventKind::StateEntered => "StateEntered",
-            EventKind::StateExited => "StateExited",
-            _ => &type_name,
-        };
-        let mut key = [subject, "EventDetails"].concat();
-        key[..1].make_ascii_lowercase();
-        (head, Some((key, details)))
-    }
-
-    fn detail_members(&self, type_name: &str) -> Members {
+    fn details(&self, type_name: &str) -> Members {
         let mut members = Members::with_capacity(6);
         let integration = type_name.starts_with("Task") && !type_name.starts_with("TaskState");
         let resource = self.state.task().map_or("", |task| task.resource);
@@ -138,8 +174,8 @@ impl Event {
         }
         match &self.details {
             Details::None | Details::Uncaught => {}
-            Details::Input(input) => members.extend(payload("input", "inputDetails", input)),
-            Details::Output(output) => members.extend(payload("output", "outputDetails", output)),
+            Details::Input(input) => members.push(("input", input.clone())),
+            Details::Output(output) => members.push(("output", output.clone())),
             Details::Scheduled {
                 input,
                 timeout,
@@ -149,11 +185,11 @@ impl Event {
                 if integration {
                     members.extend([
                         ("region", arn::REGION.into()),
-                        ("parameters", input.to_json().into()),
+                        ("parameters", input.clone()),
                     ]);
                 } else {
                     members.push(("resource", resource.into()));
-                    members.extend(payload("input", "inputDetails", input));
+                    members.push(("input", input.clone()));
                 }
                 members.extend(timeout.map(|seconds| ("timeoutInSeconds", seconds.into())));
                 // AWS has no such member for a function, which cannot send heartbeats there.
@@ -167,15 +203,9 @@ impl Event {
             Details::Exited {
                 output, assigned, ..
             } => {
-                members.extend(payload("output", "outputDetails", output));
+                members.push(("output", output.clone()));
                 if !assigned.is_empty() {
-                    let texts = assigned
-                        .iter()
-                        .map(|(name, value)| (name, value.to_json().into()));
-                    members.extend([
-                        ("assignedVariables", texts.collect()),
-                        ("assignedVariablesDetails", whole()),
-                    ]);
+                    members.push(("assignedVariables", assigned.iter().cloned().collect()));
                 }
             }
             Details::Failure(failure) => {
@@ -202,14 +232,6 @@ impl Event {
         }
         members
     }
-}
-
-fn payload(key: &'static str, details: &'static str, value: &Value) -> [Member; 2] {
-    [(key, value.to_json().into()), (details, whole())]
-}
-
-fn whole() -> Value {
-    crate::__constant!(r#"{"truncated":false}"#).clone()
 }
 
 impl Serialize for Event {

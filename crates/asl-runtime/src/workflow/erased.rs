@@ -7,6 +7,7 @@ use std::sync::Arc;
 use ecow::EcoString;
 use serde::de::DeserializeOwned;
 
+use super::Texts;
 use crate::callbacks::CallbackReceiver;
 use crate::definition::Definition;
 use crate::driver::{Call, Request};
@@ -27,6 +28,7 @@ pub struct ErasedWorkflow {
     /// Belongs to no execution: it only holds the options and the cache of open `ItemReader`s.
     info: Arc<ExecutionInfo>,
     bind: Arc<Bind>,
+    texts: Arc<Texts>,
 }
 
 #[doc(hidden)]
@@ -47,7 +49,28 @@ impl ErasedWorkflow {
                 })),
                 Err(error) => Err(type_mismatch(type_name::<M::Data>(), &error)),
             }),
+            texts: Arc::default(),
         }
+    }
+
+    /// Like `new`, and with the [`text`](Self::text) of each definition.
+    pub fn with_text<M, H>(workflow: &Workflow<M, H>) -> Self
+    where
+        M: HandledBy<H, Data: DeserializeOwned>,
+        H: Send + Sync + 'static,
+    {
+        let mut texts = Texts::new();
+        M::texts(&mut texts);
+        Self {
+            texts: Arc::new(texts),
+            ..Self::new(workflow)
+        }
+    }
+
+    /// The JSON of `definition`, which is this workflow's or a child's.
+    pub fn text(&self, definition: &Definition) -> Option<&'static str> {
+        let found = self.texts.iter().find(|(known, _)| known.is(definition));
+        found.map(|&(_, text)| text)
     }
 
     pub fn definition(&self) -> &'static Definition {

@@ -28,6 +28,10 @@ use crate::execution::Options;
 use crate::handler::{ByHandler, Dispatch, WorkflowInner};
 use crate::{Callbacks, ExecutionError, Handler, Untyped, Value};
 
+/// Definitions, each with its JSON text.
+#[doc(hidden)]
+pub type Texts = Vec<(&'static Definition, &'static str)>;
+
 /// A compiled state machine. Each generated module has one, named `Machine`.
 ///
 /// Only generated code can implement it.
@@ -46,6 +50,11 @@ pub trait Machine: 'static {
 
     #[doc(hidden)]
     fn definition() -> &'static Definition;
+
+    /// Adds its text and that of its children. This is apart from the `Definition`, so that only a
+    /// program that calls it holds them.
+    #[doc(hidden)]
+    fn texts(_: &mut Texts) {}
 
     #[doc(hidden)]
     fn state(index: usize, input: Value) -> Self::State;

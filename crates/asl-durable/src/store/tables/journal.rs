@@ -1,6 +1,6 @@
 //! What happens to an execution: its journal, its inbox and its events.
 
-use asl_runtime::__private::engine::event_json;
+use asl_runtime::__private::engine::EventParts;
 use asl_runtime::{Event, Value};
 use rusqlite::{Row, params};
 
@@ -146,7 +146,11 @@ impl Tables {
             .map_err(sql)?;
         for event in events.iter().filter(|event| event.id() > dropped) {
             insert
-                .execute(params![key, event.id().cast_signed(), event_json(event)])
+                .execute(params![
+                    key,
+                    event.id().cast_signed(),
+                    EventParts::of(event).into_value().to_string()
+                ])
                 .map_err(sql)?;
         }
         if dropped > 0 {
