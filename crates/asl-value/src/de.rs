@@ -1,9 +1,6 @@
-//! From a [`Value`] to any serde type, and from any serde format to a [`Value`].
+//! From a [`Value`] to any serde type.
 
-use std::fmt;
-
-use ecow::EcoString;
-use serde::de::value::BorrowedStrDeserializer;
+use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer, StrDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Unexpected, Visitor};
 use serde::forward_to_deserialize_any;
 
@@ -15,15 +12,40 @@ pub fn from_value<'a, T: Deserialize<'a>>(value: &'a Value) -> Result<T, Error> 
     T::deserialize(value)
 }
 
-/// JSON does not tell `2.0` from `2`, so either fills an integer.
-macro_rules! integers {
-    ($($method:ident)*) => {$(
+/// Like [`from_value`], but `T` cannot borrow from the value, whatever lifetime it asks for.
+pub(crate) fn copy_from_value<'de, T: Deserialize<'de>>(value: &Value) -> Result<T, Error> {
+    T::deserialize(Reader(value, Copied))
+}
+
+/// How the strings of a value that lives for `'v` reach a type that may borrow for `'de`.
+trait Strings<'v, 'de>: Copy {
+    fn of(text: &'v str) -> impl Deserializer<'de, Error = Error>;
+}
+
+#[derive(Clone, Copy)]
+struct Borrowed;
+
+#[derive(Clone, Copy)]
+struct Copied;
+
+impl<'de> Strings<'de, 'de> for Borrowed {
+    #[inline]
+    fn of(text: &'de str) -> impl Deserializer<'de, Error = Error> {
+        BorrowedStrDeserializer::new(text)
+    }
+}
+
+impl<'v, 'de> Strings<'v, 'de> for Copied {
+    fn of(text: &'v str) -> impl Deserializer<'de, Error = Error> {
+        StrDeserializer::new(text)
+    }
+}
+
+macro_rules! borrowing {
+    ($($method:ident($($name:ident: $type:ty),*))*) => {$(
         #[inline]
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-            match self.as_integer().or_else(|| self.as_i64()) {
-                Some(value) => visitor.visit_i64(value),
-                None => self.deserialize_any(visitor),
-            }
+        fn $method<V: Visitor<'de>>(self, $($name: $type,)* visitor: V) -> Result<V::Value, Error> {
+            Reader(self, Borrowed).$method($($name,)* visitor)
         }
     )*};
 }
@@ -31,9 +53,41 @@ macro_rules! integers {
 impl<'de> Deserializer<'de> for &'de Value {
     type Error = Error;
 
+    borrowing! {
+        deserialize_any() deserialize_option() deserialize_ignored_any()
+        deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
+        deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
+        deserialize_newtype_struct(name: &'static str)
+        deserialize_enum(name: &'static str, variants: &'static [&'static str])
+    }
+
+    forward_to_deserialize_any! {
+        bool f32 f64 char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map
+        struct identifier
+    }
+}
+
+struct Reader<'v, S>(&'v Value, S);
+
+/// JSON does not tell `2.0` from `2`, so either fills an integer.
+macro_rules! integers {
+    ($($method:ident)*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+            match self.0.as_integer().or_else(|| self.0.as_i64()) {
+                Some(value) => visitor.visit_i64(value),
+                None => self.deserialize_any(visitor),
+            }
+        }
+    )*};
+}
+
+impl<'v, 'de, S: Strings<'v, 'de>> Deserializer<'de> for Reader<'v, S> {
+    type Error = Error;
+
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match &self.0 {
+        match &self.0.0 {
             Repr::Null { .. } => visitor.visit_unit(),
             Repr::Bool { value, .. } => visitor.visit_bool(*value),
             Repr::Int { value, .. } => match u64::try_from(*value) {
@@ -42,22 +96,26 @@ impl<'de> Deserializer<'de> for &'de Value {
             },
             Repr::Unsigned { value, .. } => visitor.visit_u64(*value),
             Repr::Float { value, .. } => visitor.visit_f64(*value),
-            Repr::String { text, .. } => visitor.visit_borrowed_str(text),
+            Repr::String { text, .. } => S::of(text).deserialize_any(visitor),
             Repr::Array { items, .. } => {
-                let mut access = Items { items, next: 0 };
+                let mut access = Items {
+                    all: items,
+                    next: 0,
+                    strings: self.1,
+                };
                 let result = visitor.visit_seq(&mut access)?;
                 if access.next < items.len() {
                     return Err(de::Error::invalid_length(items.len(), &"fewer items"));
                 }
                 Ok(result)
             }
-            Repr::Object { members, .. } => visitor.visit_map(Members(members.as_slice())),
+            Repr::Object { members, .. } => visitor.visit_map(Members(members.as_slice(), self.1)),
         }
     }
 
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.is_null() {
+        if self.0.is_null() {
             visitor.visit_none()
         } else {
             visitor.visit_some(self)
@@ -74,17 +132,17 @@ impl<'de> Deserializer<'de> for &'de Value {
 
     fn deserialize_enum<V: Visitor<'de>>(
         self,
-        _: &'static str,
-        _: &'static [&'static str],
+        name: &'static str,
+        variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        match &self.0 {
-            Repr::String { text, .. } => visitor.visit_enum(BorrowedStrDeserializer::new(text)),
+        match &self.0.0 {
+            Repr::String { text, .. } => S::of(text).deserialize_enum(name, variants, visitor),
             Repr::Object { members, .. } if members.len() == 1 => visitor.visit_enum(
-                de::value::MapAccessDeserializer::new(Members(members.as_slice())),
+                MapAccessDeserializer::new(Members(members.as_slice(), self.1)),
             ),
             _ => Err(de::Error::invalid_type(
-                Unexpected::Other(self.type_name()),
+                Unexpected::Other(self.0.type_name()),
                 &visitor,
             )),
         }
@@ -104,12 +162,13 @@ impl<'de> Deserializer<'de> for &'de Value {
     }
 }
 
-struct Items<'de> {
-    items: &'de [Value],
+struct Items<'v, S> {
+    all: &'v [Value],
     next: usize,
+    strings: S,
 }
 
-impl<'de> de::SeqAccess<'de> for Items<'de> {
+impl<'v, 'de, S: Strings<'v, 'de>> de::SeqAccess<'de> for Items<'v, S> {
     type Error = Error;
 
     #[inline]
@@ -118,24 +177,24 @@ impl<'de> de::SeqAccess<'de> for Items<'de> {
         seed: T,
     ) -> Result<Option<T::Value>, Error> {
         let index = self.next;
-        let Some(item) = self.items.get(index) else {
+        let Some(item) = self.all.get(index) else {
             return Ok(None);
         };
         self.next += 1;
-        seed.deserialize(item)
+        seed.deserialize(Reader(item, self.strings))
             .map(Some)
             .map_err(|error| error.in_item(index))
     }
 
     fn size_hint(&self) -> Option<usize> {
-        Some(self.items.len() - self.next)
+        Some(self.all.len() - self.next)
     }
 }
 
 /// The members whose values have not been read.
-struct Members<'de>(&'de [Member]);
+struct Members<'v, S>(&'v [Member], S);
 
-impl<'de> de::MapAccess<'de> for Members<'de> {
+impl<'v, 'de, S: Strings<'v, 'de>> de::MapAccess<'de> for Members<'v, S> {
     type Error = Error;
 
     #[inline]
@@ -145,7 +204,7 @@ impl<'de> de::MapAccess<'de> for Members<'de> {
     ) -> Result<Option<K::Value>, Error> {
         self.0
             .first()
-            .map(|(key, _)| seed.deserialize(Key(key)))
+            .map(|(key, _)| seed.deserialize(Key(key, self.1)))
             .transpose()
     }
 
@@ -155,7 +214,7 @@ impl<'de> de::MapAccess<'de> for Members<'de> {
             .0
             .split_off_first()
             .ok_or_else(|| Error::new("no more members"))?;
-        seed.deserialize(value)
+        seed.deserialize(Reader(value, self.1))
             .map_err(|error| error.in_member(key))
     }
 
@@ -165,25 +224,25 @@ impl<'de> de::MapAccess<'de> for Members<'de> {
 }
 
 /// A member's name, which also serves maps keyed by numbers, Booleans or enums.
-struct Key<'de>(&'de str);
+struct Key<'v, S>(&'v str, S);
 
 macro_rules! parsed_keys {
     ($visit:ident: $($method:ident)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
             match self.0.parse() {
                 Ok(value) => visitor.$visit(value),
-                Err(_) => visitor.visit_borrowed_str(self.0),
+                Err(_) => self.deserialize_any(visitor),
             }
         }
     )*};
 }
 
-impl<'de> Deserializer<'de> for Key<'de> {
+impl<'v, 'de, S: Strings<'v, 'de>> Deserializer<'de> for Key<'v, S> {
     type Error = Error;
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_borrowed_str(self.0)
+        S::of(self.0).deserialize_any(visitor)
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
@@ -196,11 +255,11 @@ impl<'de> Deserializer<'de> for Key<'de> {
 
     fn deserialize_enum<V: Visitor<'de>>(
         self,
-        _: &'static str,
-        _: &'static [&'static str],
+        name: &'static str,
+        variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        visitor.visit_enum(BorrowedStrDeserializer::new(self.0))
+        S::of(self.0).deserialize_enum(name, variants, visitor)
     }
 
     parsed_keys!(visit_i64: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);
@@ -210,75 +269,5 @@ impl<'de> Deserializer<'de> for Key<'de> {
     forward_to_deserialize_any! {
         f32 f64 char str string bytes byte_buf option unit unit_struct seq tuple tuple_struct map
         struct identifier ignored_any
-    }
-}
-
-impl<'de> Deserialize<'de> for Value {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(ValueVisitor)
-    }
-}
-
-struct ValueVisitor;
-
-macro_rules! scalars {
-    ($($method:ident($type:ty))*) => {$(
-        fn $method<E>(self, value: $type) -> Result<Value, E> {
-            Ok(value.into())
-        }
-    )*};
-}
-
-impl<'de> Visitor<'de> for ValueVisitor {
-    type Value = Value;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("any JSON value")
-    }
-
-    scalars!(visit_bool(bool) visit_i64(i64) visit_u64(u64) visit_f64(f64) visit_str(&str));
-
-    fn visit_unit<E>(self) -> Result<Value, E> {
-        Ok(Value::NULL)
-    }
-
-    fn visit_none<E>(self) -> Result<Value, E> {
-        Ok(Value::NULL)
-    }
-
-    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        Value::deserialize(deserializer)
-    }
-
-    fn visit_seq<A: de::SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let mut items = Vec::new();
-        while let Some(item) = access.next_element()? {
-            items.push(item);
-        }
-        Ok(Value::array(items.into()))
-    }
-
-    fn visit_map<A: de::MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let mut members = Vec::new();
-        while let Some((key, value)) = access.next_entry::<Value, Value>()? {
-            members.push((key.into_key().map_err(de::Error::custom)?, value));
-        }
-        Ok(Value::object(members.into()))
-    }
-}
-
-impl Value {
-    /// The member name for a map's key.
-    pub(super) fn into_key(self) -> Result<EcoString, Error> {
-        match self.0 {
-            Repr::String { text, .. } => Ok(text),
-            Repr::Bool { .. } | Repr::Int { .. } | Repr::Unsigned { .. } | Repr::Float { .. } => {
-                Ok(self.to_json().into())
-            }
-            _ => Err(Error::new(format_args!(
-                "a key must be a string, not {}",
-                self.type_name()
-            ))),
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod array;
 mod convert;
+mod deserialize;
 mod internals;
 mod measure;
 mod number;
