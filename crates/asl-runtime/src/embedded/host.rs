@@ -10,12 +10,11 @@ use tokio::task::AbortHandle;
 use tokio::time::{Instant, Sleep};
 
 use super::children;
-use crate::budget::Budget;
 use crate::callbacks::CallbackReceiver;
-use crate::definition::{Environment, Target};
+use crate::definition::Target;
 use crate::driver::{Call, Chunking, Host, Request, is_in_map_run};
 use crate::execution::tracing::AttemptSpan;
-use crate::execution::{Attempt, AttemptResult, ExecutionInfo, unguessable};
+use crate::execution::{Attempt, AttemptResult, ExecutionInfo, InProcess, unguessable};
 use crate::failure::Failure;
 use crate::handler::ErasedHandlers;
 use crate::history::{Event, MapProgress, event_cost};
@@ -30,26 +29,10 @@ pub(crate) struct Embedded<'h> {
 
 pub(crate) struct Pending<'h>(BoxFuture<'h, AttemptResult>);
 
-impl Environment for Embedded<'_> {
-    fn now(&self) -> i64 {
-        self.info.now()
-    }
-
-    fn random(&self, position: &Position, draw: u32) -> u128 {
-        self.info.random(position, draw)
-    }
-
-    fn execution_name(&self) -> &str {
-        self.info.name()
-    }
-
-    fn setting(&self, key: &str) -> &str {
-        self.info.options.setting(key)
-    }
-
+impl InProcess for Embedded<'_> {
     #[inline]
-    fn budget(&self) -> &Budget {
-        &self.info.budget
+    fn info(&self) -> &ExecutionInfo {
+        &self.info
     }
 }
 

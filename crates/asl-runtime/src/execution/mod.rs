@@ -20,7 +20,7 @@ pub(crate) use options::Options;
 
 use self::family::Family;
 use crate::budget::Budget;
-use crate::definition::Context;
+use crate::definition::{Context, Environment};
 use crate::failure::Failure;
 use crate::position::Position;
 use crate::{Observer, Value};
@@ -173,6 +173,34 @@ impl ExecutionInfo {
             .extras()
             .clock
             .get_or_init(|| Extras::clock_at(SystemTime::now()))
+    }
+}
+
+/// What runs an embedded execution's states: the driver's host, or the typed code.
+pub(crate) trait InProcess {
+    fn info(&self) -> &ExecutionInfo;
+}
+
+impl<T: InProcess> Environment for T {
+    fn now(&self) -> i64 {
+        self.info().now()
+    }
+
+    fn random(&self, position: &Position, draw: u32) -> u128 {
+        self.info().random(position, draw)
+    }
+
+    fn execution_name(&self) -> &str {
+        self.info().name()
+    }
+
+    fn setting(&self, key: &str) -> &str {
+        self.info().options.setting(key)
+    }
+
+    #[inline]
+    fn budget(&self) -> &Budget {
+        &self.info().budget
     }
 }
 

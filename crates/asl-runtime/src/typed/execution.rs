@@ -10,13 +10,11 @@ use std::time::Duration;
 use tokio::time::{Instant, Sleep};
 
 use super::END;
-use crate::budget::Budget;
-use crate::definition::{Context, Definition, Environment};
+use crate::definition::{Context, Definition};
 use crate::driver::Setup;
 use crate::error::{ended, failed};
-use crate::execution::{ExecutionInfo, poll_expiry};
+use crate::execution::{ExecutionInfo, InProcess, poll_expiry};
 use crate::failure::Failure;
-use crate::position::Position;
 use crate::sync::lock;
 use crate::{ExecutionError, Limits, Status};
 
@@ -164,26 +162,10 @@ impl Drop for Shared {
     }
 }
 
-impl Environment for Shared {
-    fn now(&self) -> i64 {
-        self.info.now()
-    }
-
-    fn random(&self, position: &Position, draw: u32) -> u128 {
-        self.info.random(position, draw)
-    }
-
-    fn execution_name(&self) -> &str {
-        self.info.name()
-    }
-
-    fn setting(&self, key: &str) -> &str {
-        self.info.options.setting(key)
-    }
-
+impl InProcess for Shared {
     #[inline]
-    fn budget(&self) -> &Budget {
-        &self.info.budget
+    fn info(&self) -> &ExecutionInfo {
+        &self.info
     }
 }
 
