@@ -35,7 +35,7 @@ pub fn emit(module: &mut Module<'_, '_>, map: &Map) {
     let reader = optional(map.reader.as_ref().map(|fields| reader(module, fields)));
     let batcher = optional(map.batcher.as_ref().map(|fields| batcher(module, fields)));
     let writer = optional(map.writer.as_ref().map(|fields| writer(module, fields)));
-    module.items.extend(quote! {
+    module.add_static(&quote! {
         pub static MAP: rt::Map = rt::Map {
             body: #body,
             distributed: #distributed,

@@ -7,6 +7,7 @@ mod dispatch;
 mod docs;
 mod exit;
 mod expr;
+mod lints;
 mod map;
 pub(crate) mod methods;
 pub(crate) mod names;
@@ -84,12 +85,6 @@ fn wrap(
         #(#attributes)*
         #[allow(dead_code, unreachable_pub, reason = "a program may use only part of a workflow's API")]
         #[allow(private_interfaces, private_bounds, reason = "the declared types may be private")]
-        #[allow(
-            clippy::doc_markdown,
-            clippy::too_long_first_doc_paragraph,
-            rustdoc::bare_urls,
-            reason = "the comments come from the definition"
-        )]
         #visibility mod #name {
             use ::asl_runtime::{__private as rt, TaskContext, TaskError, Value};
 

@@ -8,7 +8,8 @@ use super::docs::doc;
 use super::expr::Scope;
 use super::methods::Callee;
 use super::table::{Unit, optional};
-use super::{exit, map, types};
+use super::tokens::parameter;
+use super::{exit, lints, map, types};
 use crate::ir::{
     Choice, Envelope, Expr, ExprKind, Kind, Language, Pattern, Retrier, State, StateId, Target,
     Task, Wait,
@@ -150,12 +151,28 @@ impl<'u> Module<'_, 'u> {
 
     fn add_eval(&mut self, field: &str, value: &TokenStream) -> Ident {
         let name = format_ident!("{}", heck::ToSnakeCase::to_snake_case(field));
-        self.items.extend(quote! {
-            fn #name(cx: &rt::Cx<'_>, input: &Value) -> Result<Value, rt::Failure> {
-                Ok(#value)
-            }
-        });
+        let body = quote!(Ok(#value));
+        let [cx, input] = ["cx", "input"].map(|it| parameter(it, &body));
+        let parameters = quote!(#cx: &rt::Cx<'_>, #input: &Value);
+        self.add_function(&quote!(fn #name), &parameters, &quote!(Value), &body);
         name
+    }
+
+    fn add_function(
+        &mut self,
+        head: &TokenStream,
+        parameters: &TokenStream,
+        output: &TokenStream,
+        body: &TokenStream,
+    ) {
+        let allow = lints::allow_in_function(parameters, body);
+        self.items
+            .extend(quote!(#allow #head(#parameters) -> Result<#output, rt::Failure> { #body }));
+    }
+
+    pub fn add_static(&mut self, item: &TokenStream) {
+        let allow = lints::allow(item);
+        self.items.extend(quote!(#allow #item));
     }
 
     /// An `Option<rt::Eval>`, which is `None` if the operand changes nothing.
@@ -180,11 +197,9 @@ impl<'u> Module<'_, 'u> {
     }
 
     fn transform(&mut self, body: &TokenStream) {
-        self.items.extend(quote! {
-            pub fn run(cx: &mut rt::Cx<'_>, data: &mut Value) -> Result<rt::Next, rt::Failure> {
-                #body
-            }
-        });
+        let [cx, data] = ["cx", "data"].map(|it| parameter(it, body));
+        let parameters = quote!(#cx: &mut rt::Cx<'_>, #data: &mut Value);
+        self.add_function(&quote!(pub fn run), &parameters, &quote!(rt::Next), body);
     }
 
     /// For the states that only work on their data.
@@ -228,7 +243,7 @@ impl<'u> Module<'_, 'u> {
             ),
         };
         self.pass();
-        self.items.extend(quote!(pub static WAIT: rt::Wait = rt::Wait { select: #select, until: rt::Until::#variant(#value), exit: run };));
+        self.add_static(&quote!(pub static WAIT: rt::Wait = rt::Wait { select: #select, until: rt::Until::#variant(#value), exit: run };));
     }
 
     /// What Task, Parallel and Map share.
@@ -246,18 +261,16 @@ impl<'u> Module<'_, 'u> {
             catchers.push(quote!(rt::Catcher { errors: &[#(#errors),*], finish: #name }));
         }
         let retriers = state.retry.iter().map(retrier);
-        self.items.extend(quote! {
+        self.add_static(&quote! {
             pub static WORK: rt::Work = rt::Work { select: #select, parameters: #parameters, finish, retry: &[#(#retriers),*], catch: &[#(#catchers),*] };
         });
     }
 
     fn finish(&mut self, name: &Ident, exit: &Exit<'_>) {
         let body = self.leave(exit);
-        self.items.extend(quote! {
-            fn #name(cx: &mut rt::Cx<'_>, data: &mut Value, result: Value) -> Result<rt::Next, rt::Failure> {
-                #body
-            }
-        });
+        let [cx, data, result] = ["cx", "data", "result"].map(|it| parameter(it, &body));
+        let parameters = quote!(#cx: &mut rt::Cx<'_>, #data: &mut Value, #result: Value);
+        self.add_function(&quote!(fn #name), &parameters, &quote!(rt::Next), &body);
     }
 
     fn task(&mut self, id: StateId, task: &Task) {
@@ -310,7 +323,7 @@ impl<'u> Module<'_, 'u> {
         let credentials = self.template("Credentials", task.credentials.as_ref());
         let has_token = task.has_token;
         let (resource, check_answer) = (&task.resource.text, optional(check_answer));
-        self.items.extend(quote! {
+        self.add_static(&quote! {
             pub static TASK: rt::Task = rt::Task {
                 resource: #resource,
                 service: rt::Service::#service,

@@ -9,6 +9,7 @@ use syn::ext::IdentExt;
 use super::docs::{doc, plain};
 use super::methods::Methods;
 pub use super::tokens::optional;
+use super::tokens::{calls, uses};
 use super::{names, state, typed, types};
 use crate::Dialect;
 use crate::interface::Interface;
@@ -163,10 +164,11 @@ fn states(unit: &mut Unit<'_>) -> TokenStream {
             &format!("The state \"{}\".", plain(&state.name)),
             state.comment.as_deref(),
         );
+        let imports = imports(&items);
         modules.push(quote! {
             #docs
             pub mod #module {
-                use super::{Lookup, Value, rt, variables};
+                #imports
 
                 pub const ID: u32 = #index;
 
@@ -181,30 +183,41 @@ fn states(unit: &mut Unit<'_>) -> TokenStream {
         quote!(pub const #constant: usize = #slot;)
     });
     let count = Literal::usize_unsuffixed(entries.len());
-    let allow = allow_any_definition();
+    let (entries, slots) = (quote!(#(#entries),*), quote!(#(#slots)*));
+    let allow_names = (!unit.variables.keys().all(|name| name.is_ascii())).then(
+        || quote!(#[allow(non_upper_case_globals, reason = "the names come from the definition")]),
+    );
+    let allow_text = (!machine.states.iter().all(|state| state.name.is_ascii()))
+        .then(|| quote!(#[allow(non_snake_case, clippy::unicode_not_nfc, reason = "the names come from the definition")]));
     quote! {
-        #[allow(
-            unused_imports,
-            unused_variables,
-            clippy::unnecessary_wraps,
-            clippy::needless_pass_by_value,
-            reason = "state functions have the signatures that the driver calls"
-        )]
-        #allow
+        #allow_text
         mod states {
-            use ::asl_runtime::__private::{self as rt, Lookup};
+            use ::asl_runtime::__private as rt;
             use ::asl_runtime::Value;
 
             /// The slot of each variable.
+            #allow_names
             pub mod variables {
-                #(#slots)*
+                #slots
             }
 
-            pub static ALL: [rt::State; #count] = [#(#entries),*];
+            pub static ALL: [rt::State; #count] = [#entries];
 
             #(#modules)*
         }
     }
+}
+
+/// What a state's module takes from the one around it.
+fn imports(items: &TokenStream) -> TokenStream {
+    let variables = uses(items, "variables").then(|| quote!(variables));
+    let lookup = calls(items, &["member", "item", "item_from_end", "members"]).then(|| {
+        let allow = (uses(items, "jsonata") || uses(items, "Matches")).then(
+            || quote!(#[allow(unused_imports, reason = "other types have methods of the same names")]),
+        );
+        quote!(#allow use super::rt::Lookup;)
+    });
+    quote!(use super::{Value, rt, #variables}; #lookup)
 }
 
 /// Stands in for a definition with errors, which is never run.
@@ -217,34 +230,5 @@ pub fn empty() -> Table {
         code,
         has_settings: false,
         has_typed_code: false,
-    }
-}
-
-/// The lints that code can trip by doing what its definition says.
-pub fn allow_any_definition() -> TokenStream {
-    quote! {
-        #[allow(
-            unused_parens,
-            unused_braces,
-            clippy::cloned_ref_to_slice_refs,
-            clippy::complexity,
-            clippy::style,
-            clippy::approx_constant,
-            clippy::eq_op,
-            clippy::if_not_else,
-            clippy::ifs_same_cond,
-            clippy::items_after_statements,
-            clippy::match_same_arms,
-            clippy::nonminimal_bool,
-            clippy::overly_complex_bool_expr,
-            clippy::same_functions_in_if_condition,
-            clippy::similar_names,
-            clippy::too_many_lines,
-            clippy::unicode_not_nfc,
-            clippy::unreadable_literal,
-            non_snake_case,
-            non_upper_case_globals,
-            reason = "the code follows the definition, however that is written"
-        )]
     }
 }

@@ -7,9 +7,9 @@ pub fn optional(value: Option<impl ToTokens>) -> TokenStream {
     value.map_or_else(|| quote!(None), |value| quote!(Some(#value)))
 }
 
-/// `name`, or `_` if `code` does not use it.
+/// `name`, after an underscore if `code` does not use it.
 pub fn parameter(name: &str, code: &TokenStream) -> Ident {
-    format_ident!("{}", if uses(code, name) { name } else { "_" })
+    format_ident!("{}{name}", if uses(code, name) { "" } else { "_" })
 }
 
 /// Whether `name` occurs in `code`, other than as a field or a method.

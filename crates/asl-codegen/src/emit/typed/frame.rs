@@ -11,7 +11,7 @@ use super::routes::{Stop, pattern, select};
 use super::view::View;
 use super::{Function, Typed};
 use crate::emit::docs::{doc, plain};
-use crate::emit::table::allow_any_definition;
+use crate::emit::lints::allow;
 use crate::emit::tokens::parameter;
 use crate::emit::types::Passing;
 use crate::ir::{Kind, ScopeId, StateId};
@@ -63,21 +63,15 @@ impl Typed<'_, '_> {
                 None,
             ),
         };
-        let (name, allow) = (&self.modules[scope.0], allow_any_definition());
+        let name = &self.modules[scope.0];
         quote! {
             #docs
-            #[allow(unused_imports, clippy::wildcard_imports, reason = "what is needed depends on the declared types")]
-            #[allow(unused_variables, reason = "a value is computed even if no state reads it, as that may fail")]
-            #[allow(clippy::pedantic, reason = "every state and scope has the same signatures and patterns")]
-            #allow
             pub mod #name {
-                use ::asl_runtime::__private::typed::*;
-                use ::asl_runtime::__private::{self as rt, Lookup};
-                use ::asl_runtime::{TaskContext, Value};
+                #[allow(unused_imports, clippy::wildcard_imports, reason = "what is needed depends on the definition")]
+                use ::asl_runtime::{Value, __private::{self as rt, Lookup, typed::*}};
 
-                use super::super::states::{self, variables};
-                use super::super::{Data, Machine, State, Tasks};
-                use super::types;
+                #[allow(unused_imports, reason = "what is needed depends on the definition")]
+                use super::super::{Data, Machine, State, Tasks, states::{self, variables}, typed::types};
 
                 #code
             }
@@ -101,6 +95,7 @@ impl Typed<'_, '_> {
         quote! {
             /// The values that the data and the variables are made of.
             #[derive(Default)]
+            #[allow(non_snake_case, clippy::struct_excessive_bools, clippy::struct_field_names, reason = "the fields follow the definition")]
             pub(in super::super) struct Frame {
                 /// Which way the current state was reached, where that decides what its data holds.
                 pub route: u16,
@@ -134,7 +129,8 @@ impl Typed<'_, '_> {
                 parameter("outer", &body),
                 parameter("thread", &body),
             );
-            quote!(#[inline] fn #name(&mut self, #outer: Outer<'o>, #thread: &mut Thread<'_>, #more) -> #output { #body })
+            let allow = allow(&body);
+            quote!(#[inline] #allow fn #name(&mut self, #outer: Outer<'o>, #thread: &mut Thread<'_>, #more) -> #output { #body })
         };
         let by = |name, more, scrutinee: TokenStream, arms: &[TokenStream], rest| {
             let body = quote!(match #scrutinee { #(#arms)* #rest });
@@ -235,6 +231,7 @@ impl Typed<'_, '_> {
             [self.literal_bytes, self.multiplicity].map(Literal::usize_unsuffixed);
         let (state, reads_input) = (self.current_state(), self.unit.reads_execution_input);
         let index = parameter("index", &state);
+        let [in_output, in_state] = [&build, &state].map(allow);
         quote! {
             impl rt::typed::Top for Frame {
                 type Machine = Machine;
@@ -249,10 +246,12 @@ impl Typed<'_, '_> {
                 }
 
                 #[inline]
+                #in_output
                 fn output(&mut self) -> Option<#output> {
                     #build
                 }
 
+                #in_state
                 fn state(&self, #index: u32) -> Option<State<'_>> {
                     #state
                 }
@@ -288,6 +287,7 @@ impl Typed<'_, '_> {
         let item = self.body(owner, Function::Item, scope);
         let outer = [&output, &json, &item].map(|it| parameter("outer", it));
         let [for_output, for_json, for_item] = &outer;
+        let [in_output, in_item] = [&output, &item].map(allow);
         quote! {
             impl<'o> rt::typed::Iteration<Outer<'o>> for Frame {
                 type Output = #of;
@@ -298,6 +298,7 @@ impl Typed<'_, '_> {
                 }
 
                 #[inline]
+                #in_output
                 fn output(&mut self, #for_output: Outer<'o>) -> Option<#of> {
                     #output
                 }
@@ -306,6 +307,7 @@ impl Typed<'_, '_> {
                     #json
                 }
 
+                #in_item
                 fn item_as_json(&self, #for_item: Outer<'o>) -> Option<Value> {
                     #item
                 }

@@ -7,6 +7,7 @@ use super::fork::Gather;
 use super::slots::Source;
 use super::{Function, Typed};
 use crate::emit::docs::{doc, plain};
+use crate::emit::lints::allow_in_function;
 use crate::emit::tokens::{calls, parameter, uses};
 use crate::emit::types::Passing;
 use crate::ir::{Kind, ScopeId, StateId};
@@ -152,11 +153,12 @@ impl Typed<'_, '_> {
                 state.comment.as_deref(),
             )
         });
+        let allow = allow_in_function(&receiver, &body);
         Method {
             id,
             function,
             is_costly: calls(&body, &COSTLY),
-            definition: quote!(#docs #[inline] fn #name #receiver -> Option<#output> { #body }),
+            definition: quote!(#docs #[inline] #allow fn #name #receiver -> Option<#output> { #body }),
             call: quote!(self.#name(#(#arguments),*)),
         }
     }

@@ -8,6 +8,7 @@ use quote::{format_ident, quote};
 use super::methods::Method;
 use super::{Function, Typed};
 use crate::emit::dispatch::ARMS_PER_FUNCTION;
+use crate::emit::lints::allow;
 use crate::emit::tokens::{parameter, uses};
 use crate::emit::types::{Passing, into_task_error};
 use crate::ir::{Kind, ScopeId, StateId};
@@ -62,12 +63,15 @@ impl Typed<'_, '_> {
             self.dispatch(scope, "call", &quote!(caller.thread.state), &call, &calls);
         let (fork, fork_parts) = self.dispatch(scope, "fork", &quote!(thread.state), &fork, &forks);
         let (lifetime, outer) = outer_type(scope);
-        let parts = call_parts
-            .iter()
-            .chain(&fork_parts)
-            .map(|(name, rest)| quote!(async fn #name<#lifetime H: #bound> #rest));
+        let parts = call_parts.iter().chain(&fork_parts).map(|(name, rest)| {
+            let allow = allow(rest);
+            quote!(#allow async fn #name<#lifetime H: #bound> #rest)
+        });
         let parts =
             (call_parts.len() + fork_parts.len() > 0).then(|| quote!(impl Frame { #(#parts)* }));
+        if call.is_empty() && fork.is_empty() && scope != ScopeId::TOP {
+            return quote!(impl<H: #bound> rt::typed::Perform<Outer<'_>, H, Data> for Frame {});
+        }
         quote! {
             impl<#lifetime H: #bound> rt::typed::Perform<#outer, H, Data> for Frame {
                 #call
@@ -135,8 +139,11 @@ impl Typed<'_, '_> {
         };
         let (name, rest) = (format_ident!("{name}"), body.map(function));
         (
-            rest.map(|rest| quote!(#[inline] async fn #name #rest))
-                .unwrap_or_default(),
+            rest.map(|rest| {
+                let allow = allow(&rest);
+                quote!(#[inline] #allow async fn #name #rest)
+            })
+            .unwrap_or_default(),
             parts,
         )
     }

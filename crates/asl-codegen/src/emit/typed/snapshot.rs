@@ -8,6 +8,7 @@ use quote::quote;
 use super::Typed;
 use super::routes::{Stop, pattern, select};
 use super::view::{Document, View};
+use crate::emit::lints::allow;
 use crate::emit::tokens::parameter;
 use crate::ir::ScopeId;
 
@@ -48,17 +49,21 @@ impl<'u> Typed<'_, 'u> {
         let [outer, state, route] = ["outer", "state", "route"].map(|it| parameter(it, &data));
         let variables = variables.map(|body| {
             let [outer, state, route] = ["outer", "state", "route"].map(|it| parameter(it, &body));
+            let allow = allow(&body);
             quote! {
+                #allow
                 fn variable_on(&self, #outer: Outer<'o>, #state: u32, #route: u16, slot: usize) -> Option<Value> {
                     #body
                 }
             }
         });
+        let allow = allow(&data);
         quote! {
             fn route(&self) -> u16 {
                 self.route
             }
 
+            #allow
             fn data_on(&self, #outer: Outer<'o>, #state: u32, #route: u16) -> Option<Value> {
                 #data
             }

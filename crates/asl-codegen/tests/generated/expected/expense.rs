@@ -13,12 +13,6 @@
     private_bounds,
     reason = "the declared types may be private"
 )]
-#[allow(
-    clippy::doc_markdown,
-    clippy::too_long_first_doc_paragraph,
-    rustdoc::bare_urls,
-    reason = "the comments come from the definition"
-)]
 pub mod expense {
     use ::asl_runtime::{__private as rt, TaskContext, TaskError, Value};
 
@@ -238,39 +232,8 @@ pub mod expense {
         children: &[],
         reads_context: false,
     };
-
-    #[allow(
-        unused_imports,
-        unused_variables,
-        clippy::unnecessary_wraps,
-        clippy::needless_pass_by_value,
-        reason = "state functions have the signatures that the driver calls"
-    )]
-    #[allow(
-        unused_parens,
-        unused_braces,
-        clippy::cloned_ref_to_slice_refs,
-        clippy::complexity,
-        clippy::style,
-        clippy::approx_constant,
-        clippy::eq_op,
-        clippy::if_not_else,
-        clippy::ifs_same_cond,
-        clippy::items_after_statements,
-        clippy::match_same_arms,
-        clippy::nonminimal_bool,
-        clippy::overly_complex_bool_expr,
-        clippy::same_functions_in_if_condition,
-        clippy::similar_names,
-        clippy::too_many_lines,
-        clippy::unicode_not_nfc,
-        clippy::unreadable_literal,
-        non_snake_case,
-        non_upper_case_globals,
-        reason = "the code follows the definition, however that is written"
-    )]
     mod states {
-        use ::asl_runtime::__private::{self as rt, Lookup};
+        use ::asl_runtime::__private as rt;
         use ::asl_runtime::Value;
 
         /// The slot of each variable.
@@ -319,10 +282,24 @@ pub mod expense {
 
         /// The state "Is It Small?".
         pub mod is_it_small {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 0;
 
+            #[allow(
+                clippy::complexity,
+                clippy::style,
+                clippy::eq_op,
+                clippy::if_not_else,
+                clippy::ifs_same_cond,
+                clippy::nonminimal_bool,
+                clippy::overly_complex_bool_expr,
+                clippy::same_functions_in_if_condition,
+                clippy::approx_constant,
+                clippy::unreadable_literal,
+                reason = "the code follows the definition"
+            )]
             pub fn run(
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,
@@ -346,7 +323,8 @@ pub mod expense {
 
         /// The state "Ask Manager".
         pub mod ask_manager {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 1;
 
@@ -383,8 +361,12 @@ pub mod expense {
                 )
             }
 
+            #[allow(
+                clippy::unnecessary_wraps,
+                reason = "the code follows the definition"
+            )]
             fn finish(
-                cx: &mut rt::Cx<'_>,
+                _cx: &mut rt::Cx<'_>,
                 data: &mut Value,
                 result: Value,
             ) -> Result<rt::Next, rt::Failure> {
@@ -392,8 +374,12 @@ pub mod expense {
                 Ok(rt::Next::to(super::is_it_approved::ID))
             }
 
+            #[allow(
+                clippy::unnecessary_wraps,
+                reason = "the code follows the definition"
+            )]
             fn catch_0(
-                cx: &mut rt::Cx<'_>,
+                _cx: &mut rt::Cx<'_>,
                 data: &mut Value,
                 result: Value,
             ) -> Result<rt::Next, rt::Failure> {
@@ -414,6 +400,11 @@ pub mod expense {
                 ],
             };
 
+            #[allow(
+                clippy::approx_constant,
+                clippy::unreadable_literal,
+                reason = "the code follows the definition"
+            )]
             pub static TASK: rt::Task = rt::Task {
                 resource: "arn:aws:states:::lambda:invoke.waitForTaskToken",
                 service: rt::Service::LambdaInvoke,
@@ -429,10 +420,22 @@ pub mod expense {
 
         /// The state "Is It Approved?".
         pub mod is_it_approved {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 2;
 
+            #[allow(
+                clippy::complexity,
+                clippy::style,
+                clippy::eq_op,
+                clippy::if_not_else,
+                clippy::ifs_same_cond,
+                clippy::nonminimal_bool,
+                clippy::overly_complex_bool_expr,
+                clippy::same_functions_in_if_condition,
+                reason = "the code follows the definition"
+            )]
             pub fn run(
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,
@@ -453,12 +456,16 @@ pub mod expense {
 
         /// The state "Approved".
         pub mod approved {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
 
             pub const ID: u32 = 3;
 
+            #[allow(
+                clippy::unnecessary_wraps,
+                reason = "the code follows the definition"
+            )]
             pub fn run(
-                cx: &mut rt::Cx<'_>,
+                _cx: &mut rt::Cx<'_>,
                 data: &mut Value,
             ) -> Result<rt::Next, rt::Failure> {
                 let result = Value::from("approved");
@@ -469,12 +476,16 @@ pub mod expense {
 
         /// The state "Rejected".
         pub mod rejected {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
 
             pub const ID: u32 = 4;
 
+            #[allow(
+                clippy::unnecessary_wraps,
+                reason = "the code follows the definition"
+            )]
             pub fn run(
-                cx: &mut rt::Cx<'_>,
+                _cx: &mut rt::Cx<'_>,
                 data: &mut Value,
             ) -> Result<rt::Next, rt::Failure> {
                 let result = Value::from("rejected");
@@ -485,12 +496,16 @@ pub mod expense {
 
         /// The state "Expired".
         pub mod expired {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
 
             pub const ID: u32 = 5;
 
+            #[allow(
+                clippy::unnecessary_wraps,
+                reason = "the code follows the definition"
+            )]
             pub fn run(
-                cx: &mut rt::Cx<'_>,
+                _cx: &mut rt::Cx<'_>,
                 data: &mut Value,
             ) -> Result<rt::Next, rt::Failure> {
                 let result = Value::from("expired");

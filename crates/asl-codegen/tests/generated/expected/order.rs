@@ -13,12 +13,6 @@
     private_bounds,
     reason = "the declared types may be private"
 )]
-#[allow(
-    clippy::doc_markdown,
-    clippy::too_long_first_doc_paragraph,
-    rustdoc::bare_urls,
-    reason = "the comments come from the definition"
-)]
 pub mod order {
     use ::asl_runtime::{__private as rt, TaskContext, TaskError, Value};
 
@@ -432,39 +426,8 @@ pub mod order {
         children: &[],
         reads_context: false,
     };
-
-    #[allow(
-        unused_imports,
-        unused_variables,
-        clippy::unnecessary_wraps,
-        clippy::needless_pass_by_value,
-        reason = "state functions have the signatures that the driver calls"
-    )]
-    #[allow(
-        unused_parens,
-        unused_braces,
-        clippy::cloned_ref_to_slice_refs,
-        clippy::complexity,
-        clippy::style,
-        clippy::approx_constant,
-        clippy::eq_op,
-        clippy::if_not_else,
-        clippy::ifs_same_cond,
-        clippy::items_after_statements,
-        clippy::match_same_arms,
-        clippy::nonminimal_bool,
-        clippy::overly_complex_bool_expr,
-        clippy::same_functions_in_if_condition,
-        clippy::similar_names,
-        clippy::too_many_lines,
-        clippy::unicode_not_nfc,
-        clippy::unreadable_literal,
-        non_snake_case,
-        non_upper_case_globals,
-        reason = "the code follows the definition, however that is written"
-    )]
     mod states {
-        use ::asl_runtime::__private::{self as rt, Lookup};
+        use ::asl_runtime::__private as rt;
         use ::asl_runtime::Value;
 
         /// The slot of each variable.
@@ -526,7 +489,8 @@ pub mod order {
         ///
         /// Takes the payment. A busy gateway is tried again; a declined card is not.
         pub mod charge {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 0;
 
@@ -622,7 +586,8 @@ pub mod order {
 
         /// The state "Reserve Items".
         pub mod reserve_items {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 1;
 
@@ -668,10 +633,24 @@ pub mod order {
 
         /// The state "Is It Large?".
         pub mod is_it_large {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 2;
 
+            #[allow(
+                clippy::complexity,
+                clippy::style,
+                clippy::eq_op,
+                clippy::if_not_else,
+                clippy::ifs_same_cond,
+                clippy::nonminimal_bool,
+                clippy::overly_complex_bool_expr,
+                clippy::same_functions_in_if_condition,
+                clippy::approx_constant,
+                clippy::unreadable_literal,
+                reason = "the code follows the definition"
+            )]
             pub fn run(
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,
@@ -695,7 +674,7 @@ pub mod order {
 
         /// The state "Express".
         pub mod express {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
 
             pub const ID: u32 = 3;
 
@@ -711,7 +690,7 @@ pub mod order {
 
         /// The state "Standard".
         pub mod standard {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
 
             pub const ID: u32 = 4;
 
@@ -727,7 +706,8 @@ pub mod order {
 
         /// The state "Ship".
         pub mod ship {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 5;
 
@@ -800,10 +780,17 @@ pub mod order {
 
         /// The state "Shipped".
         pub mod shipped {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 6;
 
+            #[allow(
+                unused_parens,
+                clippy::needless_borrow,
+                clippy::too_many_lines,
+                reason = "the code follows the definition"
+            )]
             pub fn run(
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,
@@ -867,10 +854,16 @@ pub mod order {
 
         /// The state "Declined".
         pub mod declined {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 7;
 
+            #[allow(
+                unused_parens,
+                clippy::needless_borrow,
+                reason = "the code follows the definition"
+            )]
             pub fn run(
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,
@@ -927,7 +920,8 @@ pub mod order {
 
         /// The state "Reserve".
         pub mod reserve {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 8;
 

@@ -4,6 +4,11 @@
 ///
 /// The order workflow again, in JSONata.
 #[allow(
+    clippy::doc_markdown,
+    rustdoc::bare_urls,
+    reason = "the text comes from the definition"
+)]
+#[allow(
     dead_code,
     unreachable_pub,
     reason = "a program may use only part of a workflow's API"
@@ -12,12 +17,6 @@
     private_interfaces,
     private_bounds,
     reason = "the declared types may be private"
-)]
-#[allow(
-    clippy::doc_markdown,
-    clippy::too_long_first_doc_paragraph,
-    rustdoc::bare_urls,
-    reason = "the comments come from the definition"
 )]
 pub mod order_jsonata {
     use ::asl_runtime::{__private as rt, TaskContext, TaskError, Value};
@@ -409,39 +408,8 @@ pub mod order_jsonata {
         children: &[],
         reads_context: false,
     };
-
-    #[allow(
-        unused_imports,
-        unused_variables,
-        clippy::unnecessary_wraps,
-        clippy::needless_pass_by_value,
-        reason = "state functions have the signatures that the driver calls"
-    )]
-    #[allow(
-        unused_parens,
-        unused_braces,
-        clippy::cloned_ref_to_slice_refs,
-        clippy::complexity,
-        clippy::style,
-        clippy::approx_constant,
-        clippy::eq_op,
-        clippy::if_not_else,
-        clippy::ifs_same_cond,
-        clippy::items_after_statements,
-        clippy::match_same_arms,
-        clippy::nonminimal_bool,
-        clippy::overly_complex_bool_expr,
-        clippy::same_functions_in_if_condition,
-        clippy::similar_names,
-        clippy::too_many_lines,
-        clippy::unicode_not_nfc,
-        clippy::unreadable_literal,
-        non_snake_case,
-        non_upper_case_globals,
-        reason = "the code follows the definition, however that is written"
-    )]
     mod states {
-        use ::asl_runtime::__private::{self as rt, Lookup};
+        use ::asl_runtime::__private as rt;
         use ::asl_runtime::Value;
 
         /// The slot of each variable.
@@ -481,10 +449,19 @@ pub mod order_jsonata {
 
         /// The state "Charge".
         pub mod charge {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt, variables};
 
             pub const ID: u32 = 0;
 
+            #[allow(
+                unused_variables,
+                unused_braces,
+                clippy::cloned_ref_to_slice_refs,
+                clippy::items_after_statements,
+                clippy::complexity,
+                clippy::style,
+                reason = "the code follows the definition"
+            )]
             fn arguments(cx: &rt::Cx<'_>, input: &Value) -> Result<Value, rt::Failure> {
                 Ok(
                     rt::object([
@@ -519,6 +496,17 @@ pub mod order_jsonata {
                 )
             }
 
+            #[allow(
+                unused_variables,
+                unused_braces,
+                clippy::cloned_ref_to_slice_refs,
+                clippy::items_after_statements,
+                clippy::complexity,
+                clippy::style,
+                clippy::similar_names,
+                clippy::needless_pass_by_value,
+                reason = "the code follows the definition"
+            )]
             fn finish(
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,
@@ -542,6 +530,15 @@ pub mod order_jsonata {
                 Ok(rt::Next::to(super::reserve_items::ID))
             }
 
+            #[allow(
+                unused_variables,
+                unused_braces,
+                clippy::cloned_ref_to_slice_refs,
+                clippy::items_after_statements,
+                clippy::complexity,
+                clippy::style,
+                reason = "the code follows the definition"
+            )]
             fn catch_0(
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,
@@ -595,12 +592,16 @@ pub mod order_jsonata {
 
         /// The state "Reserve Items".
         pub mod reserve_items {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt, variables};
 
             pub const ID: u32 = 1;
 
+            #[allow(
+                clippy::unnecessary_wraps,
+                reason = "the code follows the definition"
+            )]
             fn finish(
-                cx: &mut rt::Cx<'_>,
+                _cx: &mut rt::Cx<'_>,
                 data: &mut Value,
                 result: Value,
             ) -> Result<rt::Next, rt::Failure> {
@@ -616,7 +617,17 @@ pub mod order_jsonata {
                 catch: &[],
             };
 
-            fn items(cx: &rt::Cx<'_>, input: &Value) -> Result<Value, rt::Failure> {
+            #[allow(
+                unused_variables,
+                unused_braces,
+                clippy::cloned_ref_to_slice_refs,
+                clippy::items_after_statements,
+                clippy::complexity,
+                clippy::style,
+                clippy::needless_question_mark,
+                reason = "the code follows the definition"
+            )]
+            fn items(cx: &rt::Cx<'_>, _input: &Value) -> Result<Value, rt::Failure> {
                 Ok(
                     cx
                         .evaluated(
@@ -648,10 +659,25 @@ pub mod order_jsonata {
 
         /// The state "Ship".
         pub mod ship {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt, variables};
 
             pub const ID: u32 = 2;
 
+            #[allow(
+                unused_variables,
+                unused_braces,
+                clippy::cloned_ref_to_slice_refs,
+                clippy::items_after_statements,
+                clippy::complexity,
+                clippy::style,
+                clippy::eq_op,
+                clippy::if_not_else,
+                clippy::ifs_same_cond,
+                clippy::nonminimal_bool,
+                clippy::overly_complex_bool_expr,
+                clippy::same_functions_in_if_condition,
+                reason = "the code follows the definition"
+            )]
             fn arguments(cx: &rt::Cx<'_>, input: &Value) -> Result<Value, rt::Failure> {
                 Ok(
                     rt::object([
@@ -711,6 +737,17 @@ pub mod order_jsonata {
                 )
             }
 
+            #[allow(
+                unused_variables,
+                unused_braces,
+                clippy::cloned_ref_to_slice_refs,
+                clippy::items_after_statements,
+                clippy::complexity,
+                clippy::style,
+                clippy::too_many_lines,
+                clippy::needless_pass_by_value,
+                reason = "the code follows the definition"
+            )]
             fn finish(
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,
@@ -797,10 +834,19 @@ pub mod order_jsonata {
 
         /// The state "Declined".
         pub mod declined {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt, variables};
 
             pub const ID: u32 = 3;
 
+            #[allow(
+                unused_variables,
+                unused_braces,
+                clippy::cloned_ref_to_slice_refs,
+                clippy::items_after_statements,
+                clippy::complexity,
+                clippy::style,
+                reason = "the code follows the definition"
+            )]
             pub fn run(
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,
@@ -864,10 +910,19 @@ pub mod order_jsonata {
 
         /// The state "Reserve".
         pub mod reserve {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
 
             pub const ID: u32 = 4;
 
+            #[allow(
+                unused_variables,
+                unused_braces,
+                clippy::cloned_ref_to_slice_refs,
+                clippy::items_after_statements,
+                clippy::complexity,
+                clippy::style,
+                reason = "the code follows the definition"
+            )]
             fn arguments(cx: &rt::Cx<'_>, input: &Value) -> Result<Value, rt::Failure> {
                 Ok(
                     rt::object([
@@ -893,6 +948,16 @@ pub mod order_jsonata {
                 )
             }
 
+            #[allow(
+                unused_variables,
+                unused_braces,
+                clippy::cloned_ref_to_slice_refs,
+                clippy::items_after_statements,
+                clippy::complexity,
+                clippy::style,
+                clippy::needless_pass_by_value,
+                reason = "the code follows the definition"
+            )]
             fn finish(
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,

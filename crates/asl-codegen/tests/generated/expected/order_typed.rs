@@ -13,12 +13,6 @@
     private_bounds,
     reason = "the declared types may be private"
 )]
-#[allow(
-    clippy::doc_markdown,
-    clippy::too_long_first_doc_paragraph,
-    rustdoc::bare_urls,
-    reason = "the comments come from the definition"
-)]
 pub mod order {
     use ::asl_runtime::{__private as rt, TaskContext, TaskError, Value};
 
@@ -574,52 +568,28 @@ pub mod order {
         }
 
         /// The top-level states.
-        #[allow(
-            unused_imports,
-            clippy::wildcard_imports,
-            reason = "what is needed depends on the declared types"
-        )]
-        #[allow(
-            unused_variables,
-            reason = "a value is computed even if no state reads it, as that may fail"
-        )]
-        #[allow(
-            clippy::pedantic,
-            reason = "every state and scope has the same signatures and patterns"
-        )]
-        #[allow(
-            unused_parens,
-            unused_braces,
-            clippy::cloned_ref_to_slice_refs,
-            clippy::complexity,
-            clippy::style,
-            clippy::approx_constant,
-            clippy::eq_op,
-            clippy::if_not_else,
-            clippy::ifs_same_cond,
-            clippy::items_after_statements,
-            clippy::match_same_arms,
-            clippy::nonminimal_bool,
-            clippy::overly_complex_bool_expr,
-            clippy::same_functions_in_if_condition,
-            clippy::similar_names,
-            clippy::too_many_lines,
-            clippy::unicode_not_nfc,
-            clippy::unreadable_literal,
-            non_snake_case,
-            non_upper_case_globals,
-            reason = "the code follows the definition, however that is written"
-        )]
         pub mod top {
-            use ::asl_runtime::__private::typed::*;
-            use ::asl_runtime::__private::{self as rt, Lookup};
-            use ::asl_runtime::{TaskContext, Value};
-            use super::super::states::{self, variables};
-            use super::super::{Data, Machine, State, Tasks};
-            use super::types;
+            #[allow(
+                unused_imports,
+                clippy::wildcard_imports,
+                reason = "what is needed depends on the definition"
+            )]
+            use ::asl_runtime::{Value, __private::{self as rt, Lookup, typed::*}};
+
+            #[allow(unused_imports, reason = "what is needed depends on the definition")]
+            use super::super::{
+                Data, Machine, State, Tasks, states::{self, variables},
+                typed::types,
+            };
 
             /// The values that the data and the variables are made of.
             #[derive(Default)]
+            #[allow(
+                non_snake_case,
+                clippy::struct_excessive_bools,
+                clippy::struct_field_names,
+                reason = "the fields follow the definition"
+            )]
             pub(in super::super) struct Frame {
                 /// Which way the current state was reached, where that decides what its data holds.
                 pub route: u16,
@@ -648,6 +618,10 @@ pub mod order {
                 }
 
                 #[inline]
+                #[allow(
+                    clippy::unnecessary_wraps,
+                    reason = "the code follows the definition"
+                )]
                 fn argument_of_charge(&mut self) -> Option<types::Payment> {
                     Target::<types::Payment>::NEW
                         .build(
@@ -693,11 +667,21 @@ pub mod order {
                 }
 
                 #[inline]
+                #[allow(
+                    clippy::unnecessary_wraps,
+                    reason = "the code follows the definition"
+                )]
                 fn count_reserve_items(&self) -> Option<usize> {
                     self.input.at("items").count()
                 }
 
                 #[inline]
+                #[allow(
+                    clippy::similar_names,
+                    clippy::type_complexity,
+                    clippy::needless_pass_by_value,
+                    reason = "the code follows the definition"
+                )]
                 fn leave_reserve_items(
                     &mut self,
                     thread: &mut Thread<'_>,
@@ -726,6 +710,17 @@ pub mod order {
 
                 /// The state "Is It Large?".
                 #[inline]
+                #[allow(
+                    clippy::complexity,
+                    clippy::style,
+                    clippy::eq_op,
+                    clippy::if_not_else,
+                    clippy::ifs_same_cond,
+                    clippy::nonminimal_bool,
+                    clippy::overly_complex_bool_expr,
+                    clippy::same_functions_in_if_condition,
+                    reason = "the code follows the definition"
+                )]
                 fn enter_is_it_large(&mut self) -> Option<Step> {
                     if rt::typed::compare_numbers(
                             self.input.at("totalCents").found()?,
@@ -740,6 +735,10 @@ pub mod order {
 
                 /// The state "Express".
                 #[inline]
+                #[allow(
+                    clippy::unnecessary_wraps,
+                    reason = "the code follows the definition"
+                )]
                 fn enter_express(&mut self) -> Option<Step> {
                     self.route = 0;
                     Some(Step::Next(states::ship::ID))
@@ -747,6 +746,10 @@ pub mod order {
 
                 /// The state "Standard".
                 #[inline]
+                #[allow(
+                    clippy::unnecessary_wraps,
+                    reason = "the code follows the definition"
+                )]
                 fn enter_standard(&mut self) -> Option<Step> {
                     self.route = 1;
                     Some(Step::Next(states::ship::ID))
@@ -760,6 +763,16 @@ pub mod order {
                 }
 
                 #[inline]
+                #[allow(
+                    clippy::complexity,
+                    clippy::style,
+                    clippy::match_same_arms,
+                    clippy::single_match_else,
+                    clippy::unnested_or_patterns,
+                    clippy::too_many_lines,
+                    clippy::unnecessary_wraps,
+                    reason = "the code follows the definition"
+                )]
                 fn argument_of_ship(&mut self) -> Option<types::Shipment> {
                     match self.route {
                         0 => {
@@ -884,6 +897,16 @@ pub mod order {
                 }
 
                 #[inline]
+                #[allow(
+                    clippy::complexity,
+                    clippy::style,
+                    clippy::match_same_arms,
+                    clippy::single_match_else,
+                    clippy::unnested_or_patterns,
+                    clippy::similar_names,
+                    clippy::too_many_lines,
+                    reason = "the code follows the definition"
+                )]
                 fn output(&mut self) -> Option<types::Summary> {
                     match self.route {
                         0 => {
@@ -967,6 +990,15 @@ pub mod order {
                     }
                 }
 
+                #[allow(
+                    clippy::complexity,
+                    clippy::style,
+                    clippy::match_same_arms,
+                    clippy::single_match_else,
+                    clippy::unnested_or_patterns,
+                    clippy::too_many_lines,
+                    reason = "the code follows the definition"
+                )]
                 fn state(&self, index: u32) -> Option<State<'_>> {
                     Some(
                         match index {
@@ -1025,9 +1057,21 @@ pub mod order {
 
             impl<H: Tasks> rt::typed::Perform<(), H, Data> for Frame {
                 #[inline]
+                #[allow(
+                    unused_parens,
+                    clippy::needless_borrow,
+                    clippy::complexity,
+                    clippy::style,
+                    clippy::match_same_arms,
+                    clippy::single_match_else,
+                    clippy::unnested_or_patterns,
+                    clippy::similar_names,
+                    clippy::too_many_lines,
+                    reason = "the code follows the definition"
+                )]
                 async fn call(
                     &mut self,
-                    _: (),
+                    _outer: (),
                     caller: &mut Caller<'_, '_, H, Data, impl Suspend>,
                 ) -> Result<(), Stop> {
                     match caller.thread.state {
@@ -1063,6 +1107,12 @@ pub mod order {
                 }
 
                 #[inline]
+                #[allow(
+                    unused_parens,
+                    clippy::needless_borrow,
+                    clippy::similar_names,
+                    reason = "the code follows the definition"
+                )]
                 async fn fork(
                     &mut self,
                     outer: (),
@@ -1099,16 +1149,28 @@ pub mod order {
                 #[inline]
                 fn begin(
                     &mut self,
-                    _: Outer<'o>,
+                    _outer: Outer<'o>,
                     thread: &mut Thread<'_>,
                 ) -> Option<()> {
                     self.input.admit(&mut thread.room)
                 }
 
                 #[inline]
+                #[allow(
+                    clippy::complexity,
+                    clippy::style,
+                    clippy::eq_op,
+                    clippy::if_not_else,
+                    clippy::ifs_same_cond,
+                    clippy::nonminimal_bool,
+                    clippy::overly_complex_bool_expr,
+                    clippy::same_functions_in_if_condition,
+                    clippy::too_many_lines,
+                    reason = "the code follows the definition"
+                )]
                 fn enter(
                     &mut self,
-                    _: Outer<'o>,
+                    _outer: Outer<'o>,
                     thread: &mut Thread<'_>,
                     at: &mut Cursor,
                 ) -> ControlFlow<Option<Step>> {
@@ -1140,9 +1202,17 @@ pub mod order {
                 }
 
                 #[inline]
+                #[allow(
+                    clippy::complexity,
+                    clippy::style,
+                    clippy::match_same_arms,
+                    clippy::single_match_else,
+                    clippy::unnested_or_patterns,
+                    reason = "the code follows the definition"
+                )]
                 fn catch(
                     &mut self,
-                    _: Outer<'o>,
+                    _outer: Outer<'o>,
                     thread: &mut Thread<'_>,
                     catcher: usize,
                     result: &mut Slot<Value>,
@@ -1157,6 +1227,16 @@ pub mod order {
                     self.route
                 }
 
+                #[allow(
+                    clippy::complexity,
+                    clippy::style,
+                    clippy::match_same_arms,
+                    clippy::single_match_else,
+                    clippy::unnested_or_patterns,
+                    clippy::only_used_in_recursion,
+                    clippy::too_many_lines,
+                    reason = "the code follows the definition"
+                )]
                 fn data_on(
                     &self,
                     outer: Outer<'o>,
@@ -1270,52 +1350,28 @@ pub mod order {
         }
 
         /// States inside "Reserve Items".
-        #[allow(
-            unused_imports,
-            clippy::wildcard_imports,
-            reason = "what is needed depends on the declared types"
-        )]
-        #[allow(
-            unused_variables,
-            reason = "a value is computed even if no state reads it, as that may fail"
-        )]
-        #[allow(
-            clippy::pedantic,
-            reason = "every state and scope has the same signatures and patterns"
-        )]
-        #[allow(
-            unused_parens,
-            unused_braces,
-            clippy::cloned_ref_to_slice_refs,
-            clippy::complexity,
-            clippy::style,
-            clippy::approx_constant,
-            clippy::eq_op,
-            clippy::if_not_else,
-            clippy::ifs_same_cond,
-            clippy::items_after_statements,
-            clippy::match_same_arms,
-            clippy::nonminimal_bool,
-            clippy::overly_complex_bool_expr,
-            clippy::same_functions_in_if_condition,
-            clippy::similar_names,
-            clippy::too_many_lines,
-            clippy::unicode_not_nfc,
-            clippy::unreadable_literal,
-            non_snake_case,
-            non_upper_case_globals,
-            reason = "the code follows the definition, however that is written"
-        )]
         pub mod reserve_items_iteration {
-            use ::asl_runtime::__private::typed::*;
-            use ::asl_runtime::__private::{self as rt, Lookup};
-            use ::asl_runtime::{TaskContext, Value};
-            use super::super::states::{self, variables};
-            use super::super::{Data, Machine, State, Tasks};
-            use super::types;
+            #[allow(
+                unused_imports,
+                clippy::wildcard_imports,
+                reason = "what is needed depends on the definition"
+            )]
+            use ::asl_runtime::{Value, __private::{self as rt, Lookup, typed::*}};
+
+            #[allow(unused_imports, reason = "what is needed depends on the definition")]
+            use super::super::{
+                Data, Machine, State, Tasks, states::{self, variables},
+                typed::types,
+            };
 
             /// The values that the data and the variables are made of.
             #[derive(Default)]
+            #[allow(
+                non_snake_case,
+                clippy::struct_excessive_bools,
+                clippy::struct_field_names,
+                reason = "the fields follow the definition"
+            )]
             pub(in super::super) struct Frame {
                 /// Which way the current state was reached, where that decides what its data holds.
                 pub route: u16,
@@ -1336,6 +1392,10 @@ pub mod order {
                 }
 
                 #[inline]
+                #[allow(
+                    clippy::unnecessary_wraps,
+                    reason = "the code follows the definition"
+                )]
                 fn argument_of_reserve(
                     &mut self,
                     outer: Outer<'_>,
@@ -1376,7 +1436,7 @@ pub mod order {
                 }
 
                 #[inline]
-                fn output(&mut self, _: Outer<'o>) -> Option<Self> {
+                fn output(&mut self, _outer: Outer<'o>) -> Option<Self> {
                     Some(::core::mem::take(self))
                 }
 
@@ -1391,6 +1451,12 @@ pub mod order {
 
             impl<'o, H: Tasks> rt::typed::Perform<Outer<'o>, H, Data> for Frame {
                 #[inline]
+                #[allow(
+                    unused_parens,
+                    clippy::needless_borrow,
+                    clippy::similar_names,
+                    reason = "the code follows the definition"
+                )]
                 async fn call(
                     &mut self,
                     outer: Outer<'o>,
@@ -1419,11 +1485,26 @@ pub mod order {
                 const READS_CONTEXT: bool = false;
 
                 #[inline]
-                fn begin(&mut self, _: Outer<'o>, _: &mut Thread<'_>) -> Option<()> {
+                fn begin(
+                    &mut self,
+                    _outer: Outer<'o>,
+                    _thread: &mut Thread<'_>,
+                ) -> Option<()> {
                     Some(())
                 }
 
                 #[inline]
+                #[allow(
+                    clippy::complexity,
+                    clippy::style,
+                    clippy::eq_op,
+                    clippy::if_not_else,
+                    clippy::ifs_same_cond,
+                    clippy::nonminimal_bool,
+                    clippy::overly_complex_bool_expr,
+                    clippy::same_functions_in_if_condition,
+                    reason = "the code follows the definition"
+                )]
                 fn enter(
                     &mut self,
                     outer: Outer<'o>,
@@ -1440,6 +1521,14 @@ pub mod order {
                     self.route
                 }
 
+                #[allow(
+                    clippy::complexity,
+                    clippy::style,
+                    clippy::match_same_arms,
+                    clippy::single_match_else,
+                    clippy::unnested_or_patterns,
+                    reason = "the code follows the definition"
+                )]
                 fn data_on(
                     &self,
                     outer: Outer<'o>,
@@ -1456,39 +1545,8 @@ pub mod order {
             }
         }
     }
-
-    #[allow(
-        unused_imports,
-        unused_variables,
-        clippy::unnecessary_wraps,
-        clippy::needless_pass_by_value,
-        reason = "state functions have the signatures that the driver calls"
-    )]
-    #[allow(
-        unused_parens,
-        unused_braces,
-        clippy::cloned_ref_to_slice_refs,
-        clippy::complexity,
-        clippy::style,
-        clippy::approx_constant,
-        clippy::eq_op,
-        clippy::if_not_else,
-        clippy::ifs_same_cond,
-        clippy::items_after_statements,
-        clippy::match_same_arms,
-        clippy::nonminimal_bool,
-        clippy::overly_complex_bool_expr,
-        clippy::same_functions_in_if_condition,
-        clippy::similar_names,
-        clippy::too_many_lines,
-        clippy::unicode_not_nfc,
-        clippy::unreadable_literal,
-        non_snake_case,
-        non_upper_case_globals,
-        reason = "the code follows the definition, however that is written"
-    )]
     mod states {
-        use ::asl_runtime::__private::{self as rt, Lookup};
+        use ::asl_runtime::__private as rt;
         use ::asl_runtime::Value;
 
         /// The slot of each variable.
@@ -1550,7 +1608,8 @@ pub mod order {
         ///
         /// Takes the payment. A busy gateway is tried again; a declined card is not.
         pub mod charge {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 0;
 
@@ -1646,7 +1705,8 @@ pub mod order {
 
         /// The state "Reserve Items".
         pub mod reserve_items {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 1;
 
@@ -1692,10 +1752,24 @@ pub mod order {
 
         /// The state "Is It Large?".
         pub mod is_it_large {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 2;
 
+            #[allow(
+                clippy::complexity,
+                clippy::style,
+                clippy::eq_op,
+                clippy::if_not_else,
+                clippy::ifs_same_cond,
+                clippy::nonminimal_bool,
+                clippy::overly_complex_bool_expr,
+                clippy::same_functions_in_if_condition,
+                clippy::approx_constant,
+                clippy::unreadable_literal,
+                reason = "the code follows the definition"
+            )]
             pub fn run(
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,
@@ -1719,7 +1793,7 @@ pub mod order {
 
         /// The state "Express".
         pub mod express {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
 
             pub const ID: u32 = 3;
 
@@ -1735,7 +1809,7 @@ pub mod order {
 
         /// The state "Standard".
         pub mod standard {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
 
             pub const ID: u32 = 4;
 
@@ -1751,7 +1825,8 @@ pub mod order {
 
         /// The state "Ship".
         pub mod ship {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 5;
 
@@ -1824,10 +1899,17 @@ pub mod order {
 
         /// The state "Shipped".
         pub mod shipped {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 6;
 
+            #[allow(
+                unused_parens,
+                clippy::needless_borrow,
+                clippy::too_many_lines,
+                reason = "the code follows the definition"
+            )]
             pub fn run(
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,
@@ -1891,10 +1973,16 @@ pub mod order {
 
         /// The state "Declined".
         pub mod declined {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 7;
 
+            #[allow(
+                unused_parens,
+                clippy::needless_borrow,
+                reason = "the code follows the definition"
+            )]
             pub fn run(
                 cx: &mut rt::Cx<'_>,
                 data: &mut Value,
@@ -1951,7 +2039,8 @@ pub mod order {
 
         /// The state "Reserve".
         pub mod reserve {
-            use super::{Lookup, Value, rt, variables};
+            use super::{Value, rt};
+            use super::rt::Lookup;
 
             pub const ID: u32 = 8;
 
