@@ -81,7 +81,8 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
     };
     let states = states(&mut unit);
     let typed = interface.typed.then(|| typed::emit(&mut unit, interface));
-    let name = interface.name.unraw().to_string();
+    let name = interface.workflow_name.clone();
+    let name = name.unwrap_or_else(|| interface.name.unraw().to_string());
     let dialect = if machine.dialect == Dialect::Aws {
         quote!(Aws)
     } else {
