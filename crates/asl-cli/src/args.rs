@@ -1,5 +1,7 @@
 //! The command line.
 
+mod run;
+
 use std::path::PathBuf;
 
 use asl_codegen::__private::{Level, Options, dialect_named, set_level};
@@ -7,12 +9,16 @@ use asl_codegen::Dialect;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
+pub use run::{Run, Services};
+
 use crate::failure::Failure;
 
-/// Checks, compiles and draws Amazon States Language definitions.
+/// Checks, draws, runs and serves Amazon States Language definitions, and repairs their executions.
 #[derive(Parser)]
 #[command(name = "asl", version)]
-#[command(after_help = "Exits with 0 on success, 1 if a definition is invalid, and 2 on misuse.")]
+#[command(
+    after_help = "Exits with 0 on success, 1 if a definition is invalid or the work fails, and 2 on misuse."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -31,6 +37,8 @@ pub enum Command {
     Generate(Generate),
     /// Draw a definition, and optionally one execution of it
     Graph(Graph),
+    /// Compile a definition, and run one execution of it
+    Run(Run),
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
 }

@@ -1,12 +1,17 @@
-//! Reading definitions.
+//! Reading definitions, and the other files and values that arguments name.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use asl_codegen::__private::{Machine, Options, Refusal, Source, check, load};
+use asl_runtime::Value;
 
 use crate::failure::Failure;
 use crate::output;
+
+/// The most that is read of a file that is no definition. No dialect allows a larger payload.
+const MAX_MEBIBYTES: usize = 256;
 
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
@@ -15,13 +20,18 @@ pub fn is_stdin(path: &Path) -> bool {
 /// The one definition that `path` gives.
 pub fn definition(path: &Path, options: &Options) -> Result<Source, Failure> {
     let loaded = load(read(path)?, folder(path), options);
-    loaded.definitions.map_err(|refusal| match refusal {
+    loaded.definitions.map_err(refused)
+}
+
+/// Shows what is wrong with a template.
+pub fn refused(refusal: Refusal) -> Failure {
+    match refusal {
         Refusal::Invalid(source, diagnostics) => {
             output::diagnostics(&diagnostics, &source);
             Failure::Invalid
         }
         Refusal::NoChoice(message) => Failure::Misuse(message),
-    })
+    }
 }
 
 /// Where the paths in the template at `path` start.
@@ -55,4 +65,38 @@ pub fn checked(source: &Source, options: &Options) -> Result<Machine, Failure> {
     output::diagnostics(&checked.diagnostics, source);
     let is_valid = !checked.has_errors();
     checked.machine.filter(|_| is_valid).ok_or(Failure::Invalid)
+}
+
+/// The value of `flag`: JSON text, or a file after `@` or, as the AWS CLI has it, after `file://`.
+pub fn json(flag: &str, argument: &str) -> Result<Value, Failure> {
+    let path = (argument.strip_prefix('@')).or_else(|| argument.strip_prefix("file://"));
+    let (parsed, what) = match path {
+        Some(path) => (text(Path::new(path))?.parse(), format!("`{path}`")),
+        None => (argument.parse(), format!("the value of `{flag}`")),
+    };
+    parsed.map_err(|error| Failure::Misuse(format!("{what} is not JSON: {error}")))
+}
+
+/// Decodes UTF-8, or what a byte-order mark names.
+pub fn text(path: &Path) -> Result<String, Failure> {
+    let read = || {
+        let reader: Box<dyn Read> = if is_stdin(path) {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(path)?)
+        };
+        let (mut bytes, limit) = (Vec::new(), MAX_MEBIBYTES << 20);
+        if reader.take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
+            let message = format!("it is larger than the limit of {MAX_MEBIBYTES} MiB");
+            return Err(io::Error::other(message));
+        }
+        match encoding_rs::UTF_8.decode(&bytes) {
+            (text, _, false) => Ok(text.into_owned()),
+            (_, encoding, true) => Err(io::Error::other(format!(
+                "it is not valid {}",
+                encoding.name()
+            ))),
+        }
+    };
+    read().map_err(|error| unreadable(path, &error))
 }

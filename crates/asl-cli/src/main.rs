@@ -1,12 +1,17 @@
 //! The `asl` command.
 
 mod args;
+mod cache;
+mod catalog;
 mod check;
 mod failure;
 mod generate;
 mod graph;
 mod input;
+mod mocks;
 mod output;
+mod program;
+mod run;
 
 use std::process::ExitCode;
 
@@ -23,6 +28,7 @@ fn main() -> ExitCode {
         Command::Explain { code } => explain(code.as_deref()),
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Graph(arguments) => graph::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
         Command::Completions { shell } => {
             // `generate` panics if it cannot write, so it gets a buffer.
             let mut script = Vec::new();

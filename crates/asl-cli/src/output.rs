@@ -3,35 +3,36 @@
 use std::io::{self, Write};
 
 use asl_codegen::__private::{Diagnostic, Source};
+use asl_standalone::terminal;
 
 use crate::failure::Failure;
 
 /// A reader that has left, as `head` does, is no failure, and does not change the exit status.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
-    let mut stdout = io::stdout().lock();
-    match stdout
-        .write_all(bytes.as_ref())
-        .and_then(|()| stdout.flush())
-    {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::Misuse(format!("cannot write the output: {error}")))
-        }
-        _ => Ok(()),
-    }
+    terminal::print(bytes).map(drop).map_err(misuse)
 }
 
-/// Writes a line to standard error, keeping its colours only for a terminal.
-pub fn note(text: &str) {
-    // There is nowhere left to report a failure to.
-    let _ = writeln!(anstream::stderr(), "{text}");
+/// Writes a message to standard error, as plain text.
+pub fn note(message: &str) {
+    terminal::note(message);
+}
+
+pub fn warning(message: &str) {
+    note(&format!("warning: {message}"));
 }
 
 pub fn error(message: &str) {
     note(&format!("error: {message}"));
 }
 
+/// Writes to standard error, keeping the colours only for a terminal.
 pub fn diagnostics(diagnostics: &[Diagnostic], source: &Source) {
     for diagnostic in diagnostics {
-        note(&(diagnostic.render(source, true) + "\n"));
+        // There is nowhere left to report a failure to.
+        let _ = writeln!(anstream::stderr(), "{}\n", diagnostic.render(source, true));
     }
+}
+
+fn misuse(error: impl Into<io::Error>) -> Failure {
+    Failure::Misuse(error.into().to_string())
 }

@@ -3,6 +3,7 @@
 mod check;
 mod generate;
 mod graph;
+mod run;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -22,12 +23,22 @@ fn command(arguments: &[&str]) -> Command {
     command
         .args(arguments)
         .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/data"))
+        .env(
+            "ASL_CACHE_DIR",
+            concat!(env!("CARGO_TARGET_TMPDIR"), "/asl-cache"),
+        )
+        .env("CARGO", "no-cargo-in-these-tests")
+        .env_remove("ASL_ACCESS_KEY")
+        .env_remove("ASL_LOGIN")
         .env_remove("CLICOLOR_FORCE");
     command
 }
 
 fn asl(arguments: &[&str], stdin: &str) -> Run {
-    let mut command = command(arguments);
+    finish(&mut command(arguments), stdin)
+}
+
+fn finish(command: &mut Command, stdin: &str) -> Run {
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

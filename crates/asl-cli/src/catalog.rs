@@ -1,0 +1,153 @@
+//! The workflows that `asl run` and `asl serve` know by name.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use asl_codegen::__private::{Machine, Options, Refusal, Source, definition_files, load};
+
+use crate::failure::Failure;
+use crate::input;
+
+/// A valid definition.
+pub struct Workflow {
+    /// As in its ARN.
+    pub name: String,
+    pub file: PathBuf,
+    pub source: Source,
+    pub machine: Machine,
+}
+
+pub struct Catalog {
+    options: Options,
+    workflows: Vec<Rc<Workflow>>,
+    /// The files that are read only if a Task starts a machine of their name.
+    unread: Vec<PathBuf>,
+}
+
+impl Catalog {
+    /// The one workflow that `file` gives, and a catalog in which to find those beside it.
+    pub fn around(file: &Path, options: Options) -> Result<(Rc<Workflow>, Self), Failure> {
+        let source = input::definition(file, &options)?;
+        let name = match source.machine().filter(|_| options.machine.is_some()) {
+            Some(machine) => machine.to_owned(),
+            None if input::is_stdin(file) => "workflow".to_owned(),
+            None => stem(file),
+        };
+        // A folder that cannot be listed has no children to offer, which is then reported.
+        let folder = Path::new(".").join(input::folder(file));
+        let unread = definition_files(&folder).unwrap_or_default();
+        let mut catalog = Self {
+            options,
+            workflows: Vec::new(),
+            unread: if input::is_stdin(file) {
+                Vec::new()
+            } else {
+                unread
+            },
+        };
+        Ok((catalog.add(name, file, source)?, catalog))
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Those that have been read.
+    pub fn workflows(&self) -> &[Rc<Workflow>] {
+        &self.workflows
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Rc<Workflow>> {
+        self.workflows.iter().find(|it| it.name == name)
+    }
+
+    /// The workflow that a Task of `parent` means by `name`: a machine of the same template, or else
+    /// one in the same folder.
+    pub fn child(&mut self, parent: &str, name: &str) -> Result<Option<Rc<Workflow>>, Failure> {
+        let template = self
+            .named(parent)
+            .filter(|it| it.source.machine().is_some());
+        if let Some(file) = template
+            .map(|it| it.file.clone())
+            .filter(|it| !input::is_stdin(it))
+        {
+            let options = Options {
+                machine: Some(name.to_owned()),
+                ..self.options.clone()
+            };
+            match load(input::read(&file)?, input::folder(&file), &options).definitions {
+                Err(Refusal::NoChoice(_)) => {}
+                Err(refusal) => return Err(input::refused(refusal)),
+                Ok(source) => return self.machine_of_template(&file, source).map(Some),
+            }
+        }
+        if let Some(known) = self.named(name) {
+            return Ok(Some(known.clone()));
+        }
+        let Some(file) = self.unread.iter().find(|file| stem(file) == name).cloned() else {
+            return Ok(None);
+        };
+        let options = Options {
+            machine: None,
+            ..self.options.clone()
+        };
+        let source = input::definition(&file, &options)?;
+        self.add(name.to_owned(), &file, source).map(Some)
+    }
+
+    fn machine_of_template(
+        &mut self,
+        file: &Path,
+        source: Source,
+    ) -> Result<Rc<Workflow>, Failure> {
+        let is_same =
+            |it: &&Rc<Workflow>| it.file == file && it.source.machine() == source.machine();
+        match self.workflows.iter().find(is_same) {
+            Some(known) => Ok(known.clone()),
+            None => self.add(
+                source.machine().unwrap_or_default().to_owned(),
+                file,
+                source,
+            ),
+        }
+    }
+
+    fn add(&mut self, name: String, file: &Path, source: Source) -> Result<Rc<Workflow>, Failure> {
+        let machine = input::checked(&source, &self.options)?;
+        // ARNs are split at colons, and a store's records at slashes.
+        if name.contains(|it: char| it == ':' || it == '/' || it.is_control()) {
+            return Err(Failure::Misuse(format!(
+                "`{name}` cannot be a workflow's name, as it has a colon, a slash or a control character"
+            )));
+        }
+        if let Some(other) = self.named(&name) {
+            return Err(Failure::Misuse(format!(
+                "`{}` and `{}` both give a workflow named `{name}`",
+                other.file.display(),
+                file.display()
+            )));
+        }
+        let workflow = Rc::new(Workflow {
+            name,
+            file: file.to_owned(),
+            source,
+            machine,
+        });
+        self.workflows.push(workflow.clone());
+        Ok(workflow)
+    }
+}
+
+/// The file's name without the extensions of definitions: `order-v2` for `order-v2.asl.json`.
+fn stem(file: &Path) -> String {
+    let is_known = |it: &std::ffi::OsStr| {
+        ["json", "yaml", "yml", "asl"]
+            .iter()
+            .any(|known| it.eq_ignore_ascii_case(known))
+    };
+    let mut stem = Path::new(file.file_name().unwrap_or_default());
+    while stem.extension().is_some_and(is_known) {
+        stem = Path::new(stem.file_stem().unwrap_or_default());
+    }
+    stem.to_string_lossy().into_owned()
+}

@@ -1,0 +1,229 @@
+//! From workflows to the crate that runs them: what serves each Task, and the Rust.
+
+mod child;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt::Write as _;
+use std::rc::Rc;
+
+use asl_codegen::__private::{
+    CalleeId, Envelope, Kind, Options, State, Target, Task, declared_in, emit, format_rust,
+};
+use asl_standalone::Setup;
+
+use crate::args::Services;
+use crate::cache::Package;
+use crate::catalog::{Catalog, Workflow};
+use crate::failure::Failure;
+use crate::mocks::TestCase;
+
+pub struct Program<'a> {
+    catalog: &'a mut Catalog,
+    services: &'a Services,
+    mocks: Option<&'a TestCase>,
+    /// The Rust of each module. Modules that would be equal are one.
+    modules: String,
+    numbers: HashMap<ModuleKey, usize>,
+    /// The modules that the program runs or serves. The others are only their children.
+    roots: Vec<usize>,
+    settings: BTreeMap<String, String>,
+    unserved: BTreeSet<String>,
+}
+
+/// A workflow's name and fingerprint, and the lines that bind its Tasks.
+type ModuleKey = (String, String, String);
+
+/// A workflow that the program runs or serves, with all that it can start.
+#[derive(Default)]
+pub struct Family {
+    /// Whether workers can poll for its activities.
+    pub has_workers: bool,
+    /// An earlier version of a child, to bind in place of the one in the catalog.
+    pub earlier_child: Option<Rc<Workflow>>,
+}
+
+/// The progress of adding a family.
+struct Walk {
+    family: Family,
+    /// The module of each workflow that has been reached. It has none while its children are added.
+    reached: HashMap<String, Option<usize>>,
+}
+
+enum Binding {
+    Child(usize),
+    Itself,
+    /// A mock or a worker.
+    Handler,
+    /// With the reason.
+    Nothing(String),
+}
+
+impl<'a> Program<'a> {
+    pub fn new(
+        catalog: &'a mut Catalog,
+        services: &'a Services,
+        mocks: Option<&'a TestCase>,
+    ) -> Self {
+        Self {
+            catalog,
+            services,
+            mocks,
+            modules: String::new(),
+            numbers: HashMap::new(),
+            roots: Vec::new(),
+            settings: BTreeMap::new(),
+            unserved: BTreeSet::new(),
+        }
+    }
+
+    pub fn add(&mut self, workflow: &Workflow, family: Family) -> Result<(), Failure> {
+        let reached = HashMap::new();
+        let number = self.module(workflow, &mut Walk { family, reached })?;
+        self.roots.push(number);
+        Ok(())
+    }
+
+    /// A line for each state that would fail for lack of something to serve it.
+    pub fn unserved(&self) -> Option<String> {
+        let lines: Vec<_> = self.unserved.iter().map(|it| format!("  {it}")).collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+
+    /// `features` are those of `asl-standalone`.
+    pub fn finish(self, mut features: Vec<&'static str>, is_optimized: bool) -> (Package, Setup) {
+        let mut main = "#![allow(warnings)]\ninclude!(\"workflows.rs\");\n\n\
+             fn main() -> std::process::ExitCode {\n    asl_standalone::main(&[\n"
+            .to_owned();
+        for root in &self.roots {
+            let _ = writeln!(
+                main,
+                "        asl_standalone::Compiled::of::<workflow_{root}::Machine>(),"
+            );
+        }
+        main += "    ])\n}\n";
+        // These take long to build, so a program has them only if its generated code asks for them.
+        let requires = |feature| self.modules.contains(&format!("__require_{feature}!"));
+        features.extend(requires("object_store").then_some("object-store"));
+        let runtime = Vec::from_iter(requires("parquet").then_some("parquet"));
+        let package = Package {
+            main,
+            workflows: self.modules,
+            dependencies: vec![("asl-runtime", runtime), ("asl-standalone", features)],
+            is_optimized,
+        };
+        let setup = Setup {
+            settings: self.settings,
+            buckets: self.services.bucket.clone(),
+        };
+        (package, setup)
+    }
+
+    fn module(&mut self, workflow: &Workflow, walk: &mut Walk) -> Result<usize, Failure> {
+        walk.reached.insert(workflow.name.clone(), None);
+        let mocked = self.mocks.map(|it| it.states(workflow)).transpose()?;
+        let mut lines = String::new();
+        for (index, state) in workflow.machine.states.iter().enumerate() {
+            let name = &state.name;
+            let binding = match &state.kind {
+                Kind::Task(_) if mocked.as_ref().is_some_and(|it| it.contains(&&**name)) => {
+                    Binding::Handler
+                }
+                Kind::Task(task) => self.bind(workflow, task, walk)?,
+                _ if needs_bucket(state) && self.services.bucket.is_empty() => {
+                    Binding::Nothing("reads or writes a bucket, and there is no `--bucket`".into())
+                }
+                _ => continue,
+            };
+            let module = match binding {
+                Binding::Child(number) => format!("workflow_{number}"),
+                Binding::Itself => "self".to_owned(),
+                Binding::Handler => continue,
+                Binding::Nothing(reason) => {
+                    let line = format!("`{name}` in `{}` {reason}", workflow.name);
+                    self.unserved.insert(asl_standalone::terminal::line(&line));
+                    continue;
+                }
+            };
+            // No name that the compiler gives to a method starts with an underscore.
+            let _ = writeln!(
+                lines,
+                "#[state = {name:?}] workflow _child_{index} = {module};"
+            );
+        }
+        let key = (workflow.name.clone(), workflow.machine.fingerprint(), lines);
+        let number = match self.numbers.get(&key) {
+            Some(&known) => known,
+            None => self.emit(workflow, key)?,
+        };
+        walk.reached.insert(workflow.name.clone(), Some(number));
+        Ok(number)
+    }
+
+    fn bind(
+        &mut self,
+        parent: &Workflow,
+        task: &Task,
+        walk: &mut Walk,
+    ) -> Result<Binding, Failure> {
+        if matches!(task.resource.target, Target::Activity(_)) && walk.family.has_workers {
+            return Ok(Binding::Handler);
+        }
+        let Some(reference) = child::reference(task, &self.catalog.options().substitutions) else {
+            return Ok(Binding::Nothing(describe(task)));
+        };
+        let earlier = walk.family.earlier_child.clone();
+        let current = self.catalog.child(&parent.name, &reference.name)?;
+        let name = current
+            .as_ref()
+            .map_or(&reference.name, |it| &it.name)
+            .clone();
+        self.settings.extend(reference.settings(&name));
+        if name == parent.name {
+            return Ok(Binding::Itself);
+        }
+        let Some(child) = earlier.filter(|it| it.name == name).or(current) else {
+            let reason = format!("starts `{name}`, and no definition beside it has that name");
+            return Ok(Binding::Nothing(reason));
+        };
+        Ok(match walk.reached.get(&name) {
+            Some(&Some(number)) => Binding::Child(number),
+            Some(None) => Binding::Nothing(format!(
+                "starts `{name}`, which leads back to it, and workflows cannot start each other"
+            )),
+            None => Binding::Child(self.module(&child, walk)?),
+        })
+    }
+
+    fn emit(&mut self, workflow: &Workflow, key: ModuleKey) -> Result<usize, Failure> {
+        let number = self.numbers.len();
+        let lines = format!("pub mod workflow_{number};\n{}", key.2);
+        let options: Options = self.catalog.options().clone();
+        let mut declared =
+            declared_in(&lines, options).map_err(|it| Failure::Misuse(it.join("\n")))?;
+        declared.interface.workflow_name = Some(workflow.name.clone());
+        let (machine, source) = (&workflow.machine, &workflow.source);
+        let module = emit::module(machine, source, &declared.options, &declared.interface);
+        let rust = module.and_then(format_rust);
+        self.modules += &rust.map_err(|error| Failure::Misuse(error.to_string()))?;
+        self.numbers.insert(key, number);
+        Ok(number)
+    }
+}
+
+fn needs_bucket(state: &State) -> bool {
+    let Kind::Map(map) = &state.kind else {
+        return false;
+    };
+    map.reader.is_some() || (map.writer.as_ref()).is_some_and(|it| it.parameters.is_some())
+}
+
+/// What a Task that is no child workflow does.
+fn describe(task: &Task) -> String {
+    match (&task.callee, task.envelope) {
+        (CalleeId::Function(function), Envelope::Lambda) => {
+            format!("invokes the function `{}`", function.name)
+        }
+        (_, Envelope::Execution) => "starts a workflow whose ARN is computed".to_owned(),
+        _ => format!("calls `{}`", task.resource.text),
+    }
+}

@@ -1,0 +1,95 @@
+//! The little that is compiled for each workflow.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use asl_runtime::{Event, History, Machine, Run, Untyped, Value, Workflow};
+
+use crate::error::Error;
+use crate::handler::MockHandler;
+use crate::request::Setup;
+
+/// A generated module, whatever its type.
+pub struct Compiled {
+    build: fn(&Parts<'_>) -> Result<Box<dyn Built>, Error>,
+}
+
+/// What makes a workflow of a machine.
+pub(crate) struct Parts<'a> {
+    pub setup: &'a Setup,
+    pub handler: Arc<MockHandler>,
+    pub observer: Option<Arc<Observe>>,
+}
+
+pub(crate) type Observe = dyn Fn(&Event) + Send + Sync;
+
+/// A workflow, whatever its machine.
+pub(crate) trait Built {
+    fn run(
+        &self,
+        input: &str,
+        name: Option<&str>,
+        history: Option<History>,
+    ) -> Run<'static, String>;
+}
+
+/// A machine for which no types are declared.
+pub trait Undeclared: Machine<Input = Value, Output = Value, Data = ()> {}
+
+impl<M: Machine<Input = Value, Output = Value, Data = ()>> Undeclared for M {}
+
+impl Compiled {
+    /// That of the module whose `Machine` is `M`.
+    pub fn of<M: Undeclared>() -> Self {
+        Self { build: build::<M> }
+    }
+
+    pub(crate) fn build(&self, parts: &Parts<'_>) -> Result<Box<dyn Built>, Error> {
+        (self.build)(parts)
+    }
+}
+
+fn build<M: Undeclared>(parts: &Parts<'_>) -> Result<Box<dyn Built>, Error> {
+    let mut builder = Workflow::<M, _>::builder(Untyped(parts.handler.clone()));
+    let family = M::definition().family();
+    for &key in family.iter().flat_map(|definition| definition.settings) {
+        if let Some(value) = parts.setup.settings.get(key) {
+            builder = builder.set(key, value);
+        }
+    }
+    if let Some(observer) = parts.observer.clone() {
+        builder = builder.observer(move |event: &Event| observer(event));
+    }
+    #[cfg(feature = "object-store")]
+    {
+        let buckets = parts.setup.buckets.iter();
+        builder = builder.objects(
+            buckets.fold(asl_runtime::Objects::new(), |objects, (name, folder)| {
+                objects.folder(name, folder)
+            }),
+        );
+    }
+    match builder.build() {
+        Ok(workflow) => Ok(Box::new(workflow)),
+        Err(error) => Err(format!("{error}; give each with `--substitute KEY=VALUE`").into()),
+    }
+}
+
+impl<M: Undeclared> Built for Workflow<M, Untyped<Arc<MockHandler>>> {
+    fn run(
+        &self,
+        input: &str,
+        name: Option<&str>,
+        history: Option<History>,
+    ) -> Run<'static, String> {
+        // With a start time the execution's clock is tokio's, which may be told to skip waits.
+        let mut execution = self.execution().start_time(SystemTime::now());
+        if let Some(name) = name {
+            execution = execution.name(name);
+        }
+        if let Some(history) = history {
+            execution = execution.observer(history);
+        }
+        execution.run_json(input)
+    }
+}
