@@ -90,7 +90,7 @@ async fn the_tokens_of_one_execution_are_answered_all_at_once() {
     })
     .await;
 
-    // Queries are buffered while a workflow task waits, here for longer than the SDK retries them.
+    // Queries are buffered while a workflow task waits. The SDK tries a refused one for up to 18 s.
     cli("workflow signal --workflow-id ballot.ballot --name noise").await;
     let mut clients = Vec::new();
     for _ in 0..2 {
@@ -102,7 +102,7 @@ async fn the_tokens_of_one_execution_are_answered_all_at_once() {
     let answers = (tokens.iter().zip(clients.iter().cycle()))
         .map(|(token, (_, callbacks))| callbacks.succeed(token, "yes"));
     let late_worker = async {
-        tokio::time::sleep(Duration::from_secs(11)).await;
+        tokio::time::sleep(Duration::from_secs(20)).await;
         let worker = builder("ballot").serve(&workflow);
         Ok(working(worker, async |_| execution.result().await.unwrap()).await)
     };
