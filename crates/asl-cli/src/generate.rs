@@ -1,6 +1,8 @@
 //! `asl generate`.
 
-use asl_codegen::__private::{Declared, declared_in, emit, format_rust, generate, module_name};
+use asl_codegen::__private::{
+    Declared, declared_in, emit, format_rust, generate, module_name, read_earlier,
+};
 
 use crate::args::Generate;
 use crate::failure::Failure;
@@ -8,8 +10,13 @@ use crate::{input, output};
 
 pub fn run(arguments: &Generate) -> Result<(), Failure> {
     let Declared {
-        interface, options, ..
+        mut interface,
+        options,
+        earlier,
+        ..
     } = declared(arguments)?;
+    interface.earlier = read_earlier(&earlier, |_| {})
+        .map_err(|errors| misuse([errors.trim_start_matches("error: ")]))?;
     let source = input::definition(&arguments.file, &options)?;
     if arguments.handlers {
         let machine = input::checked(&source, &options)?;

@@ -3,6 +3,8 @@
 use proc_macro2::Span;
 use syn::{Attribute, Ident, LitStr, Path, Type, Visibility};
 
+use crate::ir::Machine;
+
 pub struct Interface {
     /// Passed through to the module.
     pub attributes: Vec<Attribute>,
@@ -18,6 +20,8 @@ pub struct Interface {
     pub token_spans: Vec<(usize, Span)>,
     /// Whether its data stays in the declared types.
     pub typed: bool,
+    /// The definitions that its `earlier` lines give, once a front end has read them.
+    pub earlier: Vec<Machine>,
 }
 
 /// A `fn` or `workflow` line.

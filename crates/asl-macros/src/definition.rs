@@ -1,9 +1,9 @@
-//! Finds the text of the definition that the `mod` line gives.
+//! Finds the text of the definition that a `mod` or `earlier` line gives.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
-use asl_codegen::__private::{Declared, Definition, Format, Refusal, Source};
+use asl_codegen::__private::{Definition, Format, Options, Refusal, Source};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Error, LitStr};
@@ -19,15 +19,15 @@ pub struct Loaded {
 }
 
 /// Gives the errors as tokens, along with what makes rustc try again when a file changes.
-pub fn load(declared: &Declared) -> Result<Loaded, TokenStream> {
-    let (file, folder) = read(declared).map_err(Error::into_compile_error)?;
+pub fn load(definition: &Definition, options: &Options) -> Result<Loaded, TokenStream> {
+    let (file, folder) = read(definition).map_err(Error::into_compile_error)?;
     let Loaded {
         source,
         origin,
         mut items,
     } = file;
     let name = source.name().to_owned();
-    let loaded = asl_codegen::__private::load(source, &folder, &declared.options);
+    let loaded = asl_codegen::__private::load(source, &folder, options);
     items.extend(
         loaded
             .files
@@ -68,11 +68,11 @@ pub fn load(declared: &Declared) -> Result<Loaded, TokenStream> {
     Err(items)
 }
 
-/// What the `mod` line gives, and the folder from which the paths in that start.
-fn read(declared: &Declared) -> syn::Result<(Loaded, PathBuf)> {
+/// What the line gives, and the folder from which the paths in that start.
+fn read(definition: &Definition) -> syn::Result<(Loaded, PathBuf)> {
     let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
-    match &declared.definition {
-        Some(Definition::Tokens(group)) => {
+    match definition {
+        Definition::Tokens(group) => {
             let json = inline::to_json(group);
             let loaded = Loaded {
                 source: Source::new(group.span().unwrap().file(), json.text, Format::Json)
@@ -82,7 +82,7 @@ fn read(declared: &Declared) -> syn::Result<(Loaded, PathBuf)> {
             };
             Ok((loaded, package))
         }
-        Some(Definition::String(literal)) => {
+        Definition::String(literal) => {
             let text = literal.value();
             // Not told by the kind of string, since a Windows path is also written raw.
             if text.trim_start().starts_with('{') {
@@ -94,10 +94,6 @@ fn read(declared: &Declared) -> syn::Result<(Loaded, PathBuf)> {
                 Ok((file(literal, &path, &text)?, path.with_file_name("")))
             }
         }
-        None => Err(Error::new(
-            declared.interface.name.span(),
-            "expected a definition after the name, as in `= \"order.asl.json\"`",
-        )),
     }
 }
 

@@ -50,6 +50,7 @@ use present::Origin;
 /// | `type Data = T;` | what an execution carries for its handlers | `()` |
 /// | `fn name(In) -> Out;` | the types of the method `name` | `Value` to `Value` |
 /// | `workflow name = path;` | that `startExecution` Tasks run another compiled module, or `self` | a method |
+/// | `earlier "path";` | an earlier definition, which durable engines go on serving with the same `Tasks` | none |
 ///
 /// `#[state = "..."]` and `#[resource = "..."]`, above a `fn` or `workflow` line, choose the Tasks
 /// that it serves. Without them it serves those whose target has its name. `#[errors(E)]` above a
@@ -98,7 +99,13 @@ pub fn derive_error_names(input: proc_macro::TokenStream) -> proc_macro::TokenSt
 /// The module or, beside errors, its outline, so that one typo does not also leave every use of the
 /// module unresolved.
 fn expand(mut declared: Declared) -> TokenStream {
-    let loaded = definition::load(&declared);
+    let earlier = read_earlier(&mut declared);
+    let loaded = if let Some(definition) = &declared.definition {
+        definition::load(definition, &declared.options)
+    } else {
+        let message = "expected a definition after the name, as in `= \"order.asl.json\"`";
+        Err(syn::Error::new(declared.interface.name.span(), message).into_compile_error())
+    };
     if let Ok(Origin::Tokens(tokens)) = loaded.as_ref().map(|it| &it.origin) {
         declared.interface.token_spans = tokens.spans();
     }
@@ -116,8 +123,9 @@ fn expand(mut declared: Declared) -> TokenStream {
         Err(errors) => return outline_with(errors, None),
     };
     let checked = check(&source, options);
+    let has_all_versions = interface.earlier.len() == declared.earlier.len();
     let module = match &checked.machine {
-        Some(machine) if !checked.has_errors() => {
+        Some(machine) if !checked.has_errors() && has_all_versions => {
             emit::module(machine, &source, options, interface)
                 .unwrap_or_else(|error| outline_with(error.into_compile_error(), Some(machine)))
         }
@@ -125,5 +133,24 @@ fn expand(mut declared: Declared) -> TokenStream {
     };
     let diagnostics = checked.diagnostics.iter();
     let diagnostics = diagnostics.map(|it| present::diagnostic(it, &source, &origin));
-    quote!(#items #(#diagnostics)* #module)
+    quote!(#items #earlier #(#diagnostics)* #module)
+}
+
+/// Gives the interface its earlier versions, and returns what must be emitted on their account.
+fn read_earlier(declared: &mut Declared) -> TokenStream {
+    let mut emitted = TokenStream::new();
+    for line in &declared.earlier {
+        match definition::load(&line.definition, &line.options) {
+            Ok(loaded) => {
+                let checked = check(&loaded.source, &line.options);
+                let is_valid = !checked.has_errors();
+                let diagnostics = (checked.diagnostics.iter())
+                    .map(|it| present::diagnostic(it, &loaded.source, &loaded.origin));
+                emitted.extend(diagnostics.chain([loaded.items.clone()]));
+                (declared.interface.earlier).extend(checked.machine.filter(|_| is_valid));
+            }
+            Err(errors) => emitted.extend(errors),
+        }
+    }
+    emitted
 }

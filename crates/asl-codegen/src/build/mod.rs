@@ -4,21 +4,21 @@ mod error;
 mod files;
 mod output;
 mod plan;
+mod read;
 
 pub use error::Error;
 pub use files::{definition_files, module_name};
 pub use plan::declared_in;
+pub use read::read_earlier;
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 use crate::declare::set_level;
-use crate::deployment::{Refusal, load};
 use crate::diagnostic::Level;
 use crate::dialect::Dialect;
 use crate::generate::generate;
 use crate::options::Options;
-use crate::source::Source;
 use plan::Module;
 
 /// Compiles a definition, or each one in a folder, with the default [`Config`].
@@ -107,7 +107,7 @@ impl Config {
     ///
     /// `mod order;` is about the definition whose file gives it that name, while
     /// `mod order = "workflows/v2.json";` names the module of that file. Types resolve where
-    /// `include_asl!` is called.
+    /// `include_asl!` is called. A file that an `earlier` line names gets no module of its own.
     pub fn declare(&mut self, declarations: impl Into<String>) -> &mut Self {
         self.declarations.push(declarations.into());
         self
@@ -175,25 +175,9 @@ impl Config {
     }
 }
 
-fn compile_module(module: &Module, out_dir: &Path) -> Result<(), String> {
-    let path = &module.file;
-    rerun_if_changed(path);
-    let file = Source::read(path, files::display_name(path))
-        .map_err(|error| error::io("read", path, &error))?;
-    let loaded = load(file, path.parent().unwrap_or(path), &module.options);
-    for included in &loaded.files {
-        rerun_if_changed(included);
-    }
-    let source = loaded.definitions.map_err(|refusal| match refusal {
-        Refusal::Invalid(file, diagnostics) => {
-            let rendered: Vec<_> = diagnostics
-                .iter()
-                .map(|it| it.render(&file, false))
-                .collect();
-            rendered.join("\n\n")
-        }
-        Refusal::NoChoice(message) => error::line(message),
-    })?;
+fn compile_module(module: &mut Module, out_dir: &Path) -> Result<(), String> {
+    let source = read::read_definition(&module.file, &module.options, rerun_if_changed)?;
+    module.interface.earlier = read_earlier(&module.earlier, rerun_if_changed)?;
     let generated = generate(&source, &module.options, &module.interface);
     let rendered = generated
         .diagnostics

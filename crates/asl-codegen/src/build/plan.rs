@@ -8,7 +8,8 @@ use syn::ext::IdentExt;
 
 use super::error;
 use super::files::{module_name, same_file};
-use crate::declare::{Declared, Definition, parse_declared};
+use super::read::path_of;
+use crate::declare::{Declared, Definition, Earlier, parse_declared};
 use crate::diagnostic::suggest;
 use crate::interface::Interface;
 use crate::options::Options;
@@ -17,6 +18,7 @@ pub(super) struct Module {
     pub file: PathBuf,
     pub options: Options,
     pub interface: Interface,
+    pub earlier: Vec<Earlier>,
 }
 
 impl Module {
@@ -66,6 +68,7 @@ pub(super) fn modules(
                     file: path.value().into(),
                     options: declared.options,
                     interface: declared.interface,
+                    earlier: declared.earlier,
                 }),
                 Some(Definition::Tokens(_)) => problems.push(error::line(format!(
                     "in `mod {}`: a build script reads definitions from files, not inline",
@@ -77,10 +80,15 @@ pub(super) fn modules(
     }
 
     let with_paths = modules.len();
+    let earlier: Vec<_> = (modules.iter().flat_map(|it| &it.earlier))
+        .chain(by_name.iter().flat_map(|it| &it.earlier))
+        .filter_map(path_of)
+        .collect();
     for file in files {
-        if modules[..with_paths]
-            .iter()
-            .any(|it| same_file(&it.file, file))
+        // One file can be both versions, with different substitutions.
+        let is_named = || (by_name.iter()).any(|it| it.interface.name == module_name(file));
+        if (modules[..with_paths].iter()).any(|it| same_file(&it.file, file))
+            || (earlier.iter().any(|it| same_file(it, file)) && !is_named())
         {
             continue;
         }
@@ -88,6 +96,7 @@ pub(super) fn modules(
             file: file.clone(),
             options: options.clone(),
             interface: Interface::named(module_name(file)),
+            earlier: Vec::new(),
         });
     }
     attach(by_name, &mut modules, problems);
@@ -102,6 +111,7 @@ fn attach(declarations: Vec<Declared>, modules: &mut [Module], problems: &mut Ve
         if let Some(index) = names.iter().position(|it| *it == name) {
             modules[index].options = declared.options;
             modules[index].interface = declared.interface;
+            modules[index].earlier = declared.earlier;
         } else {
             let hint = suggest(&name, names.iter().map(String::as_str))
                 .map(|it| format!("; did you mean `{it}`?"))

@@ -235,3 +235,32 @@ fn every_mistake_is_in_the_error() {
     let missing = config.compile(project.path("missing")).unwrap_err();
     assert_has(&missing.to_string(), &["cannot read", "missing"]);
 }
+
+#[test]
+fn an_earlier_version_adds_its_methods_and_gets_no_module() {
+    let old = UNREACHABLE.replace(
+        "A: {Type: Succeed}",
+        "A: {Type: Task, Resource: hold, End: true}",
+    );
+    let project = Project::with(&[("order.json", TASK), ("order.v1.yaml", &old)]);
+    let earlier = project.path("order.v1.yaml");
+    let lines = format!(
+        "pub mod order; earlier {:?}; fn hold(u8);",
+        earlier.to_str().unwrap()
+    );
+    let mut config = Config::new();
+    project
+        .compile(config.deny("warnings").declare(lines))
+        .unwrap();
+    assert_eq!(project.outputs(), ["order.rs"]);
+    let rust = project.rust("order");
+    assert!(rust.contains("fn charge(") && rust.contains("fn hold("));
+    assert!(rust.contains("earlier: &[&earlier_0::DEFINITION]"));
+
+    fs::write(&earlier, TYPO).unwrap();
+    let error = project.error(&mut config);
+    assert!(
+        error.contains("no state named `Shp`") && error.contains("order.v1.yaml"),
+        "{error}"
+    );
+}

@@ -68,7 +68,7 @@ fn binding(input: ParseStream) -> syn::Result<(Ident, Binding)> {
     } else if input.peek(Token![mod]) || input.peek2(Token![mod]) {
         Err(input.error("each workflow is declared on its own"))
     } else {
-        Err(input.error("expected `type`, `fn` or `workflow`"))
+        Err(input.error("expected `type`, `fn`, `workflow` or `earlier`"))
     }
 }
 

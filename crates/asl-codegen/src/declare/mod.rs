@@ -1,8 +1,10 @@
 //! The syntax in which a workflow's module is declared, in `asl!` and in `Config::declare`.
 
+mod earlier;
 mod lines;
 mod settings;
 
+pub use earlier::Earlier;
 pub use settings::{dialect_named, set_level};
 
 use proc_macro2::{Group, TokenStream, TokenTree};
@@ -19,6 +21,7 @@ pub struct Declared {
     pub options: Options,
     /// What follows `=`, which a build script may leave out.
     pub definition: Option<Definition>,
+    pub earlier: Vec<Earlier>,
 }
 
 pub enum Definition {
@@ -48,6 +51,7 @@ pub fn parse_declared(tokens: TokenStream, options: Options) -> (Option<Declared
         interface,
         options,
         definition,
+        earlier: Vec::new(),
     };
     let attributes = &mut declared.interface.attributes;
     let settings: Vec<_> = attributes
@@ -61,7 +65,13 @@ pub fn parse_declared(tokens: TokenStream, options: Options) -> (Option<Declared
         }));
     }
     for line in lines {
-        let parser = |input: ParseStream| lines::parse(input, &mut declared.interface);
+        let parser = |input: ParseStream| {
+            if earlier::is_next(input) {
+                earlier::parse(input, &mut declared)
+            } else {
+                lines::parse(input, &mut declared.interface)
+            }
+        };
         if let Err(error) = parser.parse2(line.clone()) {
             mistakes.push(LineError { error, line });
         }
@@ -83,6 +93,7 @@ impl Interface {
             declarations: Vec::new(),
             token_spans: Vec::new(),
             typed: false,
+            earlier: Vec::new(),
         }
     }
 }

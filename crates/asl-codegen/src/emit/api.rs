@@ -101,8 +101,12 @@ fn method_docs(machine: Option<&Machine>, method: &Method<'_>) -> TokenStream {
     } else {
         "Handles"
     };
+    let names = match &names[..] {
+        [] if machine.is_some() => "a Task of an earlier version".to_owned(),
+        names => names.join(", "),
+    };
     doc(
-        &format!("{verb} {}.", names.join(", ")),
+        &format!("{verb} {names}."),
         states.iter().find_map(|state| state.comment.as_deref()),
     )
 }
@@ -135,10 +139,17 @@ pub fn skeleton(machine: &Machine, interface: &Interface, methods: &Methods<'_>)
 
 /// An enum for each scope, and `Machine`. A typed module has another `State`, and calls this one
 /// `UntypedState`.
-pub fn state_enums(machine: Option<&Machine>, is_typed: bool) -> TokenStream {
+pub fn state_enums(
+    machine: Option<&Machine>,
+    methods: &Methods<'_>,
+    is_typed: bool,
+    earlier_texts: &TokenStream,
+) -> TokenStream {
+    let texts = machine.map(|machine| texts(machine, methods, earlier_texts));
     let top = format_ident!("{}", if is_typed { "UntypedState" } else { "State" });
-    let marker =
-        |enums: &TokenStream, at_index: &TokenStream| marker(enums, at_index, &top, is_typed);
+    let marker = |enums: &TokenStream, at_index: &TokenStream| {
+        marker(enums, at_index, &top, texts.as_ref(), is_typed)
+    };
     let Some(machine) = machine.filter(|machine| {
         machine
             .scopes
@@ -180,10 +191,26 @@ pub fn state_enums(machine: Option<&Machine>, is_typed: bool) -> TokenStream {
     )
 }
 
+/// The function is `#[inline]`, so that the text is compiled only into a program that asks for it.
+fn texts(machine: &Machine, methods: &Methods<'_>, earlier: &TokenStream) -> TokenStream {
+    let text = &machine.text;
+    let children = (0..methods.children.len()).map(|index| types::child_aliases(index)[0].clone());
+    quote! {
+        #[inline]
+        #[allow(clippy::unicode_not_nfc, reason = "the text comes from the definition")]
+        fn texts(texts: &mut rt::Texts) {
+            texts.push((&DEFINITION, #text));
+            #earlier
+            #(<declared::#children as ::asl_runtime::Machine>::texts(texts);)*
+        }
+    }
+}
+
 fn marker(
     enums: &TokenStream,
     state_at_index: &TokenStream,
     state: &Ident,
+    texts: Option<&TokenStream>,
     is_typed: bool,
 ) -> TokenStream {
     let is_typed = is_typed.then(|| {
@@ -209,6 +236,8 @@ fn marker(
             fn definition() -> &'static rt::Definition {
                 &DEFINITION
             }
+
+            #texts
 
             #[allow(clippy::match_single_binding, clippy::too_many_lines, reason = "a machine may have one state, or many")]
             fn state(index: usize, input: Value) -> #state {

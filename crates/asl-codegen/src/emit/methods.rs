@@ -11,7 +11,7 @@ use crate::diagnostic::suggest;
 use crate::interface::{Binding, Declaration, Interface, Selector};
 use crate::ir::{Envelope, Kind, Machine, StateId, Task};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 #[expect(clippy::struct_field_names, reason = "they are what it mostly holds")]
 pub struct Methods<'a> {
     pub methods: Vec<Method<'a>>,
@@ -20,6 +20,7 @@ pub struct Methods<'a> {
     pub callees: HashMap<StateId, Callee>,
 }
 
+#[derive(Clone)]
 pub struct Method<'a> {
     pub name: Ident,
     pub attributes: &'a [Attribute],

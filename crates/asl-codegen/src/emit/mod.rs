@@ -5,6 +5,7 @@ mod assertions;
 mod condition;
 mod dispatch;
 mod docs;
+mod earlier;
 mod exit;
 mod expr;
 mod lints;
@@ -36,8 +37,10 @@ pub fn module(
     options: &Options,
     interface: &Interface,
 ) -> syn::Result<TokenStream> {
-    let methods = Methods::bind(machine, interface)?;
+    let all = Methods::bind(&earlier::with_all_states(machine, interface), interface)?;
+    let methods = earlier::methods_of(&all, machine, 0);
     let mut table = table::definition(machine, interface, &methods);
+    earlier::add_to(&mut table, machine, interface, &all);
     let assertions = assertions::emit(machine, source, options, interface, &methods);
     table.code.extend(assertions);
     Ok(wrap(Some(machine), interface, &methods, table))
@@ -45,7 +48,11 @@ pub fn module(
 
 /// The module without its states, to stand beside errors so that they cause no others.
 pub fn outline(machine: Option<&Machine>, interface: &Interface) -> TokenStream {
-    let methods = Methods::guess(machine, interface);
+    let all_states = machine.map(|machine| earlier::with_all_states(machine, interface));
+    let mut methods = Methods::guess(all_states.as_deref(), interface);
+    if let Some(machine) = machine {
+        methods = earlier::methods_of(&methods, machine, 0);
+    }
     let mut table = table::empty();
     table
         .code
@@ -55,11 +62,9 @@ pub fn outline(machine: Option<&Machine>, interface: &Interface) -> TokenStream 
 
 /// An `impl Tasks` to fill in.
 pub fn handlers(machine: &Machine, interface: &Interface) -> syn::Result<TokenStream> {
-    Ok(api::skeleton(
-        machine,
-        interface,
-        &Methods::bind(machine, interface)?,
-    ))
+    let all = Methods::bind(&earlier::with_all_states(machine, interface), interface)?;
+    let methods = earlier::methods_of(&all, machine, 0);
+    Ok(api::skeleton(machine, interface, &methods))
 }
 
 fn wrap(
@@ -77,7 +82,7 @@ fn wrap(
     let docs = api::module_docs(machine, interface);
     let test_support = test_support::emit(methods);
     let types = types::aliases(interface, methods, &api::tasks(machine, methods));
-    let states = api::state_enums(machine, interface.typed);
+    let states = api::state_enums(machine, methods, interface.typed, &table.earlier_texts);
     let dispatch = dispatch::impls(interface, methods, &table);
     let code = table.code;
     quote! {

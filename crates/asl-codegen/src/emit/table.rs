@@ -19,6 +19,8 @@ pub struct Table {
     pub code: TokenStream,
     pub has_settings: bool,
     pub has_typed_code: bool,
+    /// The statements of `Machine::texts` for earlier versions.
+    pub earlier_texts: TokenStream,
 }
 
 /// What the code of every state refers to, and what it turns out to need.
@@ -96,6 +98,7 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
         Literal::usize_unsuffixed(top.states.len()),
     );
     let children = (0..methods.children.len()).map(|index| types::child_aliases(index)[2].clone());
+    let earlier = (0..interface.earlier.len()).map(earlier_module);
     let requirements = unit
         .features
         .iter()
@@ -121,6 +124,7 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
             variables: &[#(#variables),*],
             settings: &[#(#settings),*],
             children: &[#(declared::#children),*],
+            earlier: &[#(&#earlier::DEFINITION),*],
             reads_context: #reads_context,
         };
 
@@ -131,7 +135,13 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
         code,
         has_settings: !settings.is_empty(),
         has_typed_code: interface.typed,
+        earlier_texts: TokenStream::new(),
     }
+}
+
+/// The module that holds the table of an earlier version.
+pub fn earlier_module(index: usize) -> Ident {
+    format_ident!("earlier_{index}")
 }
 
 fn name_variables<'a>(variables: &BTreeSet<&'a str>) -> BTreeMap<&'a str, Variable> {
@@ -231,5 +241,6 @@ pub fn empty() -> Table {
         code,
         has_settings: false,
         has_typed_code: false,
+        earlier_texts: TokenStream::new(),
     }
 }

@@ -29,7 +29,7 @@ pub struct Served {
 }
 
 impl Registry {
-    /// Serves `workflow`. Of those with one name, the last added is the current one.
+    /// Serves `workflow`, with its earlier versions. Of those with one name, the last added is the current one.
     pub fn add<M, H>(&mut self, workflow: &Workflow<M, H>)
     where
         M: HandledBy<H, Data: DeserializeOwned>,
@@ -41,7 +41,8 @@ impl Registry {
     /// Like [`add`](Self::add), with the types already erased.
     pub fn insert(&mut self, workflow: ErasedWorkflow) {
         let name = workflow.definition().name;
-        self.workflows.entry(name).or_default().push(workflow);
+        let versions = self.workflows.entry(name).or_default();
+        versions.extend(workflow.versions());
     }
 
     /// What serves an execution, or [`Error::NotServed`].
@@ -64,7 +65,7 @@ impl Registry {
         } else {
             not_served(
                 &pin.machine,
-                roots().flat_map(|root| root.definition().family()),
+                roots().flat_map(|root| root.definition().family_versions()),
             )
         })
     }
@@ -108,7 +109,14 @@ impl fmt::Debug for Served {
 }
 
 fn family(workflow: &ErasedWorkflow) -> impl Iterator<Item = Served> {
-    let family = workflow.definition().family().into_iter();
+    // An earlier version of the workflow itself is a root of its own.
+    let root = workflow.definition();
+    let children = root
+        .family()
+        .into_iter()
+        .skip(1)
+        .flat_map(Definition::versions);
+    let family = std::iter::once(root).chain(children);
     family.map(|definition| Served {
         definition,
         workflow: workflow.clone(),

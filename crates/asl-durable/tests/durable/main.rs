@@ -6,6 +6,8 @@ mod damage;
 mod decider;
 mod dialects;
 #[cfg(feature = "sqlite")]
+mod earlier;
+#[cfg(feature = "sqlite")]
 mod files;
 #[cfg(feature = "sqlite")]
 mod jobs;

@@ -38,6 +38,8 @@ pub struct Definition {
     pub settings: &'static [&'static str],
     /// The other machines that its Tasks are bound to.
     pub children: &'static [&'static Definition],
+    /// Earlier versions of it, whose Tasks call the same methods.
+    pub earlier: &'static [&'static Definition],
     /// Whether it reads more of the context object than the current item and the task token.
     pub reads_context: bool,
 }
@@ -214,6 +216,7 @@ impl Definition {
         variables: &[],
         settings: &[],
         children: &[],
+        earlier: &[],
         reads_context: false,
     };
 
@@ -232,14 +235,24 @@ impl Definition {
         family
     }
 
+    /// Its earlier versions, and then itself.
+    pub fn versions(&'static self) -> impl Iterator<Item = &'static Self> {
+        self.earlier.iter().copied().chain([self])
+    }
+
+    /// Its [`family`](Self::family), with the earlier versions of each member.
+    pub fn family_versions(&'static self) -> impl Iterator<Item = &'static Self> {
+        self.family().into_iter().flat_map(Self::versions)
+    }
+
     #[inline]
     pub fn is(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
     }
 
-    /// Whether `other` is this machine or one that it can start.
+    /// Whether `other` is a version of this machine, or of one that it can start.
     pub fn includes(&self, other: &Self) -> bool {
-        self.is(other) || self.children.iter().any(|child| child.includes(other))
+        self.is(other) || (self.children.iter().chain(self.earlier)).any(|it| it.includes(other))
     }
 
     /// Whether the history has `state` aborted when its `failure` ends a branch of a Parallel.
@@ -290,6 +303,13 @@ impl State {
 }
 
 impl Task {
+    /// Says why a callback's output is not of the type declared for it, if it is not.
+    #[inline]
+    pub fn check_output(&self, output: &Value) -> Result<(), String> {
+        (self.check_answer.map_or(Ok(()), |check| check(output)))
+            .map_err(|(wanted, error)| format!("callback's output is no `{wanted}`: {error}"))
+    }
+
     /// Whether its history has a `TaskSubmitted`.
     #[inline]
     pub(crate) fn is_submitted(&self) -> bool {

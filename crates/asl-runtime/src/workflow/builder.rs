@@ -104,8 +104,7 @@ pub(crate) fn check_settings(
     options: &Options,
 ) -> Result<(), BuildError> {
     let wanted: BTreeSet<&str> = definition
-        .family()
-        .iter()
+        .family_versions()
         .flat_map(|machine| machine.settings)
         .copied()
         .collect();

@@ -77,6 +77,14 @@ impl ErasedWorkflow {
         self.definition
     }
 
+    /// One for each earlier version of its definition, and then itself.
+    pub fn versions(&self) -> impl Iterator<Item = Self> {
+        self.definition.versions().map(|definition| Self {
+            definition,
+            ..self.clone()
+        })
+    }
+
     /// The limits of `definition`, which is this workflow's or a child's.
     pub fn limits(&self, definition: &Definition) -> Limits {
         self.options().limits(definition)

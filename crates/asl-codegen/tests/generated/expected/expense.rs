@@ -152,6 +152,16 @@ pub mod expense {
             &DEFINITION
         }
 
+        #[inline]
+        #[allow(clippy::unicode_not_nfc, reason = "the text comes from the definition")]
+        fn texts(texts: &mut rt::Texts) {
+            texts
+                .push((
+                    &DEFINITION,
+                    "{\"Comment\":\"Settles an expense. A large one waits up to three days for a manager.\",\"StartAt\":\"Is It Small?\",\"States\":{\"Is It Small?\":{\"Type\":\"Choice\",\"Choices\":[{\"Variable\":\"$.cents\",\"NumericLessThan\":10000,\"Next\":\"Approved\"}],\"Default\":\"Ask Manager\"},\"Ask Manager\":{\"Type\":\"Task\",\"Resource\":\"arn:aws:states:::lambda:invoke.waitForTaskToken\",\"Parameters\":{\"FunctionName\":\"ask_manager\",\"Payload\":{\"item.$\":\"$.item\",\"token.$\":\"$$.Task.Token\"}},\"TimeoutSeconds\":259200,\"Catch\":[{\"ErrorEquals\":[\"States.Timeout\"],\"Next\":\"Expired\"}],\"Next\":\"Is It Approved?\"},\"Is It Approved?\":{\"Type\":\"Choice\",\"Choices\":[{\"Variable\":\"$.approved\",\"BooleanEquals\":true,\"Next\":\"Approved\"}],\"Default\":\"Rejected\"},\"Approved\":{\"Type\":\"Pass\",\"Result\":\"approved\",\"End\":true},\"Rejected\":{\"Type\":\"Pass\",\"Result\":\"rejected\",\"End\":true},\"Expired\":{\"Type\":\"Pass\",\"Result\":\"expired\",\"End\":true}}}",
+                ));
+        }
+
         #[allow(
             clippy::match_single_binding,
             clippy::too_many_lines,
@@ -230,6 +240,7 @@ pub mod expense {
         variables: &[],
         settings: &[],
         children: &[],
+        earlier: &[],
         reads_context: false,
     };
     mod states {

@@ -317,6 +317,16 @@ pub mod order {
             &DEFINITION
         }
 
+        #[inline]
+        #[allow(clippy::unicode_not_nfc, reason = "the text comes from the definition")]
+        fn texts(texts: &mut rt::Texts) {
+            texts
+                .push((
+                    &DEFINITION,
+                    "{\"Comment\":\"Charges for an order, ships it and tells the customer.\",\"StartAt\":\"Charge\",\"States\":{\"Charge\":{\"Type\":\"Task\",\"Comment\":\"Takes the payment. A busy gateway is tried again; a declined card is not.\",\"Resource\":\"arn:aws:lambda:us-east-1:123456789012:function:charge\",\"Parameters\":{\"orderId.$\":\"$.id\",\"cents.$\":\"$.totalCents\",\"card.$\":\"$.customer.card\"},\"Retry\":[{\"ErrorEquals\":[\"GatewayBusy\"],\"IntervalSeconds\":1,\"MaxAttempts\":3}],\"Catch\":[{\"ErrorEquals\":[\"CardDeclined\"],\"ResultPath\":\"$.failure\",\"Next\":\"Declined\"}],\"ResultPath\":\"$.receipt\",\"Next\":\"Reserve Items\"},\"Reserve Items\":{\"Type\":\"Map\",\"ItemsPath\":\"$.items\",\"ItemProcessor\":{\"StartAt\":\"Reserve\",\"States\":{\"Reserve\":{\"Type\":\"Task\",\"Resource\":\"arn:aws:lambda:us-east-1:123456789012:function:reserve\",\"Parameters\":{\"sku.$\":\"$.sku\",\"quantity.$\":\"$.quantity\"},\"OutputPath\":\"$.shelf\",\"End\":true}}},\"ResultPath\":\"$.shelves\",\"Next\":\"Is It Large?\"},\"Is It Large?\":{\"Type\":\"Choice\",\"Choices\":[{\"Variable\":\"$.totalCents\",\"NumericGreaterThanEquals\":10000,\"Next\":\"Express\"}],\"Default\":\"Standard\"},\"Express\":{\"Type\":\"Pass\",\"Result\":\"express\",\"ResultPath\":\"$.service\",\"Next\":\"Ship\"},\"Standard\":{\"Type\":\"Pass\",\"Result\":\"standard\",\"ResultPath\":\"$.service\",\"Next\":\"Ship\"},\"Ship\":{\"Type\":\"Task\",\"Resource\":\"arn:aws:lambda:us-east-1:123456789012:function:ship\",\"Parameters\":{\"orderId.$\":\"$.id\",\"shelves.$\":\"$.shelves\",\"service.$\":\"$.service\"},\"ResultPath\":\"$.parcel\",\"Next\":\"Shipped\"},\"Shipped\":{\"Type\":\"Pass\",\"Parameters\":{\"orderId.$\":\"$.id\",\"shipped\":true,\"notify.$\":\"$.customer.email\",\"message.$\":\"States.Format('Paid with {}, on its way as {}', $.receipt.chargeId, $.parcel.tracking)\"},\"End\":true},\"Declined\":{\"Type\":\"Pass\",\"Parameters\":{\"orderId.$\":\"$.id\",\"shipped\":false,\"notify.$\":\"$.customer.email\",\"message.$\":\"States.Format('We could not take the payment: {}', $.failure.Cause)\"},\"End\":true}}}",
+                ));
+        }
+
         #[allow(
             clippy::match_single_binding,
             clippy::too_many_lines,
@@ -424,6 +434,7 @@ pub mod order {
         variables: &[],
         settings: &[],
         children: &[],
+        earlier: &[],
         reads_context: false,
     };
     mod states {

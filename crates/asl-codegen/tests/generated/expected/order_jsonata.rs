@@ -302,6 +302,16 @@ pub mod order_jsonata {
             &DEFINITION
         }
 
+        #[inline]
+        #[allow(clippy::unicode_not_nfc, reason = "the text comes from the definition")]
+        fn texts(texts: &mut rt::Texts) {
+            texts
+                .push((
+                    &DEFINITION,
+                    "{\"Comment\":\"The order workflow again, in JSONata.\",\"QueryLanguage\":\"JSONata\",\"StartAt\":\"Charge\",\"States\":{\"Charge\":{\"Type\":\"Task\",\"Resource\":\"arn:aws:lambda:us-east-1:123456789012:function:charge\",\"Arguments\":{\"orderId\":\"{% $states.input.id %}\",\"cents\":\"{% $states.input.totalCents %}\",\"card\":\"{% $states.input.customer.card %}\"},\"Retry\":[{\"ErrorEquals\":[\"GatewayBusy\"],\"IntervalSeconds\":1,\"MaxAttempts\":3}],\"Catch\":[{\"ErrorEquals\":[\"CardDeclined\"],\"Assign\":{\"order\":\"{% $states.input %}\"},\"Next\":\"Declined\"}],\"Assign\":{\"order\":\"{% $states.input %}\",\"chargeId\":\"{% $states.result.chargeId %}\"},\"Next\":\"Reserve Items\"},\"Reserve Items\":{\"Type\":\"Map\",\"Items\":\"{% $order.items %}\",\"ItemProcessor\":{\"StartAt\":\"Reserve\",\"States\":{\"Reserve\":{\"Type\":\"Task\",\"Resource\":\"arn:aws:lambda:us-east-1:123456789012:function:reserve\",\"Arguments\":{\"sku\":\"{% $states.input.sku %}\",\"quantity\":\"{% $states.input.quantity %}\"},\"Output\":\"{% $states.result.shelf %}\",\"End\":true}}},\"Next\":\"Ship\"},\"Ship\":{\"Type\":\"Task\",\"Resource\":\"arn:aws:lambda:us-east-1:123456789012:function:ship\",\"Arguments\":{\"orderId\":\"{% $order.id %}\",\"shelves\":\"{% $states.input %}\",\"service\":\"{% $order.totalCents >= 10000 ? 'express' : 'standard' %}\"},\"Output\":{\"orderId\":\"{% $order.id %}\",\"shipped\":true,\"notify\":\"{% $order.customer.email %}\",\"message\":\"{% 'Paid with ' & $chargeId & ', on its way as ' & $states.result.tracking %}\"},\"End\":true},\"Declined\":{\"Type\":\"Pass\",\"Output\":{\"orderId\":\"{% $order.id %}\",\"shipped\":false,\"notify\":\"{% $order.customer.email %}\",\"message\":\"{% 'We could not take the payment: ' & $states.input.Cause %}\"},\"End\":true}}}",
+                ));
+        }
+
         #[allow(
             clippy::match_single_binding,
             clippy::too_many_lines,
@@ -406,6 +416,7 @@ pub mod order_jsonata {
         variables: &["chargeId", "order"],
         settings: &[],
         children: &[],
+        earlier: &[],
         reads_context: false,
     };
     mod states {
