@@ -4,8 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use asl_runtime::ExecutionError;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Why an operation on durable executions failed.
+///
+/// It serialises as a map of its `kind`, such as `not_found`, the variant's content as `detail`, and
+/// its `message`. Of an engine's own error only the text is kept.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Error {
@@ -35,6 +39,70 @@ pub enum Error {
     Engine(Arc<dyn std::error::Error + Send + Sync>),
     /// A new execution cannot have the name that it was given, for this reason.
     InvalidName(String),
+    /// The request cannot be carried out, for this reason. Nothing has changed.
+    Refused(String),
+    /// The store was opened only to read.
+    ReadOnly,
+    /// The text is not the cursor of a page in this order.
+    InvalidCursor,
+}
+
+/// A copy of [`Error`]'s definition, so that its derived form can be given a `message`.
+#[derive(Serialize, Deserialize)]
+#[serde(
+    remote = "Error",
+    tag = "kind",
+    content = "detail",
+    rename_all = "snake_case"
+)]
+enum Form {
+    Execution(ExecutionError),
+    NotFound(String),
+    AlreadyExists(String),
+    NotRedrivable(String),
+    NotServed {
+        workflow: String,
+        fingerprint: String,
+        served: Vec<String>,
+    },
+    Format(String),
+    Closed,
+    #[serde(serialize_with = "to_text", deserialize_with = "from_text")]
+    Engine(Source),
+    InvalidName(String),
+    Refused(String),
+    ReadOnly,
+    InvalidCursor,
+}
+
+type Source = Arc<dyn std::error::Error + Send + Sync>;
+
+fn to_text<S: Serializer>(error: &Source, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(error)
+}
+
+fn from_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Source, D::Error> {
+    Ok(Box::<dyn std::error::Error + Send + Sync>::from(String::deserialize(deserializer)?).into())
+}
+
+impl Serialize for Error {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct WithMessage<'a> {
+            #[serde(flatten, serialize_with = "Form::serialize")]
+            error: &'a Error,
+            message: String,
+        }
+
+        let (error, message) = (self, self.to_string());
+        WithMessage { error, message }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Error {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Form::deserialize(deserializer)
+    }
 }
 
 #[cfg(feature = "store")]
@@ -101,7 +169,11 @@ impl fmt::Display for Error {
                  {fingerprint}, but only {} is served here; serve the old definition beside the new",
                 served.join(", ")
             ),
-            Self::Format(fault) | Self::InvalidName(fault) => formatter.write_str(fault),
+            Self::Format(fault) | Self::InvalidName(fault) | Self::Refused(fault) => {
+                formatter.write_str(fault)
+            }
+            Self::ReadOnly => formatter.write_str("the store was opened read-only"),
+            Self::InvalidCursor => formatter.write_str("the cursor is not one that this list gave"),
             Self::Closed => formatter.write_str("the engine has been shut down"),
             Self::Engine(error) => error.fmt(formatter),
         }

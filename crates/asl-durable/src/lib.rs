@@ -37,9 +37,12 @@ pub use contract::{Engine, ExecutionDescription, ExecutionHandle};
 pub use contract::{ErasedHandle, Sealed};
 pub use error::Error;
 pub use launch::Launch;
-pub use status::ExecutionStatus;
+pub use status::{ExecutionStatus, ParseStatusError};
 #[cfg(feature = "store")]
-pub use store::{Builder, Description, Filter, Handle, Store};
+pub use store::{
+    ActiveState, AttemptError, Builder, Client, Count, Description, Filter, Handle, HistoryEvent,
+    HistoryFilter, Page, PendingToken, Started, Store, StoredDefinition, Unserved,
+};
 
 #[cfg(all(doctest, feature = "sqlite"))]
 #[doc = include_str!("../../../docs/durability.md")]

@@ -1,13 +1,18 @@
 //! How a durable execution stands, on any engine.
 
 use std::fmt;
+use std::str::FromStr;
 
 use asl_runtime::{ExecutionError, Status};
+use serde::{Deserialize, Serialize};
 
 use crate::engine::Ending;
 
 /// Whether an execution is running, or else how it ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+///
+/// As text and with serde it is AWS's word, such as `TIMED_OUT`. It also parses from `timed-out`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
 pub enum ExecutionStatus {
     /// It has not ended. It may be parked.
@@ -22,7 +27,20 @@ pub enum ExecutionStatus {
     Aborted,
 }
 
+/// Text that is no [`ExecutionStatus`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseStatusError(String);
+
 impl ExecutionStatus {
+    /// Every status.
+    pub const ALL: &[Self] = &[
+        Self::Running,
+        Self::Succeeded,
+        Self::Failed,
+        Self::TimedOut,
+        Self::Aborted,
+    ];
+
     #[doc(hidden)]
     pub fn of(ending: Option<&Ending>) -> Self {
         match ending.map(|ending| ending.as_ref().map_err(ExecutionError::status)) {
@@ -47,3 +65,31 @@ impl fmt::Display for ExecutionStatus {
         }
     }
 }
+
+impl FromStr for ExecutionStatus {
+    type Err = ParseStatusError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let word = text.replace('-', "_");
+        let mut all = Self::ALL.iter().copied();
+        all.find(|status| status.to_string().eq_ignore_ascii_case(&word))
+            .ok_or_else(|| ParseStatusError(text.to_owned()))
+    }
+}
+
+impl fmt::Display for ParseStatusError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let all: Vec<_> = ExecutionStatus::ALL
+            .iter()
+            .map(ToString::to_string)
+            .collect();
+        write!(
+            formatter,
+            "{:?} is no status; those are {}",
+            self.0,
+            all.join(", ")
+        )
+    }
+}
+
+impl std::error::Error for ParseStatusError {}

@@ -1,7 +1,8 @@
 //! The store's rate beside bare SQLite, the memory of parked executions, the cost of a replay, and
-//! how costs grow. With the argument `growth` it measures only the last.
+//! how costs grow. Arguments choose among those parts, which `main` names.
 
 mod growth;
+mod rate;
 
 use std::collections::VecDeque;
 use std::error::Error;
@@ -13,18 +14,9 @@ use asl_durable::engine::{
 };
 use asl_durable::{Launch, Store};
 use asl_runtime::{Handler, TaskContext, TaskError, Value, asl};
-use rusqlite::Connection;
 use tokio::task::JoinSet;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
-
-asl! {
-    mod chain = { "StartAt": "A", "States": {
-        "A": { "Type": "Task", "Resource": "work", "Next": "B" },
-        "B": { "Type": "Task", "Resource": "work", "Next": "C" },
-        "C": { "Type": "Task", "Resource": "work", "End": true }
-    } };
-}
 
 asl! {
     pub mod week = { "StartAt": "Sleep", "States": { "Sleep": { "Type": "Wait", "Seconds": 604800, "End": true } } };
@@ -52,15 +44,26 @@ impl Handler for Echo {
 #[tokio::main]
 async fn main() -> Result {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    if !std::env::args().any(|argument| argument == "growth") {
-        // First, since the peak of the process is what is measured.
-        parked(&folder.path().join("parked.db"), 100_000).await?;
-        for (clients, executions) in [(1, 500), (16, 4000), (256, 16_384)] {
-            rate(folder.path(), clients, executions).await?;
-        }
-        [1000, 10_000, 100_000].into_iter().try_for_each(replay)?;
+    let mut parts: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|it| !it.starts_with('-'))
+        .collect();
+    if parts.is_empty() {
+        // The first measures the peak memory of the process.
+        parts = ["parked", "rate", "replay", "growth"]
+            .map(String::from)
+            .into();
     }
-    growth::run(folder.path()).await
+    for part in parts {
+        match part.as_str() {
+            "parked" => parked(&folder.path().join("parked.db"), 100_000).await?,
+            "rate" => rate::run(folder.path()).await?,
+            "replay" => [1000, 10_000, 100_000].into_iter().try_for_each(replay)?,
+            "growth" => growth::run(folder.path()).await?,
+            _ => return Err(format!("there is no part `{part}`").into()),
+        }
+    }
+    Ok(())
 }
 
 fn order(number: usize) -> Value {
@@ -116,72 +119,6 @@ async fn parked(path: &Path, count: usize) -> Result {
         path.metadata()?.len() / 1_000_000
     );
     Ok(())
-}
-
-async fn rate(folder: &Path, clients: usize, executions: usize) -> Result {
-    let (path, workflow) = (
-        folder.join(format!("rate-{clients}.db")),
-        chain::Workflow::with_handler(Echo),
-    );
-    let store = Store::builder(&path).serve(&workflow).open().await?;
-    let began = Instant::now();
-    share(clients, executions, {
-        let store = store.clone();
-        move |number| {
-            let (store, launch) = (
-                store.clone(),
-                Launch::new(&workflow, number.to_string(), order(number)),
-            );
-            async move { Ok(store.start(launch).await?.result().await.map(drop)?) }
-        }
-    })
-    .await?;
-    let elapsed = began.elapsed();
-    let (rows, commits) = store.writes().await?;
-    store.shutdown(Duration::ZERO).await;
-
-    let log = bare(&path, "log", rows, commits, |_| 0)?;
-    let (width, length) = (clients as u64, rows / executions as u64);
-    let owner = |row| row / (width * length) * width + row % width;
-    let keyed = bare(&path, "keyed", rows, commits, owner)?;
-    println!(
-        "{clients} clients: {:.0} executions/s, {rows} rows in {commits} commits; \
-         {:.2} of the rate of one log, {:.2} of rows kept by execution",
-        f64::from(u32::try_from(executions)?) / elapsed.as_secs_f64(),
-        log.div_duration_f64(elapsed),
-        keyed.div_duration_f64(elapsed)
-    );
-    Ok(())
-}
-
-/// How long it takes to add as many rows, with the store's own events as their text, to one table
-/// in as many commits. They are kept in the order of their `owner`.
-fn bare(
-    store: &Path,
-    name: &str,
-    rows: u64,
-    commits: u64,
-    owner: impl Fn(u64) -> u64,
-) -> Result<Duration> {
-    let texts: Vec<String> = Connection::open(store)?
-        .prepare("SELECT event FROM events LIMIT 1000")?
-        .query_map([], |row| row.get(0))?
-        .collect::<rusqlite::Result<_>>()?;
-    let file = Connection::open(store.with_extension(name))?;
-    file.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-         CREATE TABLE rows (id INTEGER PRIMARY KEY, text TEXT)",
-    )?;
-    let mut insert = file.prepare("INSERT INTO rows VALUES (?, ?)")?;
-    let (mut texts, began) = (texts.iter().cycle(), Instant::now());
-    for commit in 0..commits {
-        file.execute_batch("BEGIN IMMEDIATE")?;
-        for row in rows * commit / commits..rows * (commit + 1) / commits {
-            insert.execute(((owner(row) << 32 | row).cast_signed(), texts.next()))?;
-        }
-        file.execute_batch("COMMIT")?;
-    }
-    Ok(began.elapsed())
 }
 
 fn replay(width: u32) -> Result {

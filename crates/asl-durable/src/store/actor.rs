@@ -13,7 +13,7 @@ use tokio::time::Instant;
 
 use super::clock::Clock;
 use super::dispatcher::{Dispatcher, Read, Reply};
-use super::scheduler::{Change, Commit, Scheduler};
+use super::scheduler::{Caller, Change, Commit, Scheduler};
 use super::tables::Key;
 use crate::Error;
 use crate::engine::{Ending, Id, Registry, TaskResult};
@@ -27,7 +27,7 @@ const TICK: Duration = Duration::from_millis(100);
 pub(super) enum Message {
     Change(Change, Reply<()>),
     Read(Read),
-    Await(String, Reply<Ending>),
+    Await(String, Caller, Reply<Ending>),
     Shutdown(Duration, Reply<()>),
     Tick,
 }
@@ -147,7 +147,9 @@ impl Actor {
             match message {
                 Message::Change(change, reply) => dispatcher.changes.push((change, reply)),
                 Message::Read(read) => dispatcher.reads.push(read),
-                Message::Await(id, reply) => dispatcher.new_waiters.push((id, reply)),
+                Message::Await(id, caller, reply) => {
+                    dispatcher.new_waiters.push((id, caller, reply))
+                }
                 Message::Shutdown(grace, reply) => {
                     let time = Instant::now() + grace.min(Duration::from_hours(365 * 24));
                     self.closing = Some(self.closing.map_or(time, |known| known.min(time)));

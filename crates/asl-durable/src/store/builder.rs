@@ -8,10 +8,11 @@ use std::time::{Duration, SystemTime};
 use asl_runtime::{HandledBy, Observer, Workflow};
 use serde::de::DeserializeOwned;
 
-use super::clock::millis;
+use super::Store;
+use super::clock::{Clock, millis};
+use super::link::Link;
 use super::scheduler::Scheduler;
 use super::tables::Tables;
-use super::{Store, actor};
 use crate::Error;
 use crate::engine::{ErasedWorkflow, Policy, Registry, Revision, Size};
 
@@ -21,11 +22,12 @@ pub struct Builder {
     path: PathBuf,
     registry: Registry,
     max_bytes: Option<u64>,
-    policy: Policy,
     options: Options,
 }
 
 pub(super) struct Options {
+    /// For new executions.
+    pub policy: Policy,
     /// In milliseconds.
     pub retention: Option<i64>,
     pub kept_events: u64,
@@ -35,12 +37,9 @@ pub(super) struct Options {
     pub always_reloads: bool,
 }
 
-impl Builder {
-    pub(super) fn new(path: PathBuf) -> Self {
+impl Default for Options {
+    fn default() -> Self {
         Self {
-            path,
-            registry: Registry::default(),
-            max_bytes: None,
             policy: Policy {
                 continue_at: Size {
                     entries: 48,
@@ -57,14 +56,23 @@ impl Builder {
                 keeps_history: true,
                 revision: Revision::LATEST,
             },
-            options: Options {
-                retention: None,
-                kept_events: 100_000,
-                active: 10_000,
-                observers: Vec::new(),
-                start_time: None,
-                always_reloads: false,
-            },
+            retention: None,
+            kept_events: 100_000,
+            active: 10_000,
+            observers: Vec::new(),
+            start_time: None,
+            always_reloads: false,
+        }
+    }
+}
+
+impl Builder {
+    pub(super) fn new(path: PathBuf) -> Self {
+        Self {
+            path,
+            registry: Registry::default(),
+            max_bytes: None,
+            options: Options::default(),
         }
     }
 
@@ -77,7 +85,7 @@ impl Builder {
         M: HandledBy<H, Data: DeserializeOwned>,
         H: Send + Sync + 'static,
     {
-        self.serve_erased(ErasedWorkflow::new(workflow))
+        self.serve_erased(ErasedWorkflow::with_text(workflow))
     }
 
     #[doc(hidden)]
@@ -103,7 +111,8 @@ impl Builder {
     /// on, before it fails with `States.Runtime`. A task, timer or child counts as two entries. The
     /// default is 4,000,000.
     pub fn journal_entries(mut self, entries: usize) -> Self {
-        self.policy.fail_at.entries = entries.saturating_add(self.policy.continue_at.entries);
+        let policy = &mut self.options.policy;
+        policy.fail_at.entries = entries.saturating_add(policy.continue_at.entries);
         self
     }
 
@@ -140,18 +149,24 @@ impl Builder {
         self
     }
 
-    /// Opens the file, making it if need be, and carries on with the executions in it.
+    /// Opens the file, making it if need be, and carries on with the executions in it. A file of
+    /// an earlier format is migrated.
     pub async fn open(self) -> Result<Store, Error> {
-        let (path, max_bytes) = (self.path, self.max_bytes);
-        let opening = tokio::task::spawn_blocking(move || Tables::open(&path, max_bytes));
-        let (tables, locks) = opening.await.map_err(|_| Error::Closed)??;
         let registry = Arc::new(self.registry);
-        let scheduler = Scheduler::new(tables, locks, registry.clone(), self.options);
-        let (sender, receiver) = actor::channel()?;
+        let (served, now) = (registry.clone(), Clock::new(self.options.start_time).now());
+        let opening = tokio::task::spawn_blocking(move || {
+            let (tables, locks) = Tables::open(&self.path, self.max_bytes)?;
+            let mut scheduler = Scheduler::new(tables, locks, served, self.options);
+            let unserved = scheduler.open(now);
+            Ok::<_, Error>((scheduler, unserved))
+        });
+        let (scheduler, unserved) = opening.await.map_err(|_| Error::Closed)??;
+        for unserved in &unserved {
+            tracing::warn!(target: "asl_durable", "{unserved}");
+        }
         // A handler that is run again may answer its token at once, so callbacks come first.
-        let store = Store::new(sender, &registry, self.policy);
-        actor::spawn(scheduler, receiver);
-        Ok(store)
+        let attach = |link: &Arc<Link>| registry.attach(&(Arc::downgrade(link) as _));
+        Link::spawn(scheduler, false, unserved, attach).map(Store)
     }
 }
 

@@ -42,7 +42,13 @@ pub(super) fn millis(duration: Duration) -> i64 {
     duration.as_millis().try_into().unwrap_or(i64::MAX)
 }
 
-fn since_epoch(time: SystemTime) -> i64 {
+/// A time that no system can show, as in a damaged row, is the epoch.
+pub(super) fn system_time(millis: i64) -> SystemTime {
+    let distance = Duration::from_millis(millis.try_into().unwrap_or(0));
+    (SystemTime::UNIX_EPOCH.checked_add(distance)).unwrap_or(SystemTime::UNIX_EPOCH)
+}
+
+pub(super) fn since_epoch(time: SystemTime) -> i64 {
     time.duration_since(SystemTime::UNIX_EPOCH)
         .map_or(0, millis)
 }

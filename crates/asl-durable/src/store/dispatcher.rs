@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use tokio::sync::oneshot;
 
-use super::scheduler::{Change, Commit, Due, Rollback, Scheduler};
+use super::scheduler::{Caller, Change, Commit, Due, Rollback, Scheduler};
 use super::tables::Key;
 use crate::Error;
 use crate::engine::{Ending, Id, TaskResult};
@@ -27,7 +27,7 @@ pub(super) struct Dispatcher {
     pub results: Vec<(Key, Id, TaskResult)>,
     pub changes: Vec<(Change, Reply<()>)>,
     pub reads: Vec<Read>,
-    pub new_waiters: Vec<(String, Reply<Ending>)>,
+    pub new_waiters: Vec<(String, Caller, Reply<Ending>)>,
     waiters: HashMap<String, Vec<Reply<Ending>>>,
     replies: Vec<Box<dyn FnOnce() + Send>>,
     /// Until this time only a caller's change is worth a transaction, since none could be begun.
@@ -93,10 +93,12 @@ impl Dispatcher {
                 None => self.results.push((key, id, result)),
             }
         }
-        match self.write_together() {
-            Ok(()) => {}
-            Err(Rollback::NotBegun(error)) => return Err(error),
-            Err(Rollback::Failed(_)) => self.write_separately()?,
+        if !self.results.is_empty() || !self.changes.is_empty() || self.scheduler.has_work()? {
+            match self.write_together() {
+                Ok(()) => {}
+                Err(Rollback::NotBegun(error)) => return Err(error),
+                Err(Rollback::Failed(_)) => self.write_separately()?,
+            }
         }
         if self.next_retry.0 <= now && !self.scheduler.stalled.is_empty() {
             self.next_retry.0 = now + RETRY_MILLIS;
@@ -212,15 +214,15 @@ impl Dispatcher {
         asked.extend(
             self.new_waiters
                 .drain(..)
-                .map(|(id, one)| (id, vec![one], true)),
+                .map(|(id, caller, one)| (id, vec![one], caller == Caller::Store)),
         );
         if asked.is_empty() && self.reads.is_empty() {
             return;
         }
         // If this fails, so do the reads, each for its own caller.
         _ = self.scheduler.tables.begin_reading();
-        for (id, mut waiters, is_new) in asked {
-            if let Some(ending) = self.scheduler.ending(&id, is_new).transpose() {
+        for (id, mut waiters, examines) in asked {
+            if let Some(ending) = self.scheduler.ending(&id, examines).transpose() {
                 self.reply(waiters, ending);
                 continue;
             }

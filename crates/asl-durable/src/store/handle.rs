@@ -6,11 +6,10 @@ use std::marker::PhantomData;
 use asl_runtime::Value;
 use serde::de::DeserializeOwned;
 
-use super::actor::Message;
-use super::scheduler::Change;
-use super::{Description, Store};
+use super::scheduler::{Caller, Change};
+use super::{Description, HistoryFilter, Store};
 use crate::Error;
-use crate::engine::{Failure, to_output};
+use crate::engine::to_output;
 
 /// Names an execution in a [`Store`], and keeps that open. `O` is the workflow's output.
 ///
@@ -45,21 +44,13 @@ impl<O> Handle<O> {
     where
         O: DeserializeOwned + 'static,
     {
-        let ending = self
-            .store
-            .0
-            .ask(|reply| Message::Await(self.id.clone(), reply))
-            .await?;
+        let ending = self.store.0.ending(&self.id, Caller::Store).await?;
         Ok(to_output(ending?)?)
     }
 
     /// How the execution stands.
     pub async fn describe(&self) -> Result<Description, Error> {
-        let id = self.id.clone();
-        self.store
-            .0
-            .read(move |scheduler| scheduler.describe(&id))
-            .await
+        self.store.client().describe(&self.id).await
     }
 
     /// The events that are kept, each in the form of AWS's `GetExecutionHistory`.
@@ -69,11 +60,9 @@ impl<O> Handle<O> {
 
     /// Up to `limit` of the events after the one with this `id`.
     pub async fn history_after(&self, id: u64, limit: usize) -> Result<Vec<Value>, Error> {
-        let execution = self.id.clone();
-        self.store
-            .0
-            .read(move |scheduler| scheduler.tables.history(&execution, id, limit))
-            .await
+        let filter = HistoryFilter::default().after(id).limit(limit);
+        let page = self.store.client().history(&self.id, filter).await?;
+        Ok(page.into_iter().map(|found| found.event).collect())
     }
 
     /// Stops the execution, unless it has ended, with its handlers and the children that it waits
@@ -83,18 +72,18 @@ impl<O> Handle<O> {
         error: impl Into<String>,
         cause: impl Into<String>,
     ) -> Result<(), Error> {
-        let reason = Failure::new(Some(error.into()), Some(cause.into()));
-        self.store
-            .0
-            .change(Change::Stop(self.id.clone(), reason))
-            .await
+        let (error, cause) = (Some(error.into()), Some(cause.into()));
+        self.store.client().stop(&self.id, error, cause).await
     }
 
     /// Carries on with an execution that failed, timed out or was stopped, from where that
     /// happened. States, branches and iterations that had finished are not run again. Retries and
     /// timeouts start afresh.
     pub async fn redrive(&self) -> Result<(), Error> {
-        self.store.0.change(Change::Redrive(self.id.clone())).await
+        self.store
+            .0
+            .change(Change::Redrive(self.id.clone(), Caller::Store))
+            .await
     }
 }
 

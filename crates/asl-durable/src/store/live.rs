@@ -21,6 +21,8 @@ pub(super) struct Live {
     pub is_held: bool,
     /// A top-level state that its row does not show yet.
     pub state: Option<&'static str>,
+    /// The timers and tokens that have opened or closed since its waits were stored.
+    pub changed_waits: HashSet<Id>,
     /// The id of this run's latest event.
     last_event: Option<u64>,
     tasks: HashSet<Id>,
@@ -39,6 +41,7 @@ pub(super) struct Journal {
     pub began: Option<i64>,
     completions: Vec<(Completion, i64)>,
     last_event: Option<u64>,
+    has_known_waits: bool,
 }
 
 impl Journal {
@@ -64,6 +67,7 @@ impl Journal {
                 .map(Entry::completion)
                 .collect::<Result<_, _>>()?,
             last_event: tables.last_event(key)?,
+            has_known_waits: tables.has_known_waits(key)?,
         };
         Ok((journal, entries.swap_remove(entries.len() - 1)))
     }
@@ -77,6 +81,7 @@ impl Live {
             alarm: None,
             is_held: false,
             state: None,
+            changed_waits: HashSet::new(),
             last_event: None,
             tasks: HashSet::new(),
             unstarted: Vec::new(),
@@ -88,6 +93,7 @@ impl Live {
 
     /// Rebuilds a run that began at the time `began`.
     pub fn replay(registry: &Registry, journal: Journal, began: i64) -> Result<Self, Error> {
+        let has_known_waits = journal.has_known_waits;
         let replay = AssertUnwindSafe(|| {
             let (decider, mut batch) = Decider::start(registry, journal.record, began)?;
             let mut live = Self::new(decider);
@@ -107,6 +113,11 @@ impl Live {
             ));
         }
         live.state = None;
+        if has_known_waits {
+            live.changed_waits = HashSet::new();
+        } else {
+            live.changed_waits.insert(Id::new());
+        }
         Ok(live)
     }
 
@@ -138,6 +149,7 @@ impl Live {
     pub fn track(&mut self, batch: &mut DecisionBatch) -> Vec<Decision> {
         let mut others = Vec::new();
         self.last_event = batch.events.last().map(Event::id).or(self.last_event);
+        (self.changed_waits).extend(batch.tokens.drain(..).map(Id::from));
         for decision in std::mem::take(&mut batch.decisions) {
             match decision {
                 Decision::ScheduleTask(id, request) => {
@@ -149,6 +161,7 @@ impl Live {
                     others.push(decision);
                 }
                 Decision::StartTimer { id, due, .. } => {
+                    self.changed_waits.insert(id.clone());
                     self.timers_started += 1;
                     self.timer_keys
                         .insert(id.clone(), (due, self.timers_started));
@@ -160,6 +173,23 @@ impl Live {
             }
         }
         others
+    }
+
+    /// Stores the state that it is in, and the timers and tokens that it has open.
+    pub fn store_progress(&mut self, tables: &Tables, key: Key) -> Result<(), Error> {
+        if let Some(state) = self.state.take() {
+            tables.set_state(key, state)?;
+        }
+        for id in std::mem::take(&mut self.changed_waits) {
+            if let Some(&(due, _)) = self.timer_keys.get(&id) {
+                tables.put_timer(key, &id, due)?;
+            } else if let Some(task) = self.decider.token(&id) {
+                tables.put_token(key, &id, &task)?;
+            } else {
+                tables.remove_wait(key, &id)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn is_costly_to_replay(&self) -> bool {
@@ -196,6 +226,7 @@ impl Live {
     fn forget_timer(&mut self, id: &Id) {
         if let Some(key) = self.timer_keys.remove(id) {
             self.timers.remove(&key);
+            self.changed_waits.insert(id.clone());
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The locks that say which process runs which definition's executions.
 
 use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::Error;
@@ -11,37 +12,70 @@ pub(super) struct Locks(PathBuf);
 
 impl Locks {
     pub fn beside(database: &Path) -> Result<Self, Error> {
-        let folder = sibling(database, "-locks")?;
-        fs::create_dir_all(&folder).map_err(Error::engine)?;
-        Ok(Self(folder))
+        sibling(database, "-locks").map(Self)
     }
 
-    /// Waits for a lock, which is held until the file is dropped.
-    pub fn take(&self, name: &str) -> Result<File, Error> {
-        let file = self.file(name)?;
+    /// Makes the folder, and waits for the lock that one process at a time has while it opens the
+    /// store. A lock is held until its file is dropped.
+    pub fn take_for_opening(&self) -> Result<File, Error> {
+        fs::create_dir_all(&self.0).map_err(Error::engine)?;
+        let file = self.create("open")?;
         file.lock().map_err(Error::engine)?;
         Ok(file)
     }
 
     /// `None` if another holds it.
     pub fn try_take(&self, name: &str) -> Result<Option<File>, Error> {
-        let file = self.file(name)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(file)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(Error::engine(error)),
-        }
+        let file = self.create(name)?;
+        Ok(is_taken(file.try_lock())?.then_some(file))
     }
 
-    fn file(&self, name: &str) -> Result<File, Error> {
-        let name = name.replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
+    /// Whether any process holds the lock. This makes no file.
+    pub fn is_held(&self, name: &str) -> Result<bool, Error> {
+        is_held(&self.path(name))
+    }
+
+    pub fn is_any_held(&self) -> Result<bool, Error> {
+        for file in fs::read_dir(&self.0).into_iter().flatten() {
+            if is_held(&file.map_err(Error::engine)?.path())? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn create(&self, name: &str) -> Result<File, Error> {
         let mut options = File::options();
-        options
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(self.0.join(name))
-            .map_err(Error::engine)
+        options.write(true).create(true).truncate(false);
+        options.open(self.path(name)).map_err(Error::engine)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        let is_replaced = |c: char| !c.is_alphanumeric() && c != '_';
+        let file = name.replace(is_replaced, "-");
+        // Workflows that are named after files may differ only in the characters that are replaced.
+        if name.matches(is_replaced).count() > 1 {
+            let hash = crc32fast::hash(name.as_bytes());
+            return self.0.join(format!("{file}-{hash:08x}"));
+        }
+        self.0.join(file)
+    }
+}
+
+/// It tries for a shared lock, so that two who ask at once do not take each other for the holder.
+fn is_held(path: &Path) -> Result<bool, Error> {
+    match File::open(path) {
+        Ok(file) => Ok(!is_taken(file.try_lock_shared())?),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        Err(error) => Err(Error::engine(error)),
+    }
+}
+
+fn is_taken(attempt: Result<(), TryLockError>) -> Result<bool, Error> {
+    match attempt {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(Error::engine(error)),
     }
 }
 

@@ -2,12 +2,19 @@
 
 mod actor;
 mod builder;
+mod catalog;
+mod client;
 mod clock;
 mod description;
 mod dispatcher;
+mod filter;
+mod forms;
 mod handle;
+mod history;
+mod link;
 mod live;
 mod locks;
+mod progress;
 mod replica;
 mod scheduler;
 mod tables;
@@ -17,17 +24,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use asl_runtime::{CallbackError, HandledBy, Value, Workflow};
-use tokio::sync::{mpsc, oneshot};
+use asl_runtime::{HandledBy, Value, Workflow};
 
 pub use builder::Builder;
-pub use description::{Description, Filter};
+pub use catalog::{Count, StoredDefinition, Unserved};
+pub use client::Client;
+pub use description::{ActiveState, AttemptError, Description, Page, PendingToken, Started};
+pub use filter::Filter;
 pub use handle::Handle;
+pub use history::{HistoryEvent, HistoryFilter};
 
 use self::actor::Message;
-use self::dispatcher::Reply;
-use self::scheduler::{Change, Scheduler};
-use crate::engine::{Answer, BoxFuture, Completion, Policy, Registry, TokenSink, execution_id};
+use self::link::Link;
+use self::scheduler::Change;
+use crate::engine::execution_id;
 use crate::{Error, Launch};
 
 /// Durable executions in one SQLite file, run on the tokio runtime that opened it.
@@ -36,12 +46,7 @@ use crate::{Error, Launch};
 /// cut short, and run again when the file is next opened. [`shutdown`](Self::shutdown) lets them
 /// finish.
 #[derive(Clone)]
-pub struct Store(Arc<Client>);
-
-struct Client {
-    sender: mpsc::Sender<Message>,
-    policy: Policy,
-}
+pub struct Store(Arc<Link>);
 
 impl Store {
     /// Begins a store in the file at `path`, which must be on a local disk.
@@ -77,7 +82,20 @@ impl Store {
     /// The executions that `filter` lets through, in the order of their ids. One that is
     /// damaged is among them, with its [`fault`](Description::fault).
     pub async fn list(&self, filter: Filter) -> Result<Vec<Description>, Error> {
-        self.0.read(move |scheduler| scheduler.list(&filter)).await
+        self.0
+            .read(move |scheduler| scheduler.list_by_id(&filter))
+            .await
+    }
+
+    /// A client that shares this store's connection, and keeps it open as a [`Handle`] does.
+    pub fn client(&self) -> Client {
+        Client(self.0.clone())
+    }
+
+    /// The running executions that no process served when this store was opened. Each entry was
+    /// also logged through `tracing` as a warning.
+    pub fn unserved(&self) -> &[Unserved] {
+        &self.0.unserved
     }
 
     /// Calls no more handlers, gives those that are running up to `grace` to finish, records their
@@ -85,18 +103,6 @@ impl Store {
     pub async fn shutdown(&self, grace: Duration) {
         // The only error is that it is closed already.
         _ = self.0.ask(|reply| Message::Shutdown(grace, reply)).await;
-    }
-
-    /// How many rows it has written, and in how many commits, for the benchmark's baseline.
-    #[doc(hidden)]
-    pub async fn writes(&self) -> Result<(u64, u64), Error> {
-        self.0.read(|scheduler| Ok(scheduler.tables.writes)).await
-    }
-
-    fn new(sender: mpsc::Sender<Message>, registry: &Registry, policy: Policy) -> Self {
-        let client = Arc::new(Client { sender, policy });
-        registry.attach(&(Arc::downgrade(&client) as _));
-        Self(client)
     }
 }
 
@@ -108,44 +114,5 @@ impl fmt::Debug for Store {
             .debug_struct("Store")
             .field("closed", &self.0.sender.is_closed())
             .finish()
-    }
-}
-
-impl Client {
-    async fn ask<T>(&self, message: impl FnOnce(Reply<T>) -> Message) -> Result<T, Error> {
-        let (reply, answer) = oneshot::channel();
-        self.sender
-            .send(message(reply))
-            .await
-            .map_err(|_| Error::Closed)?;
-        answer.await.map_err(|_| Error::Closed)?
-    }
-
-    async fn change(&self, change: Change) -> Result<(), Error> {
-        self.ask(|reply| Message::Change(change, reply)).await
-    }
-
-    async fn read<T: Send + 'static>(
-        &self,
-        read: impl FnOnce(&Scheduler) -> Result<T, Error> + Send + 'static,
-    ) -> Result<T, Error> {
-        self.ask(|reply| Message::Read(Box::new(|scheduler| _ = reply.send(read(scheduler)))))
-            .await
-    }
-}
-
-impl TokenSink for Client {
-    fn answer<'a>(
-        &'a self,
-        token: &'a str,
-        answer: Answer,
-    ) -> BoxFuture<'a, Result<(), CallbackError>> {
-        Box::pin(async move {
-            let change = Change::Answer(token.to_owned(), Completion::answer(token, answer));
-            self.change(change).await.map_err(|error| match error {
-                Error::NotFound(_) => CallbackError::UnknownToken,
-                error => CallbackError::Engine(error.into()),
-            })
-        })
     }
 }

@@ -121,7 +121,7 @@ impl Replica {
         self.predicted.push_back(Entry {
             number: self.live.entries,
             time: Some(time),
-            bytes: completion.encode().into_bytes(),
+            content: Ok(completion.encode().into_bytes()),
         });
         self.live.feed_silently(completion, time);
     }

@@ -101,7 +101,7 @@ async fn a_journal_entry_that_is_not_utf8() {
     for number in [0, 1] {
         check(&format!(
             "UPDATE journal SET entry = {NOT_UTF8} WHERE execution = 1 AND number = {number};
-             UPDATE executions SET wake = 0 WHERE key = 1"
+             UPDATE executions SET due = 0 WHERE key = 1"
         ))
         .await;
     }
@@ -125,13 +125,16 @@ async fn a_gap_in_the_numbers_of_journal_entries() {
 #[tokio::test(start_paused = true)]
 async fn an_inbox_entry_that_cannot_be_read() {
     for entry in ["'[\"answer\", '", NOT_UTF8] {
-        check(&format!("INSERT INTO inbox VALUES (NULL, 1, 0, {entry})")).await;
+        check(&format!(
+            "INSERT INTO inbox VALUES (NULL, 1, 0, {entry}, NULL)"
+        ))
+        .await;
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_damaged_callback_is_kept_until_it_is_repaired() {
-    let pair = Pair::damaged_by("INSERT INTO inbox VALUES (NULL, 1, 0, 'garbled')").await;
+    let pair = Pair::damaged_by("INSERT INTO inbox VALUES (NULL, 1, 0, 'garbled', NULL)").await;
     pair.open().await.shutdown(Duration::ZERO).await;
     let answer = format!(r#"["answer", "{}", {{"output": "yes"}}]"#, pair.tokens[0]);
     assert_eq!(
@@ -145,10 +148,10 @@ async fn a_damaged_callback_is_kept_until_it_is_repaired() {
 #[tokio::test(start_paused = true)]
 async fn another_process_can_stop_a_damaged_execution() {
     // The process that holds the lock has noticed the damage, or has not.
-    for wake in ["0", "wake"] {
+    for wake in ["0", "due"] {
         let pair = Pair::damaged_by(&format!(
             "UPDATE journal SET entry = '[' WHERE execution = 1;
-             UPDATE executions SET wake = {wake} WHERE key = 1"
+             UPDATE executions SET due = {wake} WHERE key = 1"
         ))
         .await;
         let (holder, other) = (pair.open().await, pair.open().await);
@@ -165,8 +168,8 @@ async fn a_damaged_row_leaves_the_rest_of_a_list() {
         "launch = '{'".to_owned(),
         format!("launch = {NOT_UTF8}"),
         "redrives = -1".to_owned(),
-        format!("ending = {NOT_UTF8}, stopped = 1, status = 'FAILED'"),
-        "stopped = 1, status = 'FAILED'".to_owned(),
+        format!("ending = {NOT_UTF8}, ended = 1, status = 'FAILED'"),
+        "ended = 1, status = 'FAILED'".to_owned(),
     ] {
         let pair = Pair::damaged_by(&format!("UPDATE executions SET {change} WHERE key = 1")).await;
         let store = pair.open().await;
@@ -186,11 +189,11 @@ async fn a_damaged_row_leaves_the_rest_of_a_list() {
 
 #[tokio::test(start_paused = true)]
 async fn a_damaged_event_names_its_execution() {
-    let damage = format!("UPDATE events SET event = {NOT_UTF8} WHERE execution = 1 AND id = 2");
+    let damage = format!("UPDATE events SET event = {NOT_UTF8} WHERE execution = 1 AND id < 5");
     let pair = Pair::damaged_by(&damage).await;
     let hurt = pair.open().await.handle_by_id("approval.hurt");
     assert_reported(&hurt.history().await);
-    assert_eq!(hurt.history_after(2, 1).await.unwrap()[0]["id"], 3);
+    assert_eq!(hurt.history_after(4, 1).await.unwrap()[0]["id"], 5);
 }
 
 #[tokio::test(start_paused = true)]
@@ -198,7 +201,11 @@ async fn no_value_in_any_column_affects_another_execution_or_a_stop() {
     let numbers = ["-9223372036854775807", "2", "9223372036854775807"];
     let texts = ["''", NOT_UTF8];
     for (table, columns, values) in [
-        ("executions", "started wake redrives parent", &numbers[..]),
+        (
+            "executions",
+            "definition started redriven due redrives started_by parent",
+            &numbers[..],
+        ),
         (
             "executions",
             "root status state parent_effect ending launch",
@@ -207,6 +214,11 @@ async fn no_value_in_any_column_affects_another_execution_or_a_stop() {
         ("journal", "time", &numbers),
         ("journal", "time", &["NULL"]),
         ("journal", "entry", &texts),
+        ("journal", "checksum", &numbers),
+        ("waits", "due is_closing", &numbers),
+        ("waits", "state position", &texts),
+        ("events", "first_kept", &numbers),
+        ("events", "event", &texts),
         ("events", "id", &["id - 1000", "id + 1000"]),
     ] {
         let owner = if table == "executions" {

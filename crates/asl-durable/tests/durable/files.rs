@@ -126,7 +126,7 @@ async fn a_file_that_cannot_be_used_is_refused_and_left_alone() {
     let fixture = fs::read(FIXTURE).unwrap();
     for (bytes, statement, fault) in [
         (&[][..], "CREATE TABLE notes (text)", "another program's"),
-        (&fixture, "PRAGMA user_version = 2", "newer release"),
+        (&fixture, "PRAGMA user_version = 3", "newer release"),
         (&fixture[..fixture.len() / 2], "", "damaged"),
         (&b"name,amount\n".repeat(100), "", "no store"),
     ] {
@@ -177,7 +177,8 @@ async fn a_damaged_journal_affects_only_its_execution() {
 async fn a_full_disk_is_an_error_and_loses_nothing() {
     let (site, worker) = (Site::new(), Worker::default());
     let workflow = echo::Workflow::with_handler(worker.clone());
-    let input = |bytes| Value::from_iter([("sleep", 5.into()), ("text", "x".repeat(bytes).into())]);
+    let input =
+        |bytes| Value::from_iter([("sleep", 5.into()), ("shout", "x".repeat(bytes).into())]);
     let store = site
         .store()
         .serve(&workflow)
@@ -199,7 +200,7 @@ async fn a_full_disk_is_an_error_and_loses_nothing() {
 
     // There is room for its start, and none for its result.
     let large = store
-        .start(Launch::new(&workflow, "large", input(100_000)))
+        .start(Launch::new(&workflow, "large", input(400_000)))
         .await
         .unwrap();
     assert!(
@@ -221,7 +222,7 @@ async fn a_full_disk_is_an_error_and_loses_nothing() {
     let store = site.store().serve(&workflow).open().await.unwrap();
     assert_eq!(
         store.handle(&workflow, "large").result().await.unwrap(),
-        input(100_000)
+        Value::from("X".repeat(400_000))
     );
     assert_eq!(store.list(Filter::default()).await.unwrap().len(), 2);
 }

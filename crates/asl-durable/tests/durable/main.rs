@@ -2,6 +2,8 @@
 
 mod budget;
 #[cfg(feature = "sqlite")]
+mod client;
+#[cfg(feature = "sqlite")]
 mod damage;
 mod decider;
 mod dialects;

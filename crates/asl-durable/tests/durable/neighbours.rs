@@ -139,8 +139,8 @@ async fn retention_makes_room_in_a_full_file() {
         .unwrap();
     // The last has room for its start, and none for its result.
     let mut last = None;
-    for (name, bytes) in [("early", 30_000), ("late", 60_000)] {
-        let input = Value::from_iter([("text", "x".repeat(bytes).into())]);
+    for (name, bytes) in [("early", 100_000), ("late", 240_000)] {
+        let input = Value::from_iter([("shout", "x".repeat(bytes).into())]);
         let execution = store
             .start(Launch::new(&workflow, name, input))
             .await
@@ -150,10 +150,7 @@ async fn retention_makes_room_in_a_full_file() {
         sleep(Duration::from_secs(30)).await;
     }
     sleep(Duration::from_secs(10)).await;
-    assert_eq!(
-        last.unwrap().result().await.unwrap()["text"].json_len(),
-        60_002
-    );
+    assert_eq!(last.unwrap().result().await.unwrap().json_len(), 240_002);
 }
 
 #[tokio::test(start_paused = true)]
@@ -178,7 +175,7 @@ async fn stopping_a_family_that_nothing_serves_does_not_scan_the_table() {
         .status(ExecutionStatus::Aborted)
         .limit(200);
     assert_eq!(store.list(stopped).await.unwrap().len(), 101);
-    let query = "EXPLAIN QUERY PLAN SELECT key FROM executions WHERE parent = 1";
+    let query = "EXPLAIN QUERY PLAN SELECT key FROM executions WHERE started_by = 1";
     let file = rusqlite::Connection::open(site.path()).unwrap();
     let plan: String = file.query_row(query, [], |row| row.get(3)).unwrap();
     assert!(plan.starts_with("SEARCH"), "{plan}");

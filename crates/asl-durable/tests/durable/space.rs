@@ -220,9 +220,10 @@ async fn a_stop_discards_an_answer_in_the_inbox_that_does_not_fit() {
         settle().await;
         let other = site.store().serve(&second).open().await.unwrap();
         // It fits in the inbox, but not in the journal and the history.
-        let (token, answer) = (worker.token(), "x".repeat(600_000));
-        second.callbacks().succeed(&token, answer).await.unwrap();
-        execution.result().await.unwrap_err();
+        let (token, answer) = (worker.token(), TaskError::new("Long", "x".repeat(600_000)));
+        second.callbacks().fail(&token, answer).await.unwrap();
+        let error = execution.result().await.unwrap_err();
+        assert!(error.to_string().contains("disk is full"));
         let stopper = if is_stopped_by_holder {
             &holder
         } else {

@@ -177,6 +177,7 @@ asl! {
 }
 
 /// Gives its input back, after `sleep` seconds and `beats` heartbeats if that has such members.
+/// Of one with the member `shout` it gives that, in upper case.
 #[derive(Clone, Default)]
 pub struct Worker(Arc<Shared>);
 
@@ -223,7 +224,9 @@ impl Handler for Worker {
         {
             return Err(TaskError::new("Broken", "not yet repaired"));
         }
-        Ok(input)
+        Ok(input["shout"]
+            .as_str()
+            .map_or(input.clone(), |text| text.to_uppercase().into()))
     }
 }
 

@@ -1,48 +1,125 @@
 //! What callers can ask the store to change.
 
+use std::sync::Arc;
+
+use asl_runtime::__private::Dialect;
+use asl_runtime::Value;
+
 use super::Scheduler;
+use super::definitions::DIALECTS;
 use super::delivery::Loaded;
-use crate::Error;
-use crate::engine::{Completion, Failure, Record, execution_of};
-use crate::store::tables::{root_of, unreadable};
+use crate::engine::{Completion, Failure, Pin, Policy, Record, Stored, execution_of, random_seed};
+use crate::store::Started;
+use crate::store::clock::system_time;
+use crate::store::tables::{Head, root_of, unreadable};
+use crate::{Error, ExecutionStatus};
 
 #[derive(Clone)]
 pub enum Change {
     Start(Box<Record>),
     /// An answer or a heartbeat, with its token.
-    Answer(String, Completion),
+    Answer(String, Completion, Caller),
     Stop(String, Failure),
-    Redrive(String),
+    Redrive(String, Caller),
+    /// See [`Link::transact`](crate::store::link::Link::transact).
+    Run(Arc<Work>),
+}
+
+type Work = dyn Fn(&mut Scheduler) -> Verdict + Send + Sync;
+
+/// Who asks, where that matters for an execution which nothing serves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Caller {
+    /// An application, which has left out a definition by mistake and is told so.
+    Store,
+    /// An operator, whose request is kept until a process serves the execution.
+    Client,
 }
 
 /// The outer error fails the transaction. The inner one concerns only the request.
-type Verdict = Result<Result<(), Error>, Error>;
+pub type Verdict<T = ()> = Result<Result<T, Error>, Error>;
 
 impl Scheduler {
     pub fn change(&mut self, change: &Change) -> Verdict {
         let verdict = match change.clone() {
-            Change::Start(record) => self.start(*record),
-            Change::Answer(token, completion) => self.answer(&token, completion),
+            Change::Start(record) => match self.registry.find(&record.pin) {
+                Ok(served) => {
+                    (self.start(*record, served.definition.dialect)).map(|it| it.map(drop))
+                }
+                Err(not_served) => Ok(Err(not_served)),
+            },
+            Change::Answer(token, completion, caller) => self.answer(&token, completion, caller),
             Change::Stop(id, reason) => match self.tables.find(&id)? {
                 Some(head) => self.stop(head.key, reason).map(Ok),
                 None => Ok(Err(Error::NotFound(id))),
             },
-            Change::Redrive(id) => self.redrive(id),
+            Change::Redrive(id, caller) => self.redrive(id, caller),
+            Change::Run(work) => work(self),
         }?;
         self.deliver_queued()?;
         Ok(verdict)
     }
 
-    fn start(&mut self, mut record: Record) -> Verdict {
-        let dialect = match self.registry.find(&record.pin) {
-            Ok(served) => served.definition.dialect,
-            Err(not_served) => return Ok(Err(not_served)),
+    /// Starts the current definition of `workflow`: this process's, or else the one on record.
+    pub fn start_by_name(&mut self, workflow: &str, name: &str, input: &Value) -> Verdict<Started> {
+        let record = self.current(workflow).and_then(|(pin, policy, dialect)| {
+            let record = Record::new(pin, name.to_owned(), input.clone(), random_seed()?, policy);
+            Ok((record, dialect))
+        });
+        let (record, dialect) = match record {
+            Ok(found) => found,
+            Err(error) => return Ok(Err(error)),
         };
+        let mut started = Started {
+            id: record.id.clone(),
+            started: system_time(self.now),
+            is_new: true,
+            status: ExecutionStatus::Running,
+        };
+        let earlier = match self.start(record, dialect)? {
+            Ok(earlier) => earlier,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        if let Some(head) = earlier {
+            started.is_new = false;
+            for (_, found) in self.tables.summaries(&[head.key], false)? {
+                (started.started, started.status) = (found.started, found.status);
+            }
+        }
+        Ok(Ok(started))
+    }
+
+    fn current(&self, workflow: &str) -> Result<(Pin, Policy, Dialect), Error> {
+        if let Some(pin) = self.registry.current(workflow) {
+            let dialect = self.registry.find(&pin)?.definition.dialect;
+            return Ok((pin, self.options.policy, dialect));
+        }
+        let row = self.tables.current_definition(workflow)?;
+        let row = row.ok_or_else(|| Error::NotServed {
+            workflow: workflow.to_owned(),
+            fingerprint: String::new(),
+            served: Vec::new(),
+        })?;
+        let dialect = DIALECTS
+            .iter()
+            .find(|it| Some(it.0) == row.dialect.as_deref());
+        let pin = Pin {
+            machine: row.version.clone(),
+            root: row.version,
+        };
+        let policy = Policy::decode(&row.policy.unwrap_or_default())?;
+        Ok((pin, policy, dialect.map_or(Dialect::Spec, |it| it.1)))
+    }
+
+    /// Gives the execution that this start repeats, if it repeats one.
+    fn start(&mut self, mut record: Record, dialect: Dialect) -> Verdict<Option<Head>> {
         // This comes before the check of the name, which an execution that is stored need not pass.
         if let Some(head) = self.tables.find(&record.id)? {
             return Ok(self.tables.launch(&head).and_then(|first| {
                 let is_same = record.has_payloads_of(&first);
-                is_same.then_some(()).ok_or(Error::AlreadyExists(record.id))
+                is_same
+                    .then_some(Some(head))
+                    .ok_or(Error::AlreadyExists(record.id))
             }));
         }
         if let Err(fault) = dialect.check_execution_name(&record.name) {
@@ -51,15 +128,17 @@ impl Scheduler {
         record.started = Some(self.now);
         let at_once = self.owns(&root_of(&record.pin.root)) && self.free_slots() > 0;
         let began = at_once.then_some(self.now);
-        match self.tables.insert(&mut record, None, self.now, began)? {
-            Some(key) if at_once => self.begin_run(key, record, true)?,
-            _ => self.expect_wake(self.now),
+        let key = self.tables.insert(&mut record, None, self.now, began)?;
+        if at_once {
+            self.begin_run(key, record, true)?;
+        } else {
+            self.expect_wake(self.now);
         }
-        Ok(Ok(()))
+        Ok(Ok(None))
     }
 
     /// A token that nothing waits for is [`Error::NotFound`].
-    fn answer(&mut self, token: &str, completion: Completion) -> Verdict {
+    fn answer(&mut self, token: &str, completion: Completion, caller: Caller) -> Verdict {
         let id = execution_of(token).unwrap_or_default();
         let Some(key) = self.tables.find(&id)?.map(|head| head.key) else {
             return Ok(Err(Error::NotFound(id)));
@@ -70,6 +149,9 @@ impl Scheduler {
                 if (self.live.get(&key)).is_some_and(|live| live.decider.awaits(token)) {
                     return self.feed(key, completion, self.now).map(Ok);
                 }
+            }
+            Loaded::Elsewhere(head) if !self.serves(&head.root) => {
+                return self.answer_unseen(&head, token, &completion, caller);
             }
             Loaded::Elsewhere(_) => {
                 match (self.replicas).awaits(&self.tables, &self.registry, key, token, self.now) {
@@ -85,12 +167,51 @@ impl Scheduler {
         Ok(Err(Error::NotFound(id)))
     }
 
-    fn redrive(&mut self, id: String) -> Verdict {
+    /// Takes an answer for an execution that this process cannot replay, going by its stored waits.
+    fn answer_unseen(
+        &mut self,
+        head: &Head,
+        token: &str,
+        completion: &Completion,
+        caller: Caller,
+    ) -> Verdict {
+        if !self.tables.has_known_waits(head.key)? {
+            let unknown = Error::Refused(format!(
+                "the tokens of `{}` are not known until a process of this release has served it",
+                head.id
+            ));
+            return Ok(match caller {
+                Caller::Store => self.check_served(head).and(Err(unknown)),
+                Caller::Client => Err(unknown),
+            });
+        }
+        let wait = self.tables.wait(head.key, token)?;
+        if wait.is_none_or(|it| it.task.is_none() || it.due.is_some_and(|due| due <= self.now)) {
+            return Ok(Err(Error::NotFound(head.id.clone())));
+        }
+        if caller == Caller::Store
+            && !self.is_served(&head.root)?
+            && let Err(error) = self.check_served(head)
+        {
+            return Ok(Err(error));
+        }
+        self.tables
+            .post(head.key, self.now, completion)
+            .map(|_| Ok(()))
+    }
+
+    /// [`Error::NotServed`], unless this process has the execution's definition.
+    fn check_served(&self, head: &Head) -> Result<(), Error> {
+        self.registry.find(&self.tables.launch(head)?.pin).map(drop)
+    }
+
+    fn redrive(&mut self, id: String, caller: Caller) -> Verdict {
         let Some(head) = self.tables.find(&id)? else {
             return Ok(Err(Error::NotFound(id)));
         };
-        let launch = self.tables.launch(&head);
-        if let Err(error) = launch.and_then(|launch| self.registry.find(&launch.pin)) {
+        if caller == Caller::Store
+            && let Err(error) = self.check_served(&head)
+        {
             return Ok(Err(error));
         }
         self.expect_wake(self.now);

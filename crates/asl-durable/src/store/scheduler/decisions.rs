@@ -100,19 +100,18 @@ impl Scheduler {
         mut record: Record,
         awaited: bool,
     ) -> Result<(), Error> {
-        let link = awaited.then_some((parent, &id));
-        let reply = if self
-            .tables
-            .insert(&mut record, link, self.now, None)?
-            .is_some()
-        {
-            self.expect_wake(self.now);
-            if awaited {
-                return Ok(());
+        let reply = match self.tables.find(&record.id)? {
+            None => {
+                let link = (parent, awaited.then_some(&id));
+                self.tables
+                    .insert(&mut record, Some(link), self.now, None)?;
+                self.expect_wake(self.now);
+                if awaited {
+                    return Ok(());
+                }
+                Completion::ChildStarted(id)
             }
-            Completion::ChildStarted(id)
-        } else {
-            match self.running_twin(&record)? {
+            Some(head) => match self.running_twin(head, &record)? {
                 Some(twin) if !awaited => Completion::ChildFound(id, twin.started),
                 // Waiting for one that waits for the parent would never end.
                 Some(twin) if !self.tables.with_ancestors(parent)?.contains(&twin.key) => {
@@ -120,17 +119,17 @@ impl Scheduler {
                     Completion::ChildFound(id, twin.started)
                 }
                 _ => Completion::name_taken(id, &record.id),
-            }
+            },
         };
         self.transaction.queue.push_back((parent, reply));
         Ok(())
     }
 
-    /// The running execution that has the record's id, if it was started with the same payloads.
-    fn running_twin(&self, record: &Record) -> Result<Option<Head>, Error> {
-        let Some(head) = self.tables.find(&record.id)?.filter(|head| head.is_running) else {
+    /// The execution that has the record's id, if it is running and has the same payloads.
+    fn running_twin(&self, head: Head, record: &Record) -> Result<Option<Head>, Error> {
+        if !head.is_running {
             return Ok(None);
-        };
+        }
         match self.tables.launch(&head) {
             Ok(first) => Ok(record.has_payloads_of(&first).then_some(head)),
             Err(Error::Format(_)) => Ok(None),

@@ -7,7 +7,7 @@ use asl_runtime::Status;
 use super::Scheduler;
 use super::waking::TIME_SLICE;
 use crate::Error;
-use crate::engine::{Completion, Decider, Failure, Id, Stored, TaskResult, ended};
+use crate::engine::{Completion, Decider, Failure, Id, TaskResult, ended};
 use crate::store::live::{Journal, Live};
 use crate::store::tables::{Entry, HELD, Head, Key, SET_ASIDE, unreadable};
 
@@ -57,10 +57,7 @@ impl Scheduler {
         let Loaded::Elsewhere(head) = self.load(key, Some(reason.clone()))? else {
             return self.feed(key, Completion::Stop(reason), self.now);
         };
-        // A root without `@` is damaged, and no process has its lock.
-        let is_run_elsewhere = self.serves(&head.root)
-            || (head.root.contains('@') && self.locks.try_take(&head.root)?.is_none());
-        if is_run_elsewhere && !head.is_set_aside() {
+        if self.is_served(&head.root)? && !head.is_set_aside() {
             return self
                 .tables
                 .post(key, self.now, &Completion::Stop(reason))
@@ -161,6 +158,8 @@ impl Scheduler {
         match started {
             Ok(started) => {
                 self.tables.note_beginning(key, self.now)?;
+                // Whatever was not known of its waits, a run that begins now has none.
+                self.tables.remove_wait(key, "")?;
                 self.add_run(key, started, is_held).map(Ok)
             }
             Err(not_served) => Ok(Err(not_served)),
@@ -187,6 +186,14 @@ impl Scheduler {
     fn feed_inbox(&mut self, key: Key, inbox: Vec<(Completion, i64)>) -> Result<(), Error> {
         if !inbox.is_empty() {
             self.tables.clear_inbox(key)?;
+        }
+        if let Some(live) = self.live.get_mut(&key) {
+            // A token whose answer is not taken must be shown as open again.
+            live.changed_waits
+                .extend(inbox.iter().filter_map(|entry| match entry {
+                    (Completion::Answer(token, _), _) => Some(Id::from(token.as_str())),
+                    _ => None,
+                }));
         }
         (inbox.into_iter())
             .try_for_each(|(completion, time)| self.feed_in_order(key, completion, time))
@@ -224,14 +231,13 @@ impl Scheduler {
         self.transaction.touched.insert(key);
         self.transaction.idle.remove(&key);
         self.tables
-            .append(key, live.entries, Some(time), &completion.encode())?;
+            .append(key, live.entries, Some(time), &completion)?;
         let batch = live.feed(completion, time);
         self.carry_out(key, batch)?;
         if self.options.always_reloads
-            && let Some(live) = self.unload(key)
+            && let Some(mut live) = self.unload(key)
         {
-            live.state
-                .map_or(Ok(()), |state| self.tables.set_state(key, state))?;
+            live.store_progress(&self.tables, key)?;
             if let Loaded::SetAside(error) = self.load(key, None)? {
                 return Err(error);
             }

@@ -4,6 +4,7 @@
 
 mod changes;
 mod decisions;
+mod definitions;
 mod delivery;
 mod queries;
 mod waking;
@@ -14,10 +15,11 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-pub(super) use self::changes::Change;
+pub(super) use self::changes::{Caller, Change, Verdict};
 pub(super) use self::waking::Due;
 
 use super::builder::Options;
+use super::catalog::Unserved;
 use super::live::Live;
 use super::locks::Locks;
 use super::replica::Replicas;
@@ -140,15 +142,29 @@ impl Scheduler {
         }
     }
 
+    /// Takes the locks that are free and records the definitions, and gives what nothing serves.
+    /// A store must open on a full disk too, so errors are only logged.
+    pub fn open(&mut self, now: i64) -> Vec<Unserved> {
+        self.now = now;
+        let recorded = (self.record_definitions()).and_then(|()| self.notice_other_processes());
+        let unserved = self.unserved();
+        for error in [recorded.as_ref().err(), unserved.as_ref().err()]
+            .into_iter()
+            .flatten()
+        {
+            tracing::warn!(target: "asl_durable", "cannot bring the store's definitions up to date: {error}");
+        }
+        unserved.unwrap_or_default()
+    }
+
     /// Runs `work` and commits. After an error nothing has changed in the file, and the executions
     /// that it touched will be loaded from there again.
     pub fn transact<T>(
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Rollback> {
-        let begun = self
-            .tables
-            .begin()
+        let begun = (self.migrate())
+            .and_then(|()| self.tables.begin())
             .and_then(|()| self.notice_other_processes());
         let outcome = begun.map_err(Rollback::NotBegun).and_then(|()| {
             // A decider runs the user's code where it checks a callback's output against its type.
@@ -221,19 +237,39 @@ impl Scheduler {
 
     /// Deletes executions that are past their retention, if it is time to look for them.
     pub fn sweep(&mut self) -> Result<(), Error> {
-        let is_due = self.next_sweep <= self.now;
-        if let Some(retention) = self.options.retention.filter(|_| is_due) {
+        let keys = self.expired(BATCH)?;
+        if let Some(retention) = self.options.retention.filter(|_| !keys.is_empty()) {
             // Set first, so that a sweep that fails does not fail every transaction.
-            self.next_sweep = self.now + retention.clamp(1, SWEEP_PERIOD);
-            if self
-                .tables
-                .sweep(self.now.saturating_sub(retention), BATCH)?
-                == BATCH
-            {
+            self.postpone_sweep(retention);
+            self.tables.delete(&keys)?;
+            if keys.len() == BATCH {
                 self.next_sweep = self.now;
             }
         }
         Ok(())
+    }
+
+    /// Up to `limit` executions that are past their retention, if it is time to look for them.
+    fn expired(&mut self, limit: usize) -> Result<Vec<Key>, Error> {
+        let Some(retention) = self
+            .options
+            .retention
+            .filter(|_| self.next_sweep <= self.now)
+        else {
+            return Ok(Vec::new());
+        };
+        let keys = self
+            .tables
+            .expired(self.now.saturating_sub(retention), limit);
+        if keys.as_ref().is_ok_and(|keys| !keys.is_empty()) {
+            return keys;
+        }
+        self.postpone_sweep(retention);
+        keys
+    }
+
+    fn postpone_sweep(&mut self, retention: i64) {
+        self.next_sweep = self.now + retention.clamp(1, SWEEP_PERIOD);
     }
 
     /// Sweeps in a transaction of its own, since the disk may be too full for any other.
@@ -242,6 +278,24 @@ impl Scheduler {
             self.next_sweep = 0;
             _ = self.transact(Self::sweep);
         }
+    }
+
+    /// A client leaves a file of format 1 as it is, until it has something to change.
+    fn migrate(&mut self) -> Result<(), Error> {
+        if self.tables.is_format_1() {
+            self.tables.follow_format()?;
+        }
+        if !self.tables.is_format_1() {
+            return Ok(());
+        }
+        if self.locks.is_any_held()? {
+            return Err(Error::Refused(
+                "the store has format 1 and a process of an earlier release serves it, so this \
+                 release can only read it; upgrade or stop that process first"
+                    .into(),
+            ));
+        }
+        self.tables.migrate()
     }
 
     fn serves(&self, root: &str) -> bool {
@@ -267,14 +321,19 @@ impl Scheduler {
             }
         }
         let version = self.tables.data_version()?;
-        if std::mem::replace(&mut self.data_version, version) != version {
-            self.has_unreported_change = true;
+        if self.data_version == version {
+            return Ok(());
+        }
+        self.tables.follow_format()?;
+        self.has_unreported_change = true;
+        if self.roots.values().any(Option::is_some) {
             self.expect_wake(0);
             let inboxes = self.tables.unread_inboxes()?.into_iter();
             self.unread = inboxes
                 .filter_map(|(key, root, first)| self.owns(&root).then_some((key, first)))
                 .collect();
         }
+        self.data_version = version;
         Ok(())
     }
 

@@ -1,26 +1,28 @@
 //! What callers can ask about executions, including why one is stuck. Nothing here writes.
 
+use std::collections::HashMap;
+
 use super::Scheduler;
 use crate::Error;
 use crate::engine::Ending;
-use crate::store::description::{Description, Filter};
 use crate::store::live::{Journal, Live};
-use crate::store::tables::{Head, missing_entries, unreadable};
+use crate::store::tables::{Head, Key, missing_entries, unreadable};
+use crate::store::{Description, Filter, Page, progress};
+
+/// How many children a description names.
+const CHILDREN: usize = 100;
 
 impl Scheduler {
     /// How an execution ended, `None` if it is running, or why it cannot go on.
     ///
-    /// Nothing may ever load one that is parked, so it is examined when a caller begins to wait.
-    pub fn ending(&mut self, id: &str, is_new_waiter: bool) -> Result<Option<Ending>, Error> {
-        let head = self
-            .tables
-            .find(id)?
-            .ok_or_else(|| Error::NotFound(id.to_owned()))?;
+    /// Nothing may ever load one that is parked, so a store `examines` it when a caller begins to wait.
+    pub fn ending(&mut self, id: &str, examines: bool) -> Result<Option<Ending>, Error> {
+        let head = self.tables.require(id)?;
         if !head.is_running {
             return self.tables.ending(&head).map(Some);
         }
         self.check_stalls(&head)?;
-        if !self.live.contains_key(&head.key) && (is_new_waiter || head.is_set_aside()) {
+        if !self.live.contains_key(&head.key) && (examines || head.is_set_aside()) {
             self.examine(&head)?;
             if head.is_set_aside() {
                 // It has been repaired.
@@ -31,25 +33,66 @@ impl Scheduler {
     }
 
     pub fn describe(&self, id: &str) -> Result<Description, Error> {
-        let (head, mut description) = self.tables.describe(id)?;
+        let found = self
+            .tables
+            .summaries(&[self.tables.require(id)?.key], true)?;
+        let (head, mut description) =
+            (found.into_iter().next()).ok_or_else(|| Error::NotFound(id.to_owned()))?;
         if let Some(damage) = description.fault {
             return Err(damage);
         }
+        description.is_served = self.is_served(&head.root)?;
+        description.last_event = self.tables.last_event(head.key)?.unwrap_or(0);
+        let children = Filter::default().parent(id);
+        for place in self.tables.list_newest_first(&children, None, CHILDREN)? {
+            description
+                .children
+                .extend(self.tables.head(place.key)?.map(|child| child.id));
+        }
         description.fault = self.known_fault(&head);
-        if description.fault.is_none() && head.is_running && !self.live.contains_key(&head.key) {
-            let checked = self.tables.check_journal(head.key);
-            description.fault = checked.err().map(|error| unreadable(id, error));
+        if head.is_running {
+            let mut checked = progress::describe(&self.tables, &head, &mut description);
+            if !self.live.contains_key(&head.key) {
+                checked = self.tables.check_journal(head.key).and(checked);
+            }
+            let damage = checked.err().map(|error| unreadable(id, error));
+            description.fault = description.fault.or(damage);
         }
         Ok(description)
     }
 
-    pub fn list(&self, filter: &Filter) -> Result<Vec<Description>, Error> {
-        let page = self.tables.list(filter)?.into_iter();
-        let page = page.map(|(head, mut description)| {
+    pub fn list_by_id(&self, filter: &Filter) -> Result<Vec<Description>, Error> {
+        self.summaries(&self.tables.list_by_id(filter)?, filter)
+    }
+
+    pub fn list_newest_first(&self, filter: &Filter) -> Result<Page, Error> {
+        // One more tells whether there is another page.
+        let limit = filter.limit.saturating_add(1);
+        let places = self
+            .tables
+            .list_newest_first(filter, filter.place()?, limit)?;
+        let (page, rest) = places.split_at(places.len().min(filter.limit));
+        let keys: Vec<_> = page.iter().map(|place| place.key).collect();
+        Ok(Page {
+            executions: self.summaries(&keys, filter)?,
+            next: rest
+                .first()
+                .and(page.last())
+                .map(|&it| filter.cursor_after(it)),
+        })
+    }
+
+    fn summaries(&self, keys: &[Key], filter: &Filter) -> Result<Vec<Description>, Error> {
+        let (mut page, mut served) = (Vec::new(), HashMap::new());
+        for (head, mut description) in self.tables.summaries(keys, filter.has_payloads)? {
+            if !served.contains_key(&head.root) {
+                served.insert(head.root.clone(), self.is_served(&head.root)?);
+            }
+            description.is_served = served[&head.root];
             description.fault = description.fault.or_else(|| self.known_fault(&head));
-            description
-        });
-        Ok(page.collect())
+            page.push(description);
+        }
+        Ok(page)
     }
 
     fn known_fault(&self, head: &Head) -> Option<Error> {

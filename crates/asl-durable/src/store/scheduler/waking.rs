@@ -40,6 +40,14 @@ impl Scheduler {
         [inbox, alarm, wake, sweep].into_iter().flatten().min()
     }
 
+    /// Whether anything is due. This only reads, so an idle store never takes the write lock.
+    pub fn has_work(&mut self) -> Result<bool, Error> {
+        self.notice_other_processes()?;
+        self.find_next_wake()?;
+        self.expired(1)?;
+        Ok(self.next_due().is_some_and(|time| time <= self.now))
+    }
+
     /// Those who have waited longest come first.
     pub fn due(&self, reason: Due) -> Result<Vec<Key>, Error> {
         let is_ready = |key: &Key| !self.stalled.contains_key(key);
@@ -112,6 +120,10 @@ impl Scheduler {
         for key in self.transaction.touched.iter().copied().collect::<Vec<_>>() {
             self.settle_one(key)?;
         }
+        self.find_next_wake()
+    }
+
+    fn find_next_wake(&mut self) -> Result<(), Error> {
         if self.next_wake.is_some_and(|time| time <= self.now) {
             let first = self.first_wakes(i64::MAX, 1)?;
             self.next_wake = first.first().map(|&(_, time)| time);
@@ -125,9 +137,7 @@ impl Scheduler {
         };
         let tasks = live.take_unstarted().map(|(id, task)| (key, id, task));
         self.transaction.commit.scheduled.extend(tasks);
-        if let Some(state) = live.state.take() {
-            self.tables.set_state(key, state)?;
-        }
+        live.store_progress(&self.tables, key)?;
         self.lingering.remove(&key);
         let mut time = live.next_timer();
         if !live.has_tasks() && time.is_none_or(|time| time > self.now) {

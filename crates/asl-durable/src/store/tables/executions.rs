@@ -2,15 +2,24 @@
 
 use rusqlite::{Row, params};
 
+use super::large_values::Lifetime;
 use super::{Key, Tables, bytes, count, decode, text, unreadable};
 use crate::engine::{Ending, Id, Record, Stored, Version};
 use crate::{Error, ExecutionStatus};
 
-/// The `wake` of an execution that a process has in memory.
+/// The `due` of an execution that a process has in memory.
 pub const HELD: i64 = -1;
 
-/// The `wake` of an execution that its process could not load.
+/// The `due` of an execution that its process could not load.
 pub const SET_ASIDE: i64 = -2;
+
+/// The tables whose rows are deleted with their `execution`.
+const DEPENDENT_TABLES: &[&str] = &["journal", "events", "inbox", "waits", "large_values"];
+
+/// The rows that have ended by a time, up to a limit.
+const EXPIRED: &str = "SELECT key FROM executions INDEXED BY executions_by_change
+    WHERE definition IN (SELECT key FROM definitions) AND status IN ('SUCCEEDED', 'FAILED', 'TIMED_OUT', 'ABORTED')
+        AND coalesce(ended, redriven) IS NOT NULL AND coalesce(ended, redriven) <= ? AND ended IS NOT NULL LIMIT ?";
 
 /// The small columns of an execution's row.
 pub struct Head {
@@ -23,7 +32,7 @@ pub struct Head {
     pub wake: Option<i64>,
 }
 
-pub(super) const HEAD: &str = "key, id, root, started, stopped IS NULL, wake";
+pub(super) const HEAD: &str = "key, id, root, started, ended IS NULL, due";
 
 pub fn root_of(version: &Version) -> String {
     format!("{}@{}", version.name, version.fingerprint)
@@ -47,33 +56,61 @@ impl Head {
 }
 
 impl Tables {
-    /// Adds an execution, unless its id is taken. `began` is given if it is run at once.
+    /// Adds an execution whose id is free. `parent` starts it, and has an id for it if it waits for
+    /// it. `began` is given if it is run at once.
     pub fn insert(
         &self,
         record: &mut Record,
-        parent: Option<(Key, &Id)>,
+        parent: Option<(Key, Option<&Id>)>,
         now: i64,
         began: Option<i64>,
-    ) -> Result<Option<Key>, Error> {
-        if self
-            .one("SELECT 1 FROM has_freed_names", [], |_| Ok(()))?
-            .is_some()
-        {
+    ) -> Result<Key, Error> {
+        let highest = self.one(
+            "SELECT (SELECT max(key) FROM executions), (SELECT max(highest_key) FROM deletions)",
+            [],
+            |row| <(Option<Key>, Option<Key>)>::try_from(row),
+        )?;
+        let (stored, deleted) = highest.unwrap_or_default();
+        if deleted.is_some() {
             record.use_unique_keys();
         }
-        let (launch, (parent, effect)) = (record.encode(), parent.unzip());
-        let wake = began.map_or(now, |_| HELD);
-        let added = self.execute(
-            "INSERT INTO executions (id, root, status, started, wake, parent, parent_effect, launch)
-             VALUES (?, ?, 'RUNNING', ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            params![record.id, root_of(&record.pin.root), now, wake, parent, effect.map(Id::as_str), launch],
+        let key = stored.max(deleted).unwrap_or(0).saturating_add(1);
+        let launch = self.encode(key, record, Lifetime::Execution)?;
+        let started_by = parent.map(|(parent, _)| parent);
+        let effect = parent.and_then(|(_, effect)| effect.map(Id::as_str));
+        self.execute(
+            "INSERT INTO executions (key, id, definition, root, status, started, due, started_by, parent, parent_effect, launch)
+             VALUES (?, ?, ?, ?, 'RUNNING', ?, ?, ?, ?, ?, ?)",
+            params![
+                key,
+                record.id,
+                self.definition_key(&record.pin.machine, now)?,
+                root_of(&record.pin.root),
+                now,
+                began.map_or(now, |_| HELD),
+                started_by,
+                effect.and(started_by),
+                effect,
+                launch
+            ],
         )?;
-        if added == 0 {
-            return Ok(None);
-        }
-        let key = self.connection.last_insert_rowid();
-        self.append(key, 0, began, &launch)?;
-        Ok(Some(key))
+        self.append_text(key, 0, began, &launch)?;
+        Ok(key)
+    }
+
+    /// Replaces the record that an execution was started with, and pins it as that is.
+    #[allow(dead_code, reason = "moving an execution will use it")]
+    pub fn set_launch(&self, key: Key, launch: &Record, now: i64) -> Result<(), Error> {
+        self.execute(
+            "UPDATE executions SET definition = ?, root = ?, launch = ? WHERE key = ?",
+            params![
+                self.definition_key(&launch.pin.machine, now)?,
+                root_of(&launch.pin.root),
+                self.encode(key, launch, Lifetime::Execution)?,
+                key
+            ],
+        )
+        .map(drop)
     }
 
     pub fn head(&self, key: Key) -> Result<Option<Head>, Error> {
@@ -92,6 +129,11 @@ impl Tables {
         )
     }
 
+    /// Like [`find`](Self::find), with [`Error::NotFound`] if there is none.
+    pub fn require(&self, id: &str) -> Result<Head, Error> {
+        self.find(id)?.ok_or_else(|| Error::NotFound(id.to_owned()))
+    }
+
     /// The record that an execution was started with.
     pub fn launch(&self, head: &Head) -> Result<Record, Error> {
         self.column("SELECT launch FROM executions WHERE key = ?", head)
@@ -103,8 +145,9 @@ impl Tables {
     }
 
     fn column<T: Stored>(&self, query: &str, head: &Head) -> Result<T, Error> {
-        self.one(query, [head.key], |row| bytes(row, 0).map(decode))
-            .and_then(|found| found.ok_or_else(|| Error::NotFound(head.id.clone()))?)
+        self.one(query, [head.key], |row| bytes(row, 0).map(<[u8]>::to_vec))
+            .and_then(|found| found.ok_or_else(|| Error::NotFound(head.id.clone())))
+            .and_then(|stored| decode(&self.expand(head.key, stored)?))
             .map_err(|error| unreadable(&head.id, error))
     }
 
@@ -120,7 +163,7 @@ impl Tables {
     /// All that `parent` started and waits for.
     pub fn children(&self, parent: Key) -> Result<Vec<Key>, Error> {
         self.all(
-            "SELECT key FROM executions WHERE parent = ?",
+            "SELECT key FROM executions WHERE started_by = ?1 AND parent = ?1",
             [parent],
             |row| row.get(0),
         )
@@ -158,7 +201,7 @@ impl Tables {
 
     pub fn set_wake(&self, key: Key, wake: Option<i64>) -> Result<(), Error> {
         self.execute(
-            "UPDATE executions SET wake = ?1 WHERE key = ?2 AND stopped IS NULL AND wake IS NOT ?1",
+            "UPDATE executions SET due = ?1 WHERE key = ?2 AND ended IS NULL AND due IS NOT ?1",
             params![wake, key],
         )
         .map(drop)
@@ -185,11 +228,18 @@ impl Tables {
             self.execute("DELETE FROM other_parents WHERE child = ?", [key])?;
         }
         let status = ExecutionStatus::of(Some(ending)).to_string();
+        let state = ending.as_ref().err().and_then(|error| error.state());
         self.execute(
-            "UPDATE executions SET status = ?, ending = ?, stopped = ?,
-                 state = NULL, wake = NULL, parent = NULL, parent_effect = NULL
+            "UPDATE executions SET status = ?, ending = ?, ended = ?,
+                 state = ?, due = NULL, parent = NULL, parent_effect = NULL
              WHERE key = ?",
-            params![status, ending.encode(), now, key],
+            params![
+                status,
+                self.encode(key, ending, Lifetime::Run)?,
+                now,
+                state,
+                key
+            ],
         )?;
         Ok(parents)
     }
@@ -197,8 +247,9 @@ impl Tables {
     /// Whether the execution had ended, and had left a record to go on from.
     pub fn reopen(&self, key: Key, now: i64) -> Result<bool, Error> {
         let changed = self.execute(
-            "UPDATE executions SET status = 'RUNNING', ending = NULL, stopped = NULL, wake = ?, redrives = redrives + 1
-             WHERE key = ? AND stopped IS NOT NULL AND EXISTS (SELECT 1 FROM journal WHERE execution = key)",
+            "UPDATE executions SET status = 'RUNNING', ending = NULL, ended = NULL, state = NULL,
+                 due = ?1, redriven = ?1, redrives = redrives + 1
+             WHERE key = ?2 AND ended IS NOT NULL AND EXISTS (SELECT 1 FROM journal WHERE execution = key)",
             [now, key],
         )?;
         if changed > 0 {
@@ -208,10 +259,12 @@ impl Tables {
         Ok(changed > 0)
     }
 
-    /// What an earlier holder of `root`'s lock had in memory, or had set aside.
+    /// What an earlier holder of `root`'s lock had in memory, or had set aside, and the
+    /// executions whose waits are not known yet.
     pub fn abandoned(&self, root: &str) -> Result<Vec<Key>, Error> {
         self.all(
-            "SELECT key FROM executions WHERE root = ? AND wake < 0",
+            "SELECT key FROM executions WHERE root = ?1 AND due < 0
+             UNION SELECT key FROM waits CROSS JOIN executions ON key = execution WHERE waits.id = '' AND root = ?1",
             [root],
             |row| row.get(0),
         )
@@ -220,24 +273,31 @@ impl Tables {
     /// The first `limit` executions of `root` to wake, and when each does.
     pub fn wakes(&self, root: &str, until: i64, limit: usize) -> Result<Vec<(Key, i64)>, Error> {
         self.all(
-            "SELECT key, wake FROM executions WHERE root = ? AND wake BETWEEN 0 AND ? ORDER BY wake LIMIT ?",
+            "SELECT key, due FROM executions WHERE root = ? AND due BETWEEN 0 AND ? ORDER BY due LIMIT ?",
             params![root, until, count(limit)],
             |row| row.try_into(),
         )
     }
 
-    /// Deletes up to `limit` executions that had ended by `time`, and says how many.
-    pub fn sweep(&self, time: i64, limit: usize) -> Result<usize, Error> {
-        let query = "DELETE FROM executions WHERE key IN (SELECT key FROM executions WHERE stopped <= ? LIMIT ?) RETURNING key";
-        let keys: Vec<Key> = self.all(query, [time, count(limit)], |row| row.get(0))?;
-        for &key in &keys {
-            for table in ["journal", "events", "inbox"] {
+    /// Up to `limit` executions that had ended by `time`.
+    pub fn expired(&self, time: i64, limit: usize) -> Result<Vec<Key>, Error> {
+        self.all(EXPIRED, [time, count(limit)], |row| row.get(0))
+    }
+
+    pub fn delete(&self, keys: &[Key]) -> Result<(), Error> {
+        for &key in keys {
+            self.execute("DELETE FROM executions WHERE key = ?", [key])?;
+            for table in DEPENDENT_TABLES {
                 self.execute(&format!("DELETE FROM {table} WHERE execution = ?"), [key])?;
             }
         }
-        if !keys.is_empty() {
-            self.execute("INSERT OR IGNORE INTO has_freed_names VALUES (1)", [])?;
+        if let Some(highest) = keys.iter().max() {
+            self.execute("INSERT OR IGNORE INTO deletions VALUES (?)", [highest])?;
+            self.execute(
+                "DELETE FROM deletions WHERE highest_key < (SELECT max(highest_key) FROM deletions)",
+                [],
+            )?;
         }
-        Ok(keys.len())
+        Ok(())
     }
 }

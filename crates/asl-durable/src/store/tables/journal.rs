@@ -1,11 +1,9 @@
-//! What happens to an execution: its journal, its inbox and its events.
+//! What happens to an execution: its journal and its inbox.
 
-use asl_runtime::__private::engine::EventParts;
-use asl_runtime::{Event, Value};
-use rusqlite::{Row, params};
+use rusqlite::params;
 
-use super::file::sql;
-use super::{Key, SET_ASIDE, Tables, bytes, count, decode, text, unreadable};
+use super::large_values::Lifetime;
+use super::{Key, SET_ASIDE, Tables, bytes, damaged, decode, text};
 use crate::Error;
 use crate::engine::{Completion, Record, Stored};
 
@@ -15,27 +13,37 @@ pub struct Entry {
     pub number: i64,
     /// `None` for the record of a run that has not begun.
     pub time: Option<i64>,
-    pub bytes: Vec<u8>,
+    /// Its JSON text, or what is wrong with it.
+    pub content: Result<Vec<u8>, String>,
 }
 
 impl Entry {
     pub fn record(&self) -> Result<Record, Error> {
-        decode(&self.bytes)
+        self.decode()
     }
 
     /// The completion, and its time.
     pub fn completion(&self) -> Result<(Completion, i64), Error> {
         let untimed = || Error::Format("a stored completion has lost its time".into());
-        Ok((decode(&self.bytes)?, self.time.ok_or_else(untimed)?))
+        Ok((self.decode()?, self.time.ok_or_else(untimed)?))
     }
 
-    fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
-        Ok(Self {
-            number: row.get(0)?,
-            time: row.get(1)?,
-            bytes: bytes(row, 2)?.to_vec(),
-        })
+    fn decode<T: Stored>(&self) -> Result<T, Error> {
+        decode(
+            self.content
+                .as_ref()
+                .map_err(|fault| Error::Format(fault.clone()))?,
+        )
     }
+}
+
+/// The CRC-32 of an entry's execution and time, as little-endian numbers, and its stored text.
+pub(super) fn checksum(key: Key, time: Option<i64>, entry: &[u8]) -> i64 {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&key.to_le_bytes());
+    hasher.update(&time.unwrap_or(i64::MIN).to_le_bytes());
+    hasher.update(entry);
+    hasher.finalize().into()
 }
 
 pub fn missing_entries() -> Error {
@@ -45,11 +53,7 @@ pub fn missing_entries() -> Error {
 impl Tables {
     /// The entries from number `first` on.
     pub fn journal(&self, key: Key, first: i64) -> Result<Vec<Entry>, Error> {
-        self.all(
-            "SELECT number, time, entry FROM journal WHERE execution = ? AND number >= ? ORDER BY number",
-            [key, first],
-            Entry::read,
-        )
+        self.entries("journal", key, first)
     }
 
     /// An error unless the journal's entries are numbered from 0, without a gap.
@@ -70,16 +74,32 @@ impl Tables {
         key: Key,
         number: i64,
         time: Option<i64>,
+        entry: &impl Stored,
+    ) -> Result<(), Error> {
+        self.append_text(key, number, time, &self.encode(key, entry, Lifetime::Run)?)
+    }
+
+    pub(super) fn append_text(
+        &self,
+        key: Key,
+        number: i64,
+        time: Option<i64>,
         entry: &str,
     ) -> Result<(), Error> {
         self.execute(
-            "INSERT INTO journal VALUES (?, ?, ?, ?)",
-            params![key, number, time, entry],
+            "INSERT INTO journal VALUES (?, ?, ?, ?, ?)",
+            params![
+                key,
+                number,
+                time,
+                entry,
+                checksum(key, time, entry.as_bytes())
+            ],
         )
         .map(drop)
     }
 
-    /// Empties the journal, and gives it the record of the next run if there is one.
+    /// Ends the current run, and gives the journal the record of the next if there is one.
     pub fn restart_journal(
         &self,
         key: Key,
@@ -87,35 +107,43 @@ impl Tables {
         began: Option<i64>,
     ) -> Result<(), Error> {
         self.execute("DELETE FROM journal WHERE execution = ?", [key])?;
-        record.map_or(Ok(()), |record| {
-            self.append(key, 0, began, &record.encode())
-        })
+        self.clear_waits(key)?;
+        self.release_large_values(key)?;
+        record.map_or(Ok(()), |record| self.append(key, 0, began, record))
     }
 
     pub fn note_beginning(&self, key: Key, now: i64) -> Result<(), Error> {
+        let checksum = self.one(
+            "SELECT entry FROM journal WHERE execution = ? AND number = 0",
+            [key],
+            |row| Ok(checksum(key, Some(now), bytes(row, 0)?)),
+        )?;
         self.execute(
-            "UPDATE journal SET time = ? WHERE execution = ? AND number = 0",
-            [now, key],
+            "UPDATE journal SET time = ?, checksum = ? WHERE execution = ? AND number = 0",
+            params![now, checksum, key],
         )
         .map(drop)
     }
 
     /// Puts a completion in the inbox, and gives its number there.
     pub fn post(&self, key: Key, time: i64, completion: &Completion) -> Result<i64, Error> {
+        self.note_closing(key, completion)?;
+        let entry = completion.encode();
         self.execute(
-            "INSERT INTO inbox VALUES (NULL, ?, ?, ?)",
-            params![key, time, completion.encode()],
+            "INSERT INTO inbox VALUES (NULL, ?, ?, ?, ?)",
+            params![
+                key,
+                time,
+                entry,
+                checksum(key, Some(time), entry.as_bytes())
+            ],
         )?;
         Ok(self.connection.last_insert_rowid())
     }
 
     /// An execution's inbox entries from number `first` on.
     pub fn inbox(&self, key: Key, first: i64) -> Result<Vec<Entry>, Error> {
-        self.all(
-            "SELECT number, time, entry FROM inbox WHERE execution = ? AND number >= ? ORDER BY number",
-            [key, first],
-            Entry::read,
-        )
+        self.entries("inbox", key, first)
     }
 
     /// Each execution with inbox entries, unless it is set aside: its key, its root and the number
@@ -123,7 +151,7 @@ impl Tables {
     pub fn unread_inboxes(&self) -> Result<Vec<(Key, String, i64)>, Error> {
         self.all(
             "SELECT execution, root, min(number) FROM inbox CROSS JOIN executions ON key = execution
-             WHERE wake IS NOT ? GROUP BY execution",
+             WHERE due IS NOT ? GROUP BY execution",
             [SET_ASIDE],
             |row| Ok((row.get(0)?, text(row, 1)?, row.get(2)?)),
         )
@@ -134,54 +162,37 @@ impl Tables {
             .map(drop)
     }
 
-    /// Adds events, and drops those that are more than `kept` behind them.
-    pub fn add_events(&self, key: Key, events: &[Event], kept: u64) -> Result<(), Error> {
-        let Some(last) = events.last() else {
-            return Ok(());
-        };
-        let dropped = last.id().saturating_sub(kept);
-        let mut insert = self
-            .connection
-            .prepare_cached("INSERT INTO events VALUES (?, ?, ?)")
-            .map_err(sql)?;
-        for event in events.iter().filter(|event| event.id() > dropped) {
-            insert
-                .execute(params![
-                    key,
-                    event.id().cast_signed(),
-                    EventParts::of(event).into_value().to_string()
-                ])
-                .map_err(sql)?;
-        }
-        if dropped > 0 {
-            self.execute(
-                "DELETE FROM events WHERE execution = ? AND id <= ?",
-                [key, dropped.cast_signed()],
-            )?;
-        }
-        Ok(())
-    }
-
-    /// The id of the latest event that is kept.
-    pub fn last_event(&self, key: Key) -> Result<Option<u64>, Error> {
-        self.one(
-            "SELECT id FROM events WHERE execution = ? ORDER BY id DESC LIMIT 1",
-            [key],
-            |row| row.get(0).map(i64::cast_unsigned),
-        )
-    }
-
-    pub fn history(&self, id: &str, after: u64, limit: usize) -> Result<Vec<Value>, Error> {
-        let head = self
-            .find(id)?
-            .ok_or_else(|| Error::NotFound(id.to_owned()))?;
-        let events = self.all(
-            "SELECT event FROM events WHERE execution = ? AND id > ? ORDER BY id LIMIT ?",
-            [head.key, count(after), count(limit)],
-            |row| bytes(row, 0).map(decode),
+    /// An entry without a checksum is of format 1, or was repaired by hand.
+    fn entries(&self, table: &str, key: Key, first: i64) -> Result<Vec<Entry>, Error> {
+        let query = format!(
+            "SELECT number, time, entry, checksum FROM {table} WHERE execution = ? AND number >= ? ORDER BY number"
         );
-        events
-            .and_then(|events| events.into_iter().collect())
-            .map_err(|error| unreadable(id, error))
+        let rows = self.all(&query, [key, first], |row| {
+            let (time, stored) = (row.get(1)?, bytes(row, 2)?);
+            let expected: Option<i64> = row.get(3)?;
+            let is_intact = expected.is_none_or(|it| it == checksum(key, time, stored));
+            Ok((row.get(0)?, time, is_intact.then(|| stored.to_vec())))
+        })?;
+        let entry = |(number, time, stored): (i64, _, Option<_>)| {
+            let mismatch = || {
+                damaged(format_args!(
+                    "entry {number} of its {table} fails its checksum"
+                ))
+            };
+            let content = match stored
+                .ok_or_else(mismatch)
+                .and_then(|it| self.expand(key, it))
+            {
+                Ok(text) => Ok(text),
+                Err(Error::Format(fault)) => Err(fault),
+                Err(error) => return Err(error),
+            };
+            Ok(Entry {
+                number,
+                time,
+                content,
+            })
+        };
+        rows.into_iter().map(entry).collect()
     }
 }

@@ -3,20 +3,32 @@
 //! Text is read as bytes, so that a damaged value is an error of its own execution and not of the
 //! query that met it.
 
+mod definitions;
+mod event_text;
+mod events;
 mod executions;
 mod file;
+mod format_1;
 mod journal;
+mod large_values;
 mod listing;
 mod size;
+mod summaries;
+mod waits;
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
+pub(super) use self::definitions::DefinitionRow;
+pub(super) use self::event_text::StoredEvent;
 pub(super) use self::executions::{HELD, Head, SET_ASIDE, root_of};
 pub(super) use self::journal::{Entry, missing_entries};
+pub(super) use self::waits::Wait;
 
 use self::file::sql;
+use self::large_values::Written;
 use self::size::SizeLimit;
 use super::locks::Locks;
 use crate::Error;
@@ -28,8 +40,9 @@ pub(super) type Key = i64;
 pub(super) struct Tables {
     connection: Connection,
     size_limit: Option<SizeLimit>,
-    /// How many rows have been written, and in how many transactions.
-    pub writes: (u64, u64),
+    /// Whether the file is read through the views of [`format_1`], and cannot be written.
+    is_format_1: bool,
+    written: RefCell<Written>,
 }
 
 impl Tables {
@@ -38,14 +51,48 @@ impl Tables {
         let open = || {
             let (mut connection, locks) = file::open(path)?;
             let size_limit = max_bytes.map(|bytes| SizeLimit::set(&mut connection, path, bytes));
-            let tables = Self {
-                size_limit: size_limit.transpose()?,
-                writes: (connection.total_changes(), 0),
-                connection,
-            };
-            Ok((tables, locks))
+            Ok((Self::new(connection, size_limit.transpose()?, false), locks))
         };
-        open().map_err(|error: Error| error.context(format!("cannot open {}", path.display())))
+        open().map_err(|error| cannot_open(path, error))
+    }
+
+    /// Opens a store without making, migrating or locking anything.
+    pub fn open_existing(path: &Path, is_read_only: bool) -> Result<(Self, Locks), Error> {
+        let open = || {
+            let (connection, is_format_1) = file::open_existing(path, is_read_only)?;
+            Ok((
+                Self::new(connection, None, is_format_1),
+                Locks::beside(path)?,
+            ))
+        };
+        open().map_err(|error| cannot_open(path, error))
+    }
+
+    fn new(connection: Connection, size_limit: Option<SizeLimit>, is_format_1: bool) -> Self {
+        Self {
+            connection,
+            size_limit,
+            is_format_1,
+            written: RefCell::default(),
+        }
+    }
+
+    pub fn is_format_1(&self) -> bool {
+        self.is_format_1
+    }
+
+    pub fn migrate(&mut self) -> Result<(), Error> {
+        file::upgrade(&mut self.connection)?;
+        self.follow_format()
+    }
+
+    /// Notices that the file has been migrated. If a newer release did that, it is an error.
+    pub fn follow_format(&mut self) -> Result<(), Error> {
+        if file::format_of(&self.connection)? != Some(1) && self.is_format_1 {
+            format_1::drop_views(&self.connection).map_err(sql)?;
+            self.is_format_1 = false;
+        }
+        Ok(())
     }
 
     pub fn begin(&mut self) -> Result<(), Error> {
@@ -56,21 +103,26 @@ impl Tables {
     }
 
     /// Makes the reads until [`roll_back`](Self::roll_back) see one state of the file.
-    pub fn begin_reading(&self) -> Result<(), Error> {
-        self.execute("BEGIN", []).map(drop)
-    }
-
-    pub fn commit(&mut self) -> Result<(), Error> {
-        self.execute("COMMIT", [])?;
-        let (rows, (before, commits)) = (self.connection.total_changes(), self.writes);
-        if rows > before {
-            self.writes = (rows, commits + 1);
-            self.trim_log();
+    pub fn begin_reading(&mut self) -> Result<(), Error> {
+        self.execute("BEGIN", [])?;
+        if self.is_format_1 && file::format_of(&self.connection)? != Some(1) {
+            // The views must go outside the transaction, whose end would bring them back.
+            self.roll_back();
+            self.follow_format()?;
+            self.execute("BEGIN", [])?;
         }
         Ok(())
     }
 
+    pub fn commit(&mut self) -> Result<(), Error> {
+        self.execute("COMMIT", [])?;
+        self.written.take();
+        self.trim_log();
+        Ok(())
+    }
+
     pub fn roll_back(&self) {
+        self.written.take();
         // It fails where SQLite has already rolled back by itself.
         _ = self.execute("ROLLBACK", []);
     }
@@ -120,6 +172,10 @@ impl Tables {
     }
 }
 
+fn cannot_open(path: &Path, error: Error) -> Error {
+    error.context(format!("cannot open {}", path.display()))
+}
+
 /// Says which execution an error of [`Stored::decode`] is about.
 pub(super) fn unreadable(id: &str, error: Error) -> Error {
     match error {
@@ -129,8 +185,11 @@ pub(super) fn unreadable(id: &str, error: Error) -> Error {
 }
 
 fn decode<T: Stored>(bytes: &[u8]) -> Result<T, Error> {
-    let damaged = |error| Error::Format(format!("a stored entry is damaged: {error}"));
     T::decode(str::from_utf8(bytes).map_err(damaged)?)
+}
+
+fn damaged(fault: impl std::fmt::Display) -> Error {
+    Error::Format(format!("a stored entry is damaged: {fault}"))
 }
 
 /// A text column. `NULL` is empty.

@@ -1,0 +1,136 @@
+//! Recording the definitions that are served, and telling who serves what.
+
+use std::collections::HashMap;
+
+use asl_runtime::__private::Dialect;
+
+use super::Scheduler;
+use crate::engine::{Pin, Stored, Version};
+use crate::store::catalog::{Count, StoredDefinition, Unserved};
+use crate::store::clock::system_time;
+use crate::store::tables::{DefinitionRow, root_of};
+use crate::{Error, ExecutionStatus};
+
+/// Each dialect, by its stored name.
+pub(super) const DIALECTS: [(&str, Dialect); 2] = [("spec", Dialect::Spec), ("aws", Dialect::Aws)];
+
+impl Scheduler {
+    /// Stores the definitions that this process serves. If they are known, it takes no write lock.
+    pub fn record_definitions(&mut self) -> Result<(), Error> {
+        let mut rows: HashMap<Version, (Option<DefinitionRow>, DefinitionRow)> = HashMap::new();
+        for served in self.registry.served() {
+            let pin = served.pin();
+            let stored = self.tables.definition(&pin.machine)?;
+            let current = self.registry.current(&pin.machine.name);
+            let text = served.workflow.text(served.definition).map(str::to_owned);
+            let dialect = DIALECTS.iter().find(|it| it.1 == served.definition.dialect);
+            let row = DefinitionRow {
+                first_seen: stored.as_ref().map_or(self.now, |it| it.first_seen),
+                root: Some(root_of(&pin.root)),
+                policy: match current {
+                    Some(current) if current.machine == pin.machine => {
+                        Some(self.options.policy.encode())
+                    }
+                    Some(_) => None,
+                    // It is only a child here, and another process may serve it by itself.
+                    None => stored.as_ref().and_then(|it| it.policy.clone()),
+                },
+                dialect: dialect.map(|(name, _)| (*name).to_owned()),
+                text: text.or_else(|| stored.as_ref()?.text.clone()),
+                version: pin.machine.clone(),
+            };
+            // Of several that serve it, one that is on record already is as good as any.
+            let root = |row: &DefinitionRow| row.root.clone();
+            let is_on_record = stored.as_ref().is_some_and(|it| root(it) == root(&row));
+            if is_on_record || !rows.contains_key(&pin.machine) {
+                rows.insert(pin.machine, (stored, row));
+            }
+        }
+        let changed = rows
+            .into_values()
+            .filter(|(old, new)| old.as_ref() != Some(new));
+        let mut changed: Vec<_> = changed.map(|(_, row)| row).collect();
+        if changed.is_empty() {
+            return Ok(());
+        }
+        // The current one gets the highest key, and so counts as the newest.
+        changed.sort_by_key(|row| (row.policy.is_some(), root_of(&row.version)));
+        Ok(self.transact(|it| {
+            changed
+                .iter()
+                .try_for_each(|row| it.tables.put_definition(row))
+        })?)
+    }
+
+    pub fn definitions(&self) -> Result<Vec<StoredDefinition>, Error> {
+        let rows = self.tables.definitions()?.into_iter();
+        rows.map(|row| self.stored_definition(row)).collect()
+    }
+
+    pub fn definition(&self, version: &Version) -> Result<Option<StoredDefinition>, Error> {
+        let row = self.tables.definition(version)?;
+        row.map(|row| self.stored_definition(row)).transpose()
+    }
+
+    pub fn counts(&self) -> Result<Vec<Count>, Error> {
+        let count = |(version, status, executions): (Version, _, _)| Count {
+            workflow: version.name,
+            fingerprint: version.fingerprint,
+            status,
+            executions,
+        };
+        Ok(self.tables.counts()?.into_iter().map(count).collect())
+    }
+
+    pub fn unserved(&self) -> Result<Vec<Unserved>, Error> {
+        let mut unserved: Vec<Unserved> = Vec::new();
+        for (version, root, executions) in self.tables.counts_by_root(ExecutionStatus::Running)? {
+            if self.is_served(&root)? {
+                continue;
+            }
+            match unserved.last_mut() {
+                // A child's executions may have several roots.
+                Some(last)
+                    if last.workflow == version.name && last.fingerprint == version.fingerprint =>
+                {
+                    last.executions += executions;
+                }
+                _ => unserved.push(Unserved {
+                    workflow: version.name,
+                    fingerprint: version.fingerprint,
+                    executions,
+                }),
+            }
+        }
+        Ok(unserved)
+    }
+
+    pub fn pins(&self, status: ExecutionStatus) -> Result<Vec<(Pin, u64)>, Error> {
+        let pin = |(machine, root, executions): (Version, String, u64)| {
+            let root = Pin::from_value(&root.into())?.root;
+            Some((Pin { machine, root }, executions))
+        };
+        let counts = self.tables.counts_by_root(status)?;
+        Ok(counts.into_iter().filter_map(pin).collect())
+    }
+
+    /// Whether this or any other process serves `root`.
+    pub(super) fn is_served(&self, root: &str) -> Result<bool, Error> {
+        // A root without `@` is damaged, and no process has its lock.
+        Ok(self.serves(root) || (root.contains('@') && self.locks.is_held(root)?))
+    }
+
+    fn stored_definition(&self, row: DefinitionRow) -> Result<StoredDefinition, Error> {
+        let is_served = self.is_served(&root_of(&row.version))?
+            || self.is_served(row.root.as_deref().unwrap_or_default())?;
+        Ok(StoredDefinition {
+            workflow: row.version.name,
+            fingerprint: row.version.fingerprint,
+            dialect: row.dialect,
+            text: row.text,
+            first_seen: system_time(row.first_seen),
+            is_current: row.policy.is_some(),
+            is_served,
+        })
+    }
+}
