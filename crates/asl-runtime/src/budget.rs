@@ -37,6 +37,7 @@ pub struct Budget {
     paused: AtomicBool,
     /// Whether the last poll ended in a pause.
     resumed: AtomicBool,
+    held: AtomicBool,
 }
 
 impl AsRef<Self> for Budget {
@@ -65,6 +66,7 @@ impl Budget {
             cooperative: false,
             paused: AtomicBool::new(false),
             resumed: AtomicBool::new(false),
+            held: AtomicBool::new(false),
         }
     }
 
@@ -149,6 +151,23 @@ impl Budget {
     /// Makes it full again, whatever was overdrawn.
     pub fn refill(&self) {
         self.left.store(self.full, Relaxed);
+    }
+
+    /// Runs one poll with nothing to spend, in which threads take a cancel and do nothing else.
+    pub(crate) fn hold<T>(&self, poll: impl FnOnce() -> T) -> T {
+        self.held.store(true, Relaxed);
+        self.left.store(0, Relaxed);
+        let result = poll();
+        self.held.store(false, Relaxed);
+        self.paused.store(false, Relaxed);
+        self.refill();
+        result
+    }
+
+    /// Whether this is the poll of [`hold`](Self::hold).
+    #[inline]
+    pub(crate) fn is_held(&self) -> bool {
+        self.held.load(Relaxed)
     }
 
     #[cold]

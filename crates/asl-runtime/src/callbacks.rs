@@ -10,6 +10,7 @@ use ecow::EcoString;
 use serde::Serialize;
 use tokio::time::Instant;
 
+use crate::definition::Task;
 use crate::failure::Failure;
 use crate::sync::{BoxFuture, lock};
 use crate::{TaskError, Value, value};
@@ -69,6 +70,9 @@ pub enum CallbackError {
     /// The durable engine could not record the answer, as when nothing serves the execution's
     /// definition. The token is as it was.
     Engine(Box<dyn Error + Send + Sync>),
+    /// The output does not fit the type declared for the Task, for this reason. The token can
+    /// still be answered.
+    WrongType(String),
 }
 
 #[doc(hidden)]
@@ -147,12 +151,21 @@ pub fn attach(callbacks: &Callbacks, engine: Weak<dyn TokenSink>) {
 struct CallbackState {
     /// Whether it has had its answer, or wants none any more.
     closed: bool,
+    task: Option<&'static Task>,
     answer: Option<Result<Value, Failure>>,
     last_heartbeat: Option<Instant>,
     waker: Option<Waker>,
 }
 
 fn deliver(state: &Mutex<CallbackState>, answer: Answer) -> Result<(), CallbackError> {
+    let task = Some(lock(state))
+        .filter(|it| !it.closed)
+        .and_then(|it| it.task);
+    // It runs the user's `Deserialize`, so the lock is not held.
+    if let (Some(task), Answer::Result(Ok(output))) = (task, &answer) {
+        task.check_output(output)
+            .map_err(CallbackError::WrongType)?;
+    }
     let mut state = lock(state);
     match answer {
         _ if state.closed => return Err(CallbackError::UnknownToken),
@@ -177,8 +190,11 @@ pub(crate) struct CallbackReceiver {
 }
 
 impl CallbackReceiver {
-    pub fn open(callbacks: &Callbacks, token: EcoString) -> Self {
-        let state = Arc::<Mutex<CallbackState>>::default();
+    pub fn open(callbacks: &Callbacks, token: EcoString, task: &'static Task) -> Self {
+        let state = Arc::new(Mutex::new(CallbackState {
+            task: Some(task),
+            ..CallbackState::default()
+        }));
         lock(&callbacks.0.open).insert(token.clone(), state.clone());
         Self {
             state,
@@ -252,6 +268,7 @@ impl fmt::Display for CallbackError {
                     "the engine could not record the callback: {error}"
                 );
             }
+            Self::WrongType(fault) => return write!(formatter, "the {fault}"),
             Self::UnknownToken => {
                 "no task waits with this token: it is unknown, or the task has ended"
             }
@@ -263,7 +280,7 @@ impl fmt::Display for CallbackError {
 impl Error for CallbackError {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         match self {
-            Self::UnknownToken => None,
+            Self::UnknownToken | Self::WrongType(_) => None,
             Self::InvalidOutput(error) => Some(error),
             // Its own message is shown already.
             Self::Engine(error) => error.source(),

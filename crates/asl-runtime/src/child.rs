@@ -1,7 +1,7 @@
 //! `states:startExecution`: its parameters and its results, for hosts that run a bound workflow.
 
 use crate::definition::{Definition, Pattern};
-use crate::failure::{Failure, TASK_FAILED};
+use crate::failure::{Failure, TASK_FAILED, clip};
 use crate::value::ValueInternals;
 use crate::{ExecutionError, Limits, Status, Value, arn};
 
@@ -201,9 +201,4 @@ impl Description<'_> {
         members.sort_unstable_by_key(|&(key, _)| key);
         members.into_iter().collect()
     }
-}
-
-fn clip(cause: &str, chars: usize) -> &str {
-    let end = cause.char_indices().nth(chars);
-    end.map_or(cause, |(end, _)| &cause[..end])
 }

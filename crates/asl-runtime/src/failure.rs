@@ -14,6 +14,7 @@ pub(crate) const QUERY: &str = "States.QueryEvaluationError";
 pub(crate) const PANIC: &str = "Rust.Panic";
 pub(crate) const INVALID_INPUT: &str = "Rust.InvalidInput";
 pub(crate) const INVALID_OUTPUT: &str = "Rust.InvalidOutput";
+pub(crate) const CANCELLED: &str = "Rust.Cancelled";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure(Box<Details>);
@@ -35,6 +36,8 @@ pub(crate) enum Class {
     Terminal,
     Timeout,
     MissedHeartbeat,
+    /// Raised by a cancel. No retrier takes it.
+    Cancelled,
     /// Of the JSONata expression in this field, and not yet in the history.
     Evaluation(String),
 }
@@ -71,6 +74,12 @@ impl Failure {
         Self::timeout().classed(Class::MissedHeartbeat)
     }
 
+    /// What a cancel raises.
+    #[cold]
+    pub fn cancelled(cause: impl Display) -> Self {
+        Self::named(CANCELLED, cause).classed(Class::Cancelled)
+    }
+
     pub fn name(&self) -> Option<&str> {
         self.0.name.as_deref()
     }
@@ -104,6 +113,10 @@ impl Failure {
         self
     }
 
+    pub(crate) fn is_cancellation(&self) -> bool {
+        self.0.class == Class::Cancelled
+    }
+
     pub(crate) fn is_timeout(&self) -> bool {
         matches!(self.0.class, Class::Timeout | Class::MissedHeartbeat)
     }
@@ -125,6 +138,12 @@ impl Failure {
         let cause = self.cause().or(self.is_timeout().then_some(""));
         Value::from_iter([("Error", self.name().into()), ("Cause", cause.into())])
     }
+}
+
+/// The start of a cause, for quoting in another.
+pub(crate) fn clip(cause: &str, chars: usize) -> &str {
+    let end = cause.char_indices().nth(chars);
+    end.map_or(cause, |(end, _)| &cause[..end])
 }
 
 /// A value as a cause shows it: whole if it is short.

@@ -222,6 +222,17 @@ async fn a_percentage_is_of_all_items_not_of_those_read_so_far() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_error_tells_of_the_first_ten_failed_items() {
+    let folder = Folder::of(&json!([vec!["good"; 3], vec!["bad"; 20]].concat()));
+    let error = run!(plain, folder, "Count": 15).unwrap_err();
+    let (count, first) = (error.cause().unwrap().split_once(", the first of them ")).unwrap();
+    assert!(count.ends_with("16 items failed"), "{count}");
+    let item = |index| json!({"Index": index, "Error": "Bad", "Cause": "a bad item"});
+    let expected: Value = (3..13).map(item).collect();
+    assert_eq!(first.parse::<Value>().unwrap(), expected);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_failed_batch_counts_as_all_its_items() {
     let folder = Folder::of(&json!([1, "bad", 3]));
     assert_fails(

@@ -2,21 +2,32 @@
 
 use asl_durable::Error;
 use asl_durable::engine::remote::heartbeat_period;
-use asl_durable::engine::{Stored, TaskResult};
+use asl_durable::engine::{Stored, TaskRequest, TaskResult, Work};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, timeout};
 
 use crate::retry::{Retries, call, ignore_unknown_task};
 use crate::service::Service;
-use crate::wire;
+use crate::{share, wire};
 
 /// After an error the task is left to time out, and is then scheduled again.
-pub async fn perform(service: &Service, token: &str, input: Option<&str>) -> Result<(), Error> {
+pub async fn perform(
+    service: &Service,
+    token: &str,
+    input: Option<&str>,
+    execution: &str,
+) -> Result<(), Error> {
     let settings = &service.settings;
     let work = async {
-        let request = settings.payloads.read(input).await?;
-        // The handler's own heartbeats need not reach SWF: the registry enforces `HeartbeatSeconds`.
-        let outcome = settings.worker.registry.perform(request, || ())?.await;
+        let request: TaskRequest = settings.payloads.read(input).await?;
+        let outcome = match &request.work {
+            Work::Find(record, is_awaited) => {
+                Box::pin(share::find(service, record, *is_awaited, execution)).await?
+            }
+            Work::Await(child) => Box::pin(share::wait(service, child)).await?,
+            // The handler's own heartbeats need not reach SWF: the registry enforces `HeartbeatSeconds`.
+            _ => settings.worker.registry.perform(request, || ())?.await,
+        };
         report(service, token, outcome).await
     };
     let is_cancelled = tokio::select! {

@@ -1,6 +1,6 @@
 //! SWF's 13 decisions. Each sets all that it needs, so no default of a registered type matters.
 
-use asl_durable::engine::Record;
+use asl_durable::engine::{Record, Revision};
 use aws_sdk_swf::types::builders::DecisionBuilder;
 use aws_sdk_swf::types::{
     self as swf, ActivityType, ChildPolicy, Decision, DecisionType,
@@ -80,12 +80,17 @@ pub fn marker(name: &str, details: &str) -> Decision {
 }
 
 pub fn child(id: &str, record: &Record, awaited: bool, input: String, parent: &Start) -> Decision {
+    let tags = [
+        (!awaited).then(|| wire::DETACHED_TAG.to_owned()),
+        (record.policy.revision > Revision::First).then(|| wire::start_tag(record)),
+    ];
+    let tags: Vec<_> = tags.into_iter().flatten().collect();
     let attributes = swf::StartChildWorkflowExecutionDecisionAttributes::builder()
         .control(id)
         .workflow_id(wire::name(&record.id))
         .workflow_type(wire::workflow_type(&record.pin.machine.name))
         .input(input)
-        .set_tag_list((!awaited).then(|| vec![wire::DETACHED_TAG.to_owned()]))
+        .set_tag_list(Some(tags).filter(|tags| !tags.is_empty()))
         .set_task_list(parent.task_list.clone())
         .set_lambda_role(parent.lambda_role.clone())
         .set_task_start_to_close_timeout(parent.task_start_to_close_timeout.clone())

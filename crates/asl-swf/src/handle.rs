@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use asl_durable::engine::{Completion, Ending, Failure, to_output};
 use asl_durable::{Error, ExecutionStatus};
@@ -15,10 +15,6 @@ use tokio::sync::Mutex;
 use crate::retry::Retries;
 use crate::service::Service;
 use crate::{lookup, wire};
-
-/// SWF has no long poll for an execution's end, so `result` polls at growing intervals.
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 /// Names an execution on SWF. `O` is the workflow's output.
 ///
@@ -77,19 +73,15 @@ impl<O> Handle<O> {
     where
         O: DeserializeOwned + 'static,
     {
-        let mut pause = FIRST_PAUSE;
-        loop {
-            if let (_, Some((ending, _))) = self.latest_run(Retries::Unlimited).await? {
-                return Ok(to_output(ending?)?);
-            }
-            tokio::time::sleep(pause).await;
-            pause = (pause + pause / 4).min(LONGEST_PAUSE);
-        }
+        let mut run = self.known_run(Retries::Unlimited).await?;
+        let ending = lookup::await_ending(&self.service, &mut run).await?;
+        *self.run.lock().await = Some(run);
+        Ok(to_output(ending?)?)
     }
 
     /// How the execution stands. This needs no worker.
     pub async fn describe(&self) -> Result<Description, Error> {
-        let (run, end) = self.latest_run(Retries::Limited).await?;
+        let (run, end) = self.latest_run().await?;
         let details = lookup::describe(&self.service, &run).await?;
         let workflow = details.execution_info.and_then(|info| info.workflow_type);
         let (result, stopped) = end.unzip();
@@ -114,7 +106,18 @@ impl<O> Handle<O> {
         cause: impl Into<String>,
     ) -> Result<(), Error> {
         let stop = Completion::Stop(Failure::new(Some(error.into()), Some(cause.into())));
-        if !self.service.signal(&self.id, &stop).await? {
+        self.signal(&stop).await
+    }
+
+    /// Has a decider raise the error `Rust.Cancelled`, with this cause, in the states that are running.
+    /// No retrier takes it and a catcher can, so the execution may go on to undo its work.
+    pub async fn cancel(&self, cause: impl Into<String>) -> Result<(), Error> {
+        self.signal(&Completion::Cancel(cause.into())).await
+    }
+
+    /// Succeeds too if the execution has ended.
+    async fn signal(&self, completion: &Completion) -> Result<(), Error> {
+        if !self.service.signal(&self.id, completion).await? {
             // SWF gives the same error for an execution that has ended and for one that never was.
             self.known_run(Retries::Limited).await?;
         }
@@ -132,10 +135,9 @@ impl<O> Handle<O> {
     /// The run, with how and when it ended if it has.
     async fn latest_run(
         &self,
-        retries: Retries,
     ) -> Result<(WorkflowExecution, Option<(Ending, Option<SystemTime>)>), Error> {
-        let mut run = self.known_run(retries).await?;
-        let end = lookup::ending(&self.service, &mut run, retries).await?;
+        let mut run = self.known_run(Retries::Limited).await?;
+        let end = lookup::ending(&self.service, &mut run, Retries::Limited).await?;
         *self.run.lock().await = Some(run.clone());
         Ok((run, end))
     }

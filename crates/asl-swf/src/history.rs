@@ -293,7 +293,7 @@ fn refusal(event: &HistoryEvent) -> Option<Event> {
         (signal.control()?, signal.cause.as_str())
     } else if let Some(child) = event.start_child_workflow_execution_failed_event_attributes() {
         if child.cause.as_str() == "WORKFLOW_ALREADY_RUNNING" {
-            let taken = Completion::name_taken(child.control()?.into(), &child.workflow_id);
+            let taken = Completion::ChildTaken(child.control()?.into());
             return Some(Event::Completed(taken));
         }
         (child.control()?, child.cause.as_str())

@@ -38,6 +38,7 @@ mod reply;
 mod retry;
 mod service;
 mod settings;
+mod share;
 mod start;
 mod tokens;
 mod wire;

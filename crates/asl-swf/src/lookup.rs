@@ -2,7 +2,7 @@
 //!
 //! All these reads are eventually consistent, so what was just started may seem not to exist.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use asl_durable::Error;
 use asl_durable::engine::remote::{engine_error, timed_out};
@@ -23,6 +23,10 @@ use crate::wire::built;
 
 /// How often to read before believing that something does not exist. It takes 1.5 to 3 seconds.
 pub const STALE_READS: u32 = 6;
+
+/// SWF has no long poll for an execution's end, so that is polled at growing intervals.
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 /// The latest run with this workflow id that SWF lists.
 pub async fn find(
@@ -56,19 +60,26 @@ pub async fn find_open(
     Ok(first_with_id(id, open.execution_infos))
 }
 
-/// Like [`find`], for an execution that should exist.
+/// The run of [`require_info`].
 pub async fn require(
     service: &Service,
     id: &str,
     retries: Retries,
 ) -> Result<WorkflowExecution, Error> {
+    let info = require_info(service, id, retries).await?;
+    info.execution.ok_or_else(|| Error::NotFound(id.to_owned()))
+}
+
+/// Like [`find`], for an execution that should exist.
+pub async fn require_info(
+    service: &Service,
+    id: &str,
+    retries: Retries,
+) -> Result<WorkflowExecutionInfo, Error> {
     let mut backoff = Backoff::default();
     loop {
-        if let Some(run) = find(service, id, retries)
-            .await?
-            .and_then(|info| info.execution)
-        {
-            return Ok(run);
+        if let Some(info) = find(service, id, retries).await? {
+            return Ok(info);
         }
         if !backoff.pause(STALE_READS).await {
             return Err(Error::NotFound(id.to_owned()));
@@ -129,6 +140,18 @@ pub async fn ending(
             }
         }
         return Ok(None);
+    }
+}
+
+/// Like [`ending`], but waits for it, through outages of SWF.
+pub async fn await_ending(service: &Service, run: &mut WorkflowExecution) -> Result<Ending, Error> {
+    let mut pause = FIRST_PAUSE;
+    loop {
+        if let Some((ending, _)) = ending(service, run, Retries::Unlimited).await? {
+            return Ok(ending);
+        }
+        tokio::time::sleep(pause).await;
+        pause = (pause + pause / 4).min(LONGEST_PAUSE);
     }
 }
 

@@ -3,7 +3,7 @@
 //! A decision counts as carried out only once the history shows it. So one that was throttled, did
 //! not fit in a request or came from a decider that died is simply sent again.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use asl_durable::Error;
 use asl_durable::engine::remote::feed_open_run;
@@ -41,6 +41,10 @@ pub struct ReplayedRun {
     pub wake_up: Option<Id>,
     /// After SWF has deferred a decision, none is tried before this.
     pub backoff_until: i64,
+    /// The awaited children that have started.
+    started_children: HashSet<Id>,
+    /// The cancels for those that have not.
+    for_starting_children: HashMap<Id, Decision>,
     /// How many tries in a row have had a decision deferred.
     deferrals: u32,
     /// Whether the latest try had one deferred.
@@ -77,6 +81,8 @@ impl ReplayedRun {
             closing: None,
             wake_up: None,
             backoff_until: 0,
+            started_children: HashSet::new(),
+            for_starting_children: HashMap::new(),
             deferrals: 0,
             was_deferred: false,
             unfed: Vec::new(),
@@ -139,7 +145,12 @@ impl ReplayedRun {
             Event::Opened(id, kind) => self.set_open(&id, Some(kind)),
             Event::ChildStarted(id, execution) => match self.items.get(&id).map(|item| &item.start)
             {
-                Some(Decision::StartChild { awaited: true, .. }) => {}
+                Some(Decision::StartChild { awaited: true, .. }) => {
+                    if let Some(cancel) = self.for_starting_children.remove(&id) {
+                        self.add(cancel_key(&id), cancel);
+                    }
+                    self.started_children.insert(id);
+                }
                 Some(_) => self.complete(Completion::ChildStarted(id)),
                 // It was cancelled before it had started, so the request found nothing.
                 None => self.cancellations.push((ItemKind::Child, execution)),
@@ -183,12 +194,15 @@ impl ReplayedRun {
         if let Completion::Task(id, _)
         | Completion::Timer(id)
         | Completion::ChildStarted(id)
+        | Completion::ChildTaken(id)
         | Completion::ChildEnded(id, _)
         | Completion::Refused(id, _) = &mut completion
         {
             let Some(own) = self
                 .items
                 .remove(id)
+                // The decider waits for the child's end, and not for the signal's.
+                .filter(|item| !matches!(item.start, Decision::RaiseInChild { .. }))
                 .and_then(|item| item.start.id().cloned())
             else {
                 return;
@@ -216,16 +230,12 @@ impl ReplayedRun {
             match &decision {
                 Decision::ScheduleTask(id, _)
                 | Decision::StartTimer { id, .. }
-                | Decision::StartChild { id, .. } => {
-                    self.serial += 1;
-                    self.items.insert(
-                        key(id),
-                        Item {
-                            start: decision,
-                            open: None,
-                            serial: self.serial,
-                        },
-                    );
+                | Decision::StartChild { id, .. } => self.add(key(id), decision),
+                Decision::RaiseInChild { id, .. } if self.started_children.contains(&key(id)) => {
+                    self.add(cancel_key(&key(id)), decision);
+                }
+                Decision::RaiseInChild { id, .. } => {
+                    self.for_starting_children.insert(key(id), decision);
                 }
                 Decision::CancelTask(id) | Decision::CancelTimer(id) => self.cancel(id, id),
                 Decision::CancelChild { id, execution } => self.cancel(id, execution),
@@ -236,11 +246,29 @@ impl ReplayedRun {
         self.new_batches.push(batch);
     }
 
+    fn add(&mut self, key: Id, start: Decision) {
+        self.serial += 1;
+        let (open, serial) = (None, self.serial);
+        self.items.insert(
+            key,
+            Item {
+                start,
+                open,
+                serial,
+            },
+        );
+    }
+
     fn cancel(&mut self, id: &Id, target: &str) {
         if let Some(kind) = self.items.remove(&key(id)).and_then(|item| item.open) {
             self.cancellations.push((kind, wire::name(target)));
         }
     }
+}
+
+/// The id of the signal that passes a cancel on to a child.
+fn cancel_key(child: &Id) -> Id {
+    wire::name(&format!("cancel-{child}")).into()
 }
 
 fn key(id: &Id) -> Id {

@@ -155,7 +155,15 @@ async fn job(
             let input = payloads.write("The child's input", &**record).await?;
             input.map(|input| decision::child(id, record, *awaited, input, start))
         }
-        _ => unreachable!("an item is a task, a timer or a child"),
+        Decision::RaiseInChild {
+            execution, cause, ..
+        } => {
+            let input = payloads
+                .write("The cancel", &Completion::Cancel(cause.clone()))
+                .await?;
+            input.map(|input| decision::signal(id, &wire::name(execution), input))
+        }
+        _ => unreachable!("an item is a task, a timer, a child or a child's cancel"),
     })
 }
 

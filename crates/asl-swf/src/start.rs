@@ -2,7 +2,6 @@
 
 use asl_durable::Error;
 use asl_durable::engine::{Backoff, Record};
-use asl_runtime::Value;
 use aws_sdk_swf::types::{ChildPolicy, WorkflowExecution};
 
 use crate::retry::{Retries, call};
@@ -17,11 +16,7 @@ pub async fn start(
     name_check: Result<(), Error>,
 ) -> Result<WorkflowExecution, Error> {
     let (settings, id) = (&service.settings, wire::name(&record.id));
-    let given = [&record.input, &record.data, &record.context].map(Value::clone);
-    let tag = format!(
-        "asl-start-{}",
-        wire::digest(&Value::from(given.to_vec()).to_string())
-    );
+    let tag = wire::start_tag(record);
     let input = settings
         .payloads
         .send("The execution's input", record)

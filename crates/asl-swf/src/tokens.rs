@@ -22,35 +22,45 @@ impl TokenSink for Service {
             };
             let failed = |error: Error| CallbackError::Engine(error.into());
             let completion = Completion::answer(token, answer);
-            let is_taken = may_be_awaited(self, &id, token).await.map_err(failed)?
-                && self.signal(&id, &completion).await.map_err(failed)?;
+            check(self, &id, token, &completion)
+                .await
+                .map_err(failed)??;
+            let is_taken = self.signal(&id, &completion).await.map_err(failed)?;
             is_taken.then_some(()).ok_or(CallbackError::UnknownToken)
         })
     }
 }
 
-/// False if the history shows that nothing waits for the token. A signal has no reply, so this is
-/// how the caller learns, and it keeps wrong tokens out of the history.
-async fn may_be_awaited(service: &Service, id: &str, token: &str) -> Result<bool, Error> {
+/// The inner error says that the history shows the answer would not be taken. A signal has no reply,
+/// so this is how the caller learns, and it keeps wrong answers out of the history.
+async fn check(
+    service: &Service,
+    id: &str,
+    token: &str,
+    answer: &Completion,
+) -> Result<Result<(), CallbackError>, Error> {
     let (settings, mut backoff) = (&service.settings, Backoff::default());
     loop {
         let open = lookup::find_open(service, id, Retries::Limited).await?;
         // It has closed or is not listed yet, and SWF's reply to the signal tells which.
         let Some(run) = open.and_then(|info| info.execution) else {
-            return Ok(true);
+            return Ok(Ok(()));
         };
         let history =
             history::read(&lookup::events(service, &run).await?, &settings.payloads).await?;
         let is_answer = |event: &Event| matches!(event, Event::Completed(Completion::Answer(answered, _)) if answered == token);
         let has_an_answer = history.events.iter().any(is_answer);
-        let is_awaited = match ReplayedRun::new(&settings.worker.registry, history) {
-            Ok((_, decider)) => decider.awaits(token),
-            Err(Error::NotServed { .. }) => true,
+        match ReplayedRun::new(&settings.worker.registry, history) {
+            Ok((_, decider)) if decider.awaits(token) => {
+                return Ok(decider.check(answer).map_err(CallbackError::WrongType));
+            }
+            Ok(_) => {}
+            Err(Error::NotServed { .. }) => return Ok(Ok(())),
             Err(error) => return Err(error),
-        };
+        }
         // The history that was read may end before the event that made the token.
-        if is_awaited || has_an_answer || !backoff.pause(lookup::STALE_READS).await {
-            return Ok(is_awaited);
+        if has_an_answer || !backoff.pause(lookup::STALE_READS).await {
+            return Ok(Err(CallbackError::UnknownToken));
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use asl_durable::engine::execution_of;
+use asl_durable::engine::{Record, execution_of};
+use asl_runtime::Value;
 use aws_sdk_swf::error::BuildError;
 use aws_sdk_swf::types::{TaskList, WorkflowExecution, WorkflowType};
 use sha2::{Digest, Sha256};
@@ -10,7 +11,7 @@ use sha2::{Digest, Sha256};
 /// The version of every type. A definition's fingerprint is in its executions' input instead,
 /// since a domain's types are limited in number.
 pub const TYPE_VERSION: &str = "1";
-/// The signal that carries a token's answer or heartbeat, or a stop.
+/// The signal that carries a token's answer or heartbeat, a stop or a cancel.
 pub const SIGNAL: &str = "asl-completion";
 /// The marker that names the top-level state in which an execution waits.
 pub const STATE_MARKER: &str = "asl-state";
@@ -43,6 +44,15 @@ pub fn workflow_id_of(token: &str) -> Option<String> {
     execution_of(token)
         .filter(|id| !id.is_empty())
         .map(|id| name(&id))
+}
+
+/// The tag by which a repeat of an execution's start is known.
+pub fn start_tag(record: &Record) -> String {
+    let given = [&record.input, &record.data, &record.context].map(Value::clone);
+    format!(
+        "asl-start-{}",
+        digest(&Value::from(given.to_vec()).to_string())
+    )
 }
 
 /// A failure's `reason`, which is for people. The whole error is in its `details`.

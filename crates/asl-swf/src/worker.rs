@@ -4,8 +4,8 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use asl_durable::Error;
-use asl_durable::engine::BoxFuture;
 use asl_durable::engine::remote::engine_error;
+use asl_durable::engine::{BoxFuture, Work};
 use aws_sdk_swf::operation::poll_for_decision_task::PollForDecisionTaskOutput as DecisionTask;
 use aws_sdk_swf::operation::poll_for_decision_task::builders::PollForDecisionTaskFluentBuilder as Poll;
 use tokio::sync::{Semaphore, mpsc};
@@ -82,10 +82,11 @@ async fn poll(
             TaskKind::Decision => decision_task(service.clone()).await?,
             TaskKind::Activity => activity_task(service.clone()).await?,
         };
-        if let Some((execution, task)) = task {
+        if let Some(task) = task {
+            let permit = task.takes_a_place.then_some(permit);
             _ = jobs.send(Box::pin(async move {
-                if let Err(error) = task.await {
-                    tracing::warn!(execution, %error, "left a task to other workers");
+                if let Err(error) = task.work.await {
+                    tracing::warn!(execution = task.execution, %error, "left a task to other workers");
                 }
                 drop(permit);
             }));
@@ -93,10 +94,16 @@ async fn poll(
     }
 }
 
-/// Its workflow id, and the work. `None` after a poll that found nothing.
-type Task = Option<(Option<String>, BoxFuture<'static, Result<(), Error>>)>;
+struct Task {
+    /// Its workflow id.
+    execution: Option<String>,
+    /// One that waits for a child does not, or it could keep that child's handlers from running.
+    takes_a_place: bool,
+    work: BoxFuture<'static, Result<(), Error>>,
+}
 
-async fn activity_task(service: Arc<Service>) -> Result<Task, Error> {
+/// `None` after a poll that found nothing.
+async fn activity_task(service: Arc<Service>) -> Result<Option<Task>, Error> {
     let request = service
         .slow_client
         .poll_for_activity_task()
@@ -109,12 +116,18 @@ async fn activity_task(service: Arc<Service>) -> Result<Task, Error> {
         return Ok(None);
     }
     let execution = task.workflow_execution.map(|run| run.workflow_id);
-    let work =
-        async move { activity::perform(&service, &task.task_token, task.input.as_deref()).await };
-    Ok(Some((execution, Box::pin(work))))
+    let id = execution.clone().unwrap_or_default();
+    let work = async move {
+        activity::perform(&service, &task.task_token, task.input.as_deref(), &id).await
+    };
+    Ok(Some(Task {
+        execution,
+        takes_a_place: task.activity_type.is_none_or(|it| it.name != Work::SHARE),
+        work: Box::pin(work),
+    }))
 }
 
-async fn decision_task(service: Arc<Service>) -> Result<Task, Error> {
+async fn decision_task(service: Arc<Service>) -> Result<Option<Task>, Error> {
     let request = service
         .slow_client
         .poll_for_decision_task()
@@ -127,7 +140,11 @@ async fn decision_task(service: Arc<Service>) -> Result<Task, Error> {
         return Ok(None);
     }
     let execution = task.workflow_execution().map(|run| run.workflow_id.clone());
-    Ok(Some((execution, Box::pin(decide(service, request, task)))))
+    Ok(Some(Task {
+        execution,
+        takes_a_place: true,
+        work: Box::pin(decide(service, request, task)),
+    }))
 }
 
 /// After an error there is no reply, which leaves the execution as it was.

@@ -3,8 +3,9 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
+use asl_durable::Error;
 use asl_durable::engine::remote::heartbeat_period;
-use asl_durable::engine::{Registry, TaskResult};
+use asl_durable::engine::{TaskRequest, TaskResult, Work};
 use asl_runtime::TaskError;
 use temporalio_common::protos::coresdk::ActivityHeartbeat;
 use temporalio_common::protos::coresdk::activity_result::ActivityExecutionResult;
@@ -12,34 +13,49 @@ use temporalio_common::protos::coresdk::activity_task::{ActivityCancelReason, St
 use temporalio_sdk_core::Worker;
 use tokio::sync::oneshot;
 
-use crate::wire;
+use crate::service::Service;
+use crate::{share, wire};
 
 pub async fn perform(
     core: &Worker,
-    registry: &Registry,
+    service: &Service,
     token: &[u8],
     start: Start,
     cancelled: oneshot::Receiver<ActivityCancelReason>,
 ) -> ActivityExecutionResult {
-    // The handler's own heartbeats need not reach Temporal: the registry enforces `HeartbeatSeconds`.
-    let request = wire::read(start.input.first());
-    let task = match request.and_then(|request| registry.perform(request, || ())) {
-        Ok(task) => task,
-        Err(error) => {
-            tracing::warn!(activity = start.activity_type, %error, "left a task to other workers");
-            return ActivityExecutionResult::fail(wire::retryable_failure(error));
-        }
-    };
     let timeout = start
         .heartbeat_timeout
         .and_then(|timeout| timeout.try_into().ok());
     tokio::select! {
-        outcome = task => report(&outcome),
+        outcome = work(service, &start) => match outcome {
+            Ok(outcome) => report(&outcome),
+            Err(error) => ActivityExecutionResult::fail(wire::retryable_failure(error)),
+        },
         reason = cancelled => match reason {
             Ok(ActivityCancelReason::Cancelled) => ActivityExecutionResult::cancel_from_details(None),
             _ => ActivityExecutionResult::fail(wire::retryable_failure("the worker gave the task up")),
         },
         never = send_heartbeats(core, token, timeout) => match never {},
+    }
+}
+
+/// After an error Temporal offers the activity again.
+async fn work(service: &Service, start: &Start) -> Result<TaskResult, Error> {
+    let warn = |error: &Error| {
+        tracing::warn!(activity = start.activity_type, %error, "left a task to other workers");
+    };
+    let request: TaskRequest = wire::read(start.input.first()).inspect_err(warn)?;
+    match &request.work {
+        Work::Find(record, is_awaited) => {
+            let asker = start.workflow_execution.as_ref();
+            let asker = asker.map_or("", |it| &it.workflow_id);
+            Box::pin(share::find(service, record, *is_awaited, asker)).await
+        }
+        Work::Await(execution) => Box::pin(share::wait(service, execution)).await,
+        // The handler's own heartbeats need not reach Temporal: the registry enforces `HeartbeatSeconds`.
+        _ => Ok((service.settings.worker.registry.perform(request, || ()))
+            .inspect_err(warn)?
+            .await),
     }
 }
 

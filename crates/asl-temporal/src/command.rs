@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use asl_durable::engine::{Ending, Failure, Id, Record, TaskRequest, ended};
+use asl_durable::engine::{Completion, Ending, Failure, Id, Record, TaskRequest, ended};
 use asl_runtime::{Status, Value};
 use temporalio_common::protos::coresdk::child_workflow::{
     ChildWorkflowCancellationType, ParentClosePolicy,
@@ -11,8 +11,8 @@ use temporalio_common::protos::coresdk::common::NamespacedWorkflowExecution;
 use temporalio_common::protos::coresdk::workflow_commands::{
     CancelChildWorkflowExecution, CancelWorkflowExecution, CompleteWorkflowExecution,
     ContinueAsNewWorkflowExecution, FailWorkflowExecution, ModifyWorkflowProperties,
-    RequestCancelExternalWorkflowExecution, ScheduleActivity, StartChildWorkflowExecution,
-    StartTimer,
+    RequestCancelExternalWorkflowExecution, ScheduleActivity, SignalExternalWorkflowExecution,
+    StartChildWorkflowExecution, StartTimer, signal_external_workflow_execution,
 };
 use temporalio_common::protos::temporal::api::common::v1::{Memo, RetryPolicy};
 use temporalio_common::protos::temporal::api::enums::v1::WorkflowIdReusePolicy;
@@ -125,6 +125,27 @@ pub fn cancel_running_child(seq: u32, workflow_id: String, settings: &Settings) 
     })
 }
 
+/// For the latest run of another execution.
+pub fn signal(
+    seq: u32,
+    workflow_id: &str,
+    completion: &Completion,
+    settings: &Settings,
+) -> Command {
+    let target = NamespacedWorkflowExecution {
+        namespace: settings.namespace.clone(),
+        workflow_id: workflow_id.to_owned(),
+        run_id: String::new(),
+    };
+    Command::SignalExternalWorkflowExecution(SignalExternalWorkflowExecution {
+        seq,
+        target: Some(signal_external_workflow_execution::Target::WorkflowExecution(target)),
+        signal_name: wire::SIGNAL.to_owned(),
+        args: vec![wire::payload(completion)],
+        ..SignalExternalWorkflowExecution::default()
+    })
+}
+
 pub fn close(ending: Ending) -> Command {
     let command = match ending {
         Ok(output) => wire::checked_payload("The execution's output", &output).map(|result| {
@@ -166,6 +187,7 @@ pub fn bytes(command: &Command) -> usize {
     let payloads = match command {
         Command::ScheduleActivity(activity) => &activity.arguments[..],
         Command::StartChildWorkflowExecution(child) => &child.input,
+        Command::SignalExternalWorkflowExecution(signal) => &signal.args,
         _ => &[],
     };
     ENVELOPE

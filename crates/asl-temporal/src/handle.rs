@@ -94,7 +94,18 @@ impl<O> Handle<O> {
         cause: impl Into<String>,
     ) -> Result<(), Error> {
         let stop = Completion::Stop(Failure::new(Some(error.into()), Some(cause.into())));
-        match self.service.signal(&self.id, &stop).await {
+        self.signal(&stop).await
+    }
+
+    /// Has a worker raise the error `Rust.Cancelled`, with this cause, in the states that are running.
+    /// No retrier takes it and a catcher can, so the execution may go on to undo its work.
+    pub async fn cancel(&self, cause: impl Into<String>) -> Result<(), Error> {
+        self.signal(&Completion::Cancel(cause.into())).await
+    }
+
+    /// Succeeds too if the execution has ended.
+    async fn signal(&self, completion: &Completion) -> Result<(), Error> {
+        match self.service.signal(&self.id, completion).await {
             // The server also says `NotFound` of an execution that has ended.
             Err(Error::NotFound(_)) => self.service.describe(&self.id).await.map(drop),
             result => result,

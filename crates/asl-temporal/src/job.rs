@@ -63,7 +63,7 @@ fn child_start(id: Id, status: ChildStart) -> Option<Completion> {
         ChildStart::Succeeded(_) => Some(Completion::ChildStarted(id)),
         ChildStart::Failed(failed) => Some(match failed.cause() {
             StartChildWorkflowExecutionFailedCause::WorkflowAlreadyExists => {
-                Completion::name_taken(id, &failed.workflow_id)
+                Completion::ChildTaken(id)
             }
             cause => {
                 Completion::Refused(id, Failure::named("States.TaskFailed", cause.as_str_name()))

@@ -33,6 +33,7 @@ mod retry;
 mod run;
 mod service;
 mod settings;
+mod share;
 mod tokens;
 mod wire;
 mod worker;

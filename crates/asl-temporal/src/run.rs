@@ -8,7 +8,7 @@ use asl_durable::engine::{
     Completion, Decider, Decision, DecisionBatch, Id, Record, Registry, Revision, ended,
     execution_id, random_seed,
 };
-use asl_runtime::Status;
+use asl_runtime::{Status, Value};
 use temporalio_common::protos::coresdk::workflow_activation::{
     InitializeWorkflow, QueryWorkflow, WorkflowActivation,
 };
@@ -41,8 +41,8 @@ pub struct WorkflowRun {
     numbers: HashMap<Id, u32>,
     /// The numbers of the children that have started, and not ended.
     running_children: HashSet<u32>,
-    /// The workflow ids of the children to cancel as soon as they have started, by number.
-    unwanted_children: HashMap<u32, String>,
+    /// What to tell children as soon as they have started, by number.
+    for_starting_children: HashMap<u32, Decision>,
     now: i64,
     is_replaying: bool,
 }
@@ -96,12 +96,7 @@ impl WorkflowRun {
         match job {
             Job::ResolveChildWorkflowExecutionStart(start) if job::has_started(start) => {
                 self.running_children.insert(start.seq);
-                if let Some(execution) = self.unwanted_children.remove(&start.seq)
-                    && let Some(id) = self.id_of(start.seq)
-                {
-                    self.backlog
-                        .push_back(Decision::CancelChild { id, execution });
-                }
+                (self.backlog).extend(self.for_starting_children.remove(&start.seq));
             }
             Job::ResolveChildWorkflowExecution(child) => {
                 self.running_children.remove(&child.seq);
@@ -188,6 +183,24 @@ impl WorkflowRun {
             Decision::CancelChild { id, execution } => {
                 return self.cancel_child(&id, execution, settings);
             }
+            Decision::RaiseInChild {
+                ref id,
+                ref execution,
+                ref cause,
+            } => {
+                let child = *self.numbers.get(id)?;
+                if !self.running_children.contains(&child) {
+                    self.for_starting_children.insert(child, decision);
+                    return None;
+                }
+                let cancel = Completion::Cancel(cause.clone());
+                return Some(command::signal(
+                    self.next_number(None),
+                    execution,
+                    &cancel,
+                    settings,
+                ));
+            }
             Decision::Marker(state) => return Some(command::marker(state)),
             Decision::Close(ending) => return Some(command::close(ending)),
             Decision::Continue(record) => return Some(command::continue_as_new(*record)),
@@ -209,7 +222,8 @@ impl WorkflowRun {
         if self.decider.as_ref()?.record().policy.revision == Revision::First {
             return Some(command::cancel_starting_child(seq));
         }
-        self.unwanted_children.insert(seq, execution);
+        let id = id.clone();
+        (self.for_starting_children).insert(seq, Decision::CancelChild { id, execution });
         None
     }
 
@@ -223,12 +237,14 @@ impl WorkflowRun {
     fn answer_query(&self, query: QueryWorkflow) -> Command {
         let variant = match wire::read::<String>(query.arguments.first()) {
             Ok(token) if query.query_type == wire::AWAITS => {
-                let awaits = self
-                    .decider
-                    .as_ref()
-                    .is_some_and(|decider| decider.awaits(&token));
+                let decider = self.decider.as_ref().filter(|it| it.awaits(&token));
+                let answer = wire::read(query.arguments.get(1)).ok();
+                let fault = decider
+                    .zip(answer)
+                    .and_then(|(it, answer)| it.check(&answer).err());
+                let verdict = fault.map_or(decider.is_some().into(), Value::from);
                 query_result::Variant::Succeeded(QuerySuccess {
-                    response: Some(wire::payload(&awaits)),
+                    response: Some(wire::payload(&verdict)),
                 })
             }
             _ => query_result::Variant::Failed(wire::retryable_failure(format_args!(

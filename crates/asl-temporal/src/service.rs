@@ -3,7 +3,7 @@
 use asl_durable::Error;
 use asl_durable::engine::remote::{engine_error, timed_out};
 use asl_durable::engine::{Completion, Ending, Failure, Record, ended, random_seed, retry};
-use asl_runtime::Status;
+use asl_runtime::{Status, Value};
 use temporalio_client::grpc::WorkflowService;
 use temporalio_client::request_extensions::RetryConfigForCall;
 use temporalio_client::tonic::{self, Code, Request};
@@ -108,13 +108,17 @@ impl Service {
         reply(id, retry(send, while_busy).await).map(drop)
     }
 
-    pub async fn awaits(&self, id: &str, token: &str) -> Result<bool, Error> {
+    /// Asks a worker whether it would take `answer` to `token`. See [`wire::AWAITS`].
+    pub async fn awaits(&self, id: &str, token: &str, answer: &Completion) -> Result<Value, Error> {
+        // One that is too large for a query is too large for its signal, which will say so.
+        let answer = wire::checked_payload("", answer).ok();
+        let arguments = [wire::payload(&token.to_owned())].into_iter().chain(answer);
         let request = QueryWorkflowRequest {
             namespace: self.settings.namespace.clone(),
             execution: Some(execution(id, "")),
             query: Some(WorkflowQuery {
                 query_type: wire::AWAITS.to_owned(),
-                query_args: Some(wire::list([wire::payload(&token.to_owned())])),
+                query_args: Some(wire::list(Vec::from_iter(arguments))),
                 ..WorkflowQuery::default()
             }),
             query_reject_condition: QueryRejectCondition::NotOpen.into(),
@@ -127,7 +131,10 @@ impl Service {
             self.connection.clone().query_workflow(request).await
         };
         let response = reply(id, retry(send, limited_tries).await)?;
-        Ok(response.query_rejected.is_none() && wire::first(response.query_result.as_ref())?)
+        match response.query_rejected {
+            Some(_) => Ok(false.into()),
+            None => wire::first(response.query_result.as_ref()),
+        }
     }
 
     pub async fn describe(&self, id: &str) -> Result<WorkflowExecutionInfo, Error> {
@@ -163,7 +170,7 @@ impl Service {
         }
     }
 
-    async fn was_started_with(&self, record: &Record) -> Result<bool, Error> {
+    pub async fn was_started_with(&self, record: &Record) -> Result<bool, Error> {
         let mut start = self.start_event(&record.id, "").await?;
         if !start.continued_execution_run_id.is_empty() {
             start = match self
@@ -190,7 +197,7 @@ impl Service {
         })
     }
 
-    async fn start_event(
+    pub async fn start_event(
         &self,
         id: &str,
         run_id: &str,

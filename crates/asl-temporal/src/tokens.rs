@@ -14,21 +14,27 @@ impl TokenSink for Service {
         answer: Answer,
     ) -> BoxFuture<'a, Result<(), CallbackError>> {
         Box::pin(async move {
-            match deliver(self, token, answer).await {
-                Ok(true) => Ok(()),
-                Ok(false) | Err(Error::NotFound(_)) => Err(CallbackError::UnknownToken),
-                Err(error) => Err(CallbackError::Engine(error.into())),
-            }
+            deliver(self, token, answer)
+                .await
+                .unwrap_or_else(|error| match error {
+                    Error::NotFound(_) => Err(CallbackError::UnknownToken),
+                    error => Err(CallbackError::Engine(error.into())),
+                })
         })
     }
 }
 
-/// Whether the token was awaited. A signal has no reply, so a query comes first, which also keeps
+/// The inner error is a refusal of the answer. A signal has no reply, so a query comes first, which also keeps
 /// wrong tokens out of the history. An update would do both at once, but a run takes only 2,000.
-async fn deliver(service: &Service, token: &str, answer: Answer) -> Result<bool, Error> {
+async fn deliver(
+    service: &Service,
+    token: &str,
+    answer: Answer,
+) -> Result<Result<(), CallbackError>, Error> {
     let Some(id) = execution_of(token).filter(|id| !id.is_empty()) else {
-        return Ok(false);
+        return Ok(Err(CallbackError::UnknownToken));
     };
+    let answer = Completion::answer(token, answer);
     // The server buffers one query for an execution and refuses the others, so they go one by one.
     let began = Instant::now();
     let mut last_failure = service.locks.lock(&id).await;
@@ -36,16 +42,14 @@ async fn deliver(service: &Service, token: &str, answer: Answer) -> Result<bool,
     if let Some((_, error)) = last_failure.as_ref().filter(|(time, _)| *time > began) {
         return Err(error.clone());
     }
-    let is_awaited = service.awaits(&id, token).await;
-    *last_failure = is_awaited
-        .clone()
-        .err()
-        .map(|error| (Instant::now(), error));
-    if !is_awaited? {
-        return Ok(false);
+    let verdict = service.awaits(&id, token, &answer).await;
+    *last_failure = verdict.clone().err().map(|error| (Instant::now(), error));
+    let verdict = verdict?;
+    if let Some(fault) = verdict.as_str() {
+        return Ok(Err(CallbackError::WrongType(fault.to_owned())));
     }
-    service
-        .signal(&id, &Completion::answer(token, answer))
-        .await?;
-    Ok(true)
+    if verdict.as_bool() != Some(true) {
+        return Ok(Err(CallbackError::UnknownToken));
+    }
+    service.signal(&id, &answer).await.map(Ok)
 }

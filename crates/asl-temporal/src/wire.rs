@@ -9,9 +9,10 @@ use temporalio_common::protos::temporal::api::common::v1::{Payload, Payloads};
 use temporalio_common::protos::temporal::api::failure::v1::failure::FailureInfo;
 use temporalio_common::protos::temporal::api::failure::v1::{self as api, ApplicationFailureInfo};
 
-/// The signal that carries a token's answer or heartbeat, or a stop.
+/// The signal that carries a token's answer or heartbeat, a stop or a cancel.
 pub const SIGNAL: &str = "asl-completion";
-/// The query that tells whether a token is awaited.
+/// The query that tells whether a token is awaited. Given the answer too, it gives text in place of
+/// `true` if that has the wrong type.
 pub const AWAITS: &str = "asl-awaits";
 /// The memo that names the top-level state in which an execution last waited.
 pub const STATE: &str = "asl-state";

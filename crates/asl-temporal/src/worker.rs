@@ -140,14 +140,8 @@ async fn perform(core: &Arc<Worker>, service: &Arc<Service>) -> Result<(), Error
                 cancellers.insert(task_token.clone(), sender);
                 let (core, service) = (core.clone(), service.clone());
                 tasks.spawn(async move {
-                    let result = activity::perform(
-                        &core,
-                        &service.settings.worker.registry,
-                        &task_token,
-                        start,
-                        cancelled,
-                    )
-                    .await;
+                    let result =
+                        activity::perform(&core, &service, &task_token, start, cancelled).await;
                     let completion = ActivityTaskCompletion {
                         task_token: task_token.clone(),
                         result: Some(result),

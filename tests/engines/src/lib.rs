@@ -6,6 +6,7 @@ pub mod machines;
 pub mod probe;
 pub mod proxy;
 pub mod queues;
+pub mod sagas;
 pub mod swf;
 #[expect(missing_docs, reason = "the tests say what each is for")]
 pub mod workflows;

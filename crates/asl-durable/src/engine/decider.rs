@@ -14,7 +14,9 @@ use ecow::eco_format;
 use super::checkpoints::BranchCheckpoints;
 use super::effects::{Effects, OpenToken};
 use super::host::{ReplayHost, Timer};
-use super::{Begin, Completion, Decision, Record, Registry, Revision, Served, Size};
+use super::{
+    Begin, Cancel, Completion, Decision, Record, Registry, Revision, Served, Size, repair,
+};
 use crate::{Error, lock};
 
 /// A run continues as new after this many top-level states, which bounds the cost of a replay even
@@ -51,6 +53,8 @@ pub struct Decider {
     /// The start of the current top-level state, if the run can be redriven.
     restart: Option<Snapshot>,
     redrive: Option<Box<Record>>,
+    /// The cause of this run's cancel.
+    cancel_cause: Option<String>,
 }
 
 /// What a run does at its start, or in answer to one completion.
@@ -76,7 +80,15 @@ impl Decider {
         record: Record,
         now: i64,
     ) -> Result<(Self, DecisionBatch), Error> {
-        Self::begin(registry, record, now, Self::advance)
+        Self::begin(registry, record, now, |decider| {
+            if let Some(Cancel::Due(cause)) = decider.record.cancel.clone() {
+                decider.cancel(cause);
+            }
+            if let Some(entered) = decider.record.repair.as_ref().and_then(|it| it.entered) {
+                lock(&decider.effects).now = entered;
+            }
+            decider.advance()
+        })
     }
 
     /// Ends a run that was stopped before it began, without entering a state.
@@ -117,7 +129,7 @@ impl Decider {
             format_1: record.policy.revision == Revision::First,
         };
         let mut decider = Self {
-            effects: Arc::new(Mutex::new(Effects::new(now, record.policy.open.max(1)))),
+            effects: Arc::new(Mutex::new(Effects::new(now, &record.policy))),
             size: Size {
                 entries: 0,
                 bytes: record.bytes(),
@@ -133,14 +145,14 @@ impl Decider {
             has_marker: false,
             restart: None,
             redrive: None,
+            cancel_cause: None,
         };
         let (host, record) = (decider.host(), &decider.record);
         let driver = match &record.begin {
             Begin::Start => Driver::start(host, setup, record.input.clone()),
-            Begin::Resume(snapshot) => Driver::resume(host, setup, snapshot.clone()),
-            Begin::Redrive(snapshot, _) => {
+            Begin::Resume(snapshot) | Begin::Redrive(snapshot, _) => {
                 Driver::resume(host, setup, snapshot.clone()).map(|mut driver| {
-                    driver.note_redrive(record.redrive_count);
+                    repair::add_events(&mut driver, record);
                     driver
                 })
             }
@@ -170,6 +182,12 @@ impl Decider {
             Completion::Refused(id, failure) if effects.is_timer(&id) => {
                 Some((Status::Failed, failure))
             }
+            Completion::Cancel(cause) => {
+                drop(effects);
+                self.cancel(cause);
+                let last = self.advance();
+                return self.finish_batch(last);
+            }
             completion => {
                 effects
                     .complete(completion)
@@ -189,6 +207,11 @@ impl Decider {
     /// Whether an answer or a heartbeat for `token` would be taken.
     pub fn awaits(&self, token: &str) -> bool {
         lock(&self.effects).awaits(token)
+    }
+
+    /// Says why an answer does not fit the type declared for its Task, if it does not.
+    pub fn check(&self, completion: &Completion) -> Result<(), String> {
+        lock(&self.effects).check(completion)
     }
 
     /// What waits with `token`, if anything does.
@@ -237,6 +260,7 @@ impl Decider {
                 Revision::First => i64::MAX,
                 Revision::Second => UNITS_PER_STEP,
             }),
+            is_cancelled: self.record.cancel == Some(Cancel::Raised),
             events: Vec::new(),
             progress: Vec::new(),
         }
@@ -270,9 +294,9 @@ impl Decider {
                     }
                     if self.should_continue() {
                         let snapshot = self.driver.as_ref()?.snapshot();
-                        return Some(Decision::Continue(
-                            self.next_record(Begin::Resume(snapshot)),
-                        ));
+                        let mut record = self.next_record(Begin::Resume(snapshot));
+                        record.cancel = self.cancel_to_carry();
+                        return Some(Decision::Continue(record));
                     }
                 }
                 Poll::Pending if driver.host().budget.end_poll(&cx) => {
@@ -290,6 +314,23 @@ impl Decider {
         None
     }
 
+    /// Only an execution's first cancel counts.
+    fn cancel(&mut self, cause: String) {
+        if let Some(driver) = &mut self.driver
+            && !std::mem::replace(&mut driver.host_mut().is_cancelled, true)
+        {
+            driver.cancel(&Failure::cancelled(&cause));
+            self.cancel_cause = Some(cause);
+        }
+    }
+
+    /// What the next run must know of a cancel.
+    fn cancel_to_carry(&self) -> Option<Cancel> {
+        let driver = self.driver.as_ref().filter(|it| it.host().is_cancelled)?;
+        let due = self.cancel_cause.clone().filter(|_| driver.is_cancel_due());
+        Some(due.map_or(Cancel::Raised, Cancel::Due))
+    }
+
     fn should_continue(&self) -> bool {
         let limit = self.record.policy.continue_at;
         let is_large = self.size.entries >= limit.entries || self.size.bytes >= limit.bytes;
@@ -301,6 +342,8 @@ impl Decider {
     fn next_record(&self, begin: Begin) -> Box<Record> {
         let mut record = Box::new(Record {
             begin,
+            cancel: None,
+            repair: None,
             ..Record::clone(&self.record)
         });
         if !self.served.definition.reads_context {

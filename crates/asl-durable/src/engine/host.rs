@@ -27,6 +27,7 @@ pub(super) struct ReplayHost {
     /// Present if the run can be redriven.
     pub branches: Option<BranchCheckpoints>,
     pub budget: Budget,
+    pub is_cancelled: bool,
     pub events: Vec<Event>,
     pub progress: Vec<MapProgress>,
 }
@@ -90,6 +91,7 @@ impl Host for ReplayHost {
             name: eco_format!("{}", call.position),
             token: call.token.as_deref().map(str::to_owned),
             task_state: call.state.name,
+            task: Some(call.task),
             prefers_answer: call.prefers_answer(),
             ..Effect::default()
         };
@@ -167,6 +169,14 @@ impl Host for ReplayHost {
             job: Some(job),
             ..Effect::default()
         })
+    }
+
+    fn cancel_child(&mut self, _: &Position, effect: &Pending, error: &Failure) -> bool {
+        matches!(effect, Pending::Open(effects, key) if lock(effects).cancel_child(*key, error))
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.is_cancelled
     }
 
     fn token(&mut self, position: &Position) -> EcoString {

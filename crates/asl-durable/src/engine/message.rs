@@ -39,7 +39,8 @@ pub enum Decision {
     /// Note, for people, the top-level state in which the execution now waits.
     Marker(&'static str),
     /// Start an execution under `record.id`, and report [`Completion::ChildStarted`]. If the id is
-    /// taken, report [`Completion::ChildFound`] or [`Completion::name_taken`].
+    /// taken, report [`Completion::ChildFound`], [`Completion::name_taken`] or, if the engine cannot
+    /// tell which, [`Completion::ChildTaken`].
     StartChild {
         /// The child's id within this run.
         id: Id,
@@ -54,6 +55,15 @@ pub enum Decision {
         id: Id,
         /// Its record's `id`.
         execution: String,
+    },
+    /// Give an awaited child [`Completion::Cancel`] once it has started, and go on waiting for it.
+    RaiseInChild {
+        /// The child's id within this run.
+        id: Id,
+        /// Its record's `id`.
+        execution: String,
+        /// The cancel's cause.
+        cause: String,
     },
     /// Complete the execution, fail it or, if the error's status is `Aborted`, cancel it.
     Close(Ending),
@@ -73,6 +83,8 @@ pub enum Completion {
     /// An execution with the child's id, input and data has been running since this time, and takes
     /// the child's place.
     ChildFound(Id, i64),
+    /// Another execution has the child's id. The decider asks about it with [`Work::Find`](super::Work::Find).
+    ChildTaken(Id),
     /// An awaited child ended.
     ChildEnded(Id, Ending),
     /// The engine could not start this task, timer or child. It fails the Task, where `Retry` and
@@ -84,6 +96,8 @@ pub enum Completion {
     Heartbeat(String),
     /// Someone stopped the execution.
     Stop(Failure),
+    /// Someone cancelled the execution, with this cause.
+    Cancel(String),
 }
 
 /// What a worker reports.
@@ -136,7 +150,8 @@ impl Decision {
             | Self::StartTimer { id, .. }
             | Self::CancelTimer(id)
             | Self::StartChild { id, .. }
-            | Self::CancelChild { id, .. } => Some(id),
+            | Self::CancelChild { id, .. }
+            | Self::RaiseInChild { id, .. } => Some(id),
             Self::Marker(_) | Self::Close(_) | Self::Continue(_) => None,
         }
     }

@@ -28,6 +28,7 @@ mod message;
 mod record;
 mod registry;
 pub mod remote;
+mod repair;
 mod secret;
 mod stored;
 mod task;
@@ -41,7 +42,9 @@ pub use backoff::{Backoff, retry};
 pub use decider::{Decider, DecisionBatch};
 pub use effects::OpenToken;
 pub use message::{Completion, Decision, Ending, Id, TaskResult};
-pub use record::{Begin, FORMAT, Pin, Policy, Record, Revision, Size, Version, execution_id};
+pub use record::{
+    Begin, Cancel, FORMAT, Pin, Policy, Record, Repair, Revision, Size, Version, execution_id,
+};
 pub use registry::{Registry, Served};
 pub use secret::{execution_of, random_seed};
 pub use stored::Stored;

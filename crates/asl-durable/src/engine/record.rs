@@ -37,8 +37,32 @@ pub struct Record {
     pub redriven: Option<i64>,
     /// How many executions wait for it, each for the next, if any do.
     pub depth: Option<u32>,
+    /// How far a cancel had come when this run began, if there was one.
+    pub cancel: Option<Cancel>,
+    /// What was changed by hand before this run.
+    pub repair: Option<Repair>,
     /// Where this run begins.
     pub begin: Begin,
+}
+
+/// A cancel, as one run leaves it to the next.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cancel {
+    /// Its error, with this cause, has yet to be raised.
+    Due(String),
+    /// Its error has been raised, so that another cancel does nothing.
+    Raised,
+}
+
+/// A move or a redrive from a chosen state, for the run's first events to tell of.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Repair {
+    /// The fingerprint of the definition that it was moved from.
+    pub moved_from: Option<String>,
+    /// If the state was chosen: the JSON of the input that it had before.
+    pub previous_input: Option<String>,
+    /// When the state was first entered, if it is a Wait that counts on from there.
+    pub entered: Option<i64>,
 }
 
 /// Where a run begins.
@@ -104,7 +128,8 @@ pub enum Revision {
     /// The first release, whose records do not say.
     First,
     /// Checks the names of children, and starts the heartbeat clock of
-    /// `lambda:invoke.waitForTaskToken` when the function has returned.
+    /// `lambda:invoke.waitForTaskToken` when the function has returned. Ignores an answer of the
+    /// wrong type, and looks for the execution that has a child's id.
     Second,
 }
 
@@ -144,6 +169,8 @@ impl Record {
             redrive_count: 0,
             redriven: None,
             depth: None,
+            cancel: None,
+            repair: None,
             begin: Begin::Start,
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use asl_runtime::{ExecutionError, Observer, Status};
 
-use super::{Completion, Decider, Decision, DecisionBatch, Failure, Registry, ended};
+use super::{Cancel, Completion, Decider, Decision, DecisionBatch, Failure, Registry, ended};
 use crate::error::Error;
 
 /// What a worker serves, and how.
@@ -70,11 +70,17 @@ pub fn feed_open_run(
     now: i64,
 ) -> DecisionBatch {
     match (completion, closing, decider) {
-        // The next run starts with an empty history, so it would never learn of the stop.
+        // The next run starts with an empty history, so it would never learn of either.
         (Completion::Stop(reason), Some(Decision::Continue(_)), _) => {
             let mut batch = DecisionBatch::default();
             let aborted = ended(Status::Aborted, reason);
             batch.decisions.push(Decision::Close(Err(aborted)));
+            batch
+        }
+        (Completion::Cancel(cause), Some(Decision::Continue(record)), _) => {
+            let (mut batch, mut record) = (DecisionBatch::default(), record.clone());
+            record.cancel.get_or_insert(Cancel::Due(cause));
+            batch.decisions.push(Decision::Continue(record));
             batch
         }
         (completion, _, Some(decider)) => decider.feed(completion, now),
@@ -87,7 +93,10 @@ pub fn feed_open_run(
 pub fn is_signal(completion: &Completion) -> bool {
     matches!(
         completion,
-        Completion::Answer(..) | Completion::Heartbeat(_) | Completion::Stop(_)
+        Completion::Answer(..)
+            | Completion::Heartbeat(_)
+            | Completion::Stop(_)
+            | Completion::Cancel(_)
     )
 }
 

@@ -6,8 +6,8 @@ use asl_runtime::{ExecutionError, Status, Value};
 
 use super::checkpoints::MapRun;
 use super::{
-    Attempt, Begin, Completion, FORMAT, Id, Pin, Policy, Record, Revision, Size, TaskRequest,
-    TaskResult, Version, Work,
+    Attempt, Begin, Cancel, Completion, FORMAT, Id, Pin, Policy, Record, Repair, Revision, Size,
+    TaskRequest, TaskResult, Version, Work,
 };
 use crate::Error;
 
@@ -108,6 +108,8 @@ fields!(Record {
     "redrive_count" => redrive_count,
     "redriven" => redriven,
     "depth" => depth,
+    "cancel" => cancel,
+    "repair" => repair,
     "begin" => begin
 }, "format" = FORMAT);
 fields!(TaskRequest {
@@ -154,6 +156,11 @@ fields!(Groups {
     "open" => open
 });
 
+fields!(Repair {
+    "moved_from" => moved_from,
+    "previous_input" => previous_input,
+    "entered" => entered
+});
 fields!(MapRun { "uuid" => uuid, "redrive_count" => redrive_count });
 
 variants!(Begin {
@@ -162,8 +169,15 @@ variants!(Begin {
     "redrive" => Redrive(snapshot, branches),
     "group" => Group(request)
 });
+variants!(Cancel { "due" => Due(cause), "raised" => Raised });
 variants!(Checkpoint { "finished" => Finished(output), "at" => At(snapshot) });
-variants!(Work { "call" => Call(attempt), "read" => Read(request), "write" => Write(request) });
+variants!(Work {
+    "call" => Call(attempt),
+    "read" => Read(request),
+    "write" => Write(request),
+    "find" => Find(record, is_awaited),
+    "await" => Await(execution)
+});
 variants!(TaskResult {
     "succeeded" => Succeeded(result),
     "failed" => Failed(failure),
@@ -175,11 +189,13 @@ variants!(Completion {
     "timer" => Timer(id),
     "child-started" => ChildStarted(id),
     "child-found" => ChildFound(id, started),
+    "child-taken" => ChildTaken(id),
     "child-ended" => ChildEnded(id, ending),
     "refused" => Refused(id, failure),
     "answer" => Answer(token, result),
     "heartbeat" => Heartbeat(token),
-    "stop" => Stop(reason)
+    "stop" => Stop(reason),
+    "cancel" => Cancel(cause)
 });
 
 scalars! {
@@ -214,6 +230,16 @@ impl Stored for Value {
 
     fn from_value(value: &Value) -> Option<Self> {
         Some(value.clone())
+    }
+}
+
+impl<T: Stored> Stored for Box<T> {
+    fn to_value(&self) -> Value {
+        T::to_value(self)
+    }
+
+    fn from_value(value: &Value) -> Option<Self> {
+        T::from_value(value).map(Self::new)
     }
 }
 

@@ -4,12 +4,12 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use asl_runtime::__private::engine::{BoxFuture, Call, Request};
+use asl_runtime::__private::engine::{BoxFuture, Call, Request, name_taken};
 use asl_runtime::__private::{Definition, Failure, Target};
 use asl_runtime::{Callbacks, Value};
 use tokio::sync::Notify;
 
-use super::{Pin, Registry, Served, TaskResult};
+use super::{Ending, Pin, Record, Registry, Served, Stored, TaskResult};
 use crate::Error;
 
 /// All that a worker needs to perform a task.
@@ -17,7 +17,7 @@ use crate::Error;
 pub struct TaskRequest {
     /// The definition that it belongs to.
     pub pin: Pin,
-    /// The name of its method, or one of [`Work::READ`] and [`Work::WRITE`].
+    /// The name of its method, or one of [`Work::READ`], [`Work::WRITE`] and [`Work::SHARE`].
     pub handler: String,
     /// The execution's name.
     pub execution: String,
@@ -38,6 +38,12 @@ pub enum Work {
     Read(Value),
     /// Writes a file of a Map's results.
     Write(Value),
+    /// For the engine itself, after [`Completion::ChildTaken`](super::Completion::ChildTaken): gives
+    /// the start time of the running execution that has this record's id and payloads, or else
+    /// [`TaskResult::name_taken`]. If it is to be awaited, it must not be one that waits for the asker.
+    Find(Box<Record>, bool),
+    /// For the engine itself: gives the [`Ending`] of the execution with this id.
+    Await(String),
 }
 
 /// One attempt of a Task state.
@@ -66,6 +72,8 @@ impl Work {
     pub const READ: &str = "asl-read-items";
     /// The `handler` of a write.
     pub const WRITE: &str = "asl-write-results";
+    /// The `handler` of a search for a child, and of the wait for it.
+    pub const SHARE: &str = "asl-share-child";
 }
 
 impl TaskRequest {
@@ -73,6 +81,8 @@ impl TaskRequest {
     pub fn input(&self) -> &Value {
         match &self.work {
             Work::Call(Attempt { input, .. }) | Work::Read(input) | Work::Write(input) => input,
+            Work::Find(record, _) => &record.input,
+            Work::Await(_) => &self.data,
         }
     }
 }
@@ -85,7 +95,9 @@ impl Registry {
             Target::Method(_, name) => Some(name),
             Target::Workflow(_) => None,
         });
-        let mut names: Vec<_> = methods.chain([Work::READ, Work::WRITE]).collect();
+        let mut names: Vec<_> = methods
+            .chain([Work::READ, Work::WRITE, Work::SHARE])
+            .collect();
         names.sort_unstable();
         names.dedup();
         names
@@ -105,6 +117,11 @@ impl Registry {
         let reply = match request.work {
             Work::Read(read) => workflow.transfer(Request::Read(read)),
             Work::Write(write) => workflow.transfer(Request::Write(write)),
+            Work::Find(..) | Work::Await(_) => {
+                return Err(Error::Format(
+                    "a task is for the engine, not for a handler".into(),
+                ));
+            }
             Work::Call(attempt) => {
                 let mut call = attempt.into_call(definition).ok_or_else(|| {
                     Error::Format(format!(
@@ -183,6 +200,22 @@ impl Attempt {
 }
 
 impl TaskResult {
+    /// That of a [`Work::Find`] whose id another execution has.
+    pub fn name_taken(execution: &str) -> Self {
+        Self::Failed(name_taken(execution))
+    }
+
+    /// That of a [`Work::Await`], given the execution's ending. Only a passing error is kept.
+    pub fn of_awaited(ending: Result<Ending, Error>) -> Result<Self, Error> {
+        match ending {
+            Ok(ending) => Ok(Self::Succeeded(ending.to_value())),
+            Err(gone @ Error::NotFound(_)) => {
+                Ok(Self::Failed(Failure::named("States.TaskFailed", gone)))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
     /// The result of a task that has no token to wait for.
     pub(super) fn into_result(self) -> Result<Value, Failure> {
         match self {

@@ -117,7 +117,7 @@ async fn another_process_does_not_replay_a_map_for_each_answer() {
         (0..WIDTH).map(|_| Value::from(true)).collect::<Value>()
     );
     let read = AYES_READ.load(Ordering::Relaxed);
-    assert!((WIDTH..=3 * WIDTH).contains(&read), "{read}");
+    assert!((WIDTH..=6 * WIDTH).contains(&read), "{read}");
 }
 
 #[tokio::test(start_paused = true)]

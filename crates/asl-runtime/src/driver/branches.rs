@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use super::shared::Shared;
-use super::thread::{Phase, Thread};
+use super::thread::Thread;
 use super::{Checkpoint, Host};
 use crate::Value;
 use crate::definition::Frame;
@@ -84,6 +84,30 @@ impl<H: Host> Branches<H> {
         self.join.poll_woken(shared, Branch::poll)
     }
 
+    pub fn cancel(&mut self, shared: &mut Shared<H>, failure: &Failure) {
+        self.join.cancel(failure, |branch| {
+            branch.thread.cancel(shared, failure);
+            Poll::Pending
+        });
+    }
+
+    /// Runs the threads of a cancelled state to their ends, and gives that state's error.
+    pub fn poll_cancelled(&mut self, shared: &mut Shared<H>, cx: &Context<'_>) -> Poll<Failure> {
+        let parent = &self.parent;
+        self.join.poll_cancelled(shared, cx, |branch, shared, cx| {
+            let ended = ready!(branch.poll(shared, cx));
+            ended.forget_if_undone(shared, parent);
+            Poll::Ready(ended.result.err())
+        })
+    }
+
+    /// For a Map, which goes on concluding its iterations after a cancel.
+    pub fn note_ending(&self, shared: &mut Shared<H>, ended: &EndedBranch) {
+        if self.join.is_cancelled() {
+            ended.forget_if_undone(shared, &self.parent);
+        }
+    }
+
     /// Aborts every thread, in the order started, and tells `aborted` of each.
     pub fn abort(
         &mut self,
@@ -93,16 +117,34 @@ impl<H: Host> Branches<H> {
         if self.join.running() == 0 {
             return;
         }
+        let is_cancelled = self.join.is_cancelled();
         let mut branches: Vec<_> = self.join.drain().collect();
         branches.sort_by_key(|branch| branch.thread.frame.position.branch);
         for Branch { mut thread, .. } in branches {
             if let Some(all) = shared.host.checkpoints() {
-                let entered = !matches!(thread.phase, Phase::Ready);
+                let entered = !thread.phase.is_between_states();
                 let snapshot = thread.snapshot(shared.config.definition, entered);
-                all.set(&thread.frame.position, Some(Checkpoint::At(snapshot)));
+                let checkpoint = (!is_cancelled).then_some(Checkpoint::At(snapshot));
+                all.set(&thread.frame.position, checkpoint);
             }
             thread.abort(shared);
             aborted(shared, thread.frame.position.branch);
+        }
+    }
+}
+
+impl EndedBranch {
+    /// One that has caught a cancel must start over in a redrive, rather than count as finished.
+    fn forget_if_undone<H: Host>(&self, shared: &mut Shared<H>, parent: &Arc<Position>) {
+        if !self.result.as_ref().is_err_and(Failure::is_cancellation)
+            && let Some(all) = shared.host.checkpoints()
+        {
+            let start = Position {
+                parent: Some(parent.clone()),
+                branch: self.index,
+                ..Position::default()
+            };
+            all.set(&start, None);
         }
     }
 }

@@ -38,6 +38,18 @@ pub trait Host: Environment {
     /// A read, a write or a group of iterations, for a Map.
     fn request(&mut self, position: &Position, serial: u64, request: Request) -> Self::Pending;
 
+    /// Passes a cancel on to the execution that the effect at `position` has started and waits for.
+    /// `false` if there is none.
+    fn cancel_child(
+        &mut self,
+        position: &Position,
+        effect: &Self::Pending,
+        error: &Failure,
+    ) -> bool;
+
+    /// Whether the execution has been cancelled, in this run or in an earlier one.
+    fn is_cancelled(&self) -> bool;
+
     /// An unguessable token for the call about to be made at `position`.
     fn token(&mut self, position: &Position) -> EcoString;
 

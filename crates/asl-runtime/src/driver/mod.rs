@@ -5,6 +5,7 @@
 //! lets it be looked at, and aborted, from outside.
 
 mod branches;
+mod cancel;
 mod checkpoint;
 mod host;
 mod map;
@@ -32,7 +33,7 @@ use self::shared::Shared;
 use self::thread::{Phase, Stop, Thread};
 use crate::definition::{Config, Context, Definition, Frame, State, Tracking};
 use crate::error::{ended, failed};
-use crate::failure::{DATA_LIMIT, Failure, RUNTIME};
+use crate::failure::{CANCELLED, DATA_LIMIT, Failure, RUNTIME};
 use crate::history::{Details, EventKind};
 use crate::position::Position;
 use crate::{ExecutionError, Limits, Status, Value};
@@ -236,10 +237,15 @@ impl<H: Host> Driver<H> {
                 Ok(Progress::Succeeded(std::mem::take(data)))
             }
             Err(failure) => {
-                self.shared.emit(frame, EventKind::ExecutionFailed, || {
-                    Details::Failure(failure.clone())
-                });
-                Err(failed(failure))
+                // By its name, so that a Fail state can raise it again after the undoing.
+                let (status, kind) =
+                    if failure.name() == Some(CANCELLED) && self.shared.host.is_cancelled() {
+                        (Status::Aborted, EventKind::ExecutionAborted)
+                    } else {
+                        (Status::Failed, EventKind::ExecutionFailed)
+                    };
+                (self.shared).emit(frame, kind, || Details::Failure(failure.clone()));
+                Err(ended(status, failure))
             }
         })
     }
@@ -283,12 +289,9 @@ impl<H: Host> Driver<H> {
         ended(status, failure)
     }
 
-    /// Adds the event with which a redriven execution goes on.
-    pub fn note_redrive(&mut self, count: u32) {
-        self.shared
-            .emit(&mut self.thread.frame, EventKind::ExecutionRedriven, || {
-                Details::Named("redriveCount", count.into())
-            });
+    /// Adds an event with which a redriven or moved execution goes on.
+    pub fn note(&mut self, kind: EventKind, details: Vec<(&'static str, Value)>) {
+        (self.shared).emit(&mut self.thread.frame, kind, || Details::Members(details));
     }
 
     #[inline]

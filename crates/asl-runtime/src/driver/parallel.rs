@@ -51,6 +51,12 @@ impl<H: Host> Parallel<H> {
         frame: &mut Frame,
         cx: &mut Context<'_>,
     ) -> Poll<Result<Value, Failure>> {
+        if self.branches.join.is_cancelled() {
+            let failure = ready!(self.branches.poll_cancelled(shared, cx));
+            self.abort(shared);
+            frame.follow(shared.events);
+            return Poll::Ready(Err(failure));
+        }
         self.branches.join.begin_poll(cx);
         loop {
             let ended = if let Some(ended) = ready!(self.branches.next_ended(shared)) {
@@ -85,6 +91,10 @@ impl<H: Host> Parallel<H> {
                 return Poll::Ready(Ok(Value::array(std::mem::take(&mut self.results))));
             }
         }
+    }
+
+    pub fn cancel(&mut self, shared: &mut Shared<H>, failure: &Failure) {
+        self.branches.cancel(shared, failure);
     }
 
     pub fn abort(&mut self, shared: &mut Shared<H>) {

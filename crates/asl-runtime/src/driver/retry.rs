@@ -33,7 +33,9 @@ impl Retries {
         if *failure.class() == Class::Terminal {
             return Recovery::Terminal;
         }
-        if let Some(delay) = self.next_delay(work.retry, failure, dialect, random) {
+        if !failure.is_cancellation()
+            && let Some(delay) = self.next_delay(work.retry, failure, dialect, random)
+        {
             return Recovery::Retry(delay);
         }
         let mut catchers = (0..).zip(work.catch);

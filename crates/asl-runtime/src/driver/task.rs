@@ -119,13 +119,9 @@ fn check(cx: &Cx<'_>, result: &Value) -> Result<(), Failure> {
             cx.config.limits.excess("The task's result", result),
         ));
     }
-    let Some(check_answer) = cx.frame.state.task().and_then(|task| task.check_answer) else {
+    let Some(task) = cx.frame.state.task() else {
         return Ok(());
     };
-    check_answer(result).map_err(|(wanted, error)| {
-        cx.error(
-            INVALID_OUTPUT,
-            format_args!("The callback's output is no `{wanted}`: {error}"),
-        )
-    })
+    (task.check_output(result))
+        .map_err(|fault| cx.error(INVALID_OUTPUT, format_args!("The {fault}")))
 }

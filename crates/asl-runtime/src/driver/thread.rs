@@ -6,6 +6,7 @@ use std::task::{Context, Poll, ready};
 
 use asl_primitives::entropy::Entropy;
 
+use super::cancel::Deferred;
 use super::map::MapRun;
 use super::parallel::Parallel;
 use super::retry::{Recovery, Retries};
@@ -34,6 +35,8 @@ pub(super) struct Thread<H: Host> {
 pub(super) enum Phase<H: Host> {
     /// About to enter `frame.state`.
     Ready,
+    /// The same, with a cancel's error to raise.
+    CancelDue(Failure),
     Waiting(&'static Wait, H::Timer),
     BackingOff(H::Timer),
     Calling(H::Pending),
@@ -41,8 +44,9 @@ pub(super) enum Phase<H: Host> {
     Map(Box<MapRun<H>>),
     /// Stands for a group of iterations that the host runs elsewhere.
     Delegated(H::Pending),
-    /// Taken over from the typed code, in the middle of `frame.state`.
+    /// Taken over from the typed code, or cancelled, in the middle of `frame.state`.
     Resuming(Box<Resume>),
+    CancelDeferred(Box<Deferred<H>>),
 }
 
 /// How far the typed code has come with a state.
@@ -66,7 +70,14 @@ pub(super) enum Stop {
 }
 
 /// How the current state ends, or `None` while it goes on.
-type Transition = Result<Option<Next>, Failure>;
+pub(super) type Transition = Result<Option<Next>, Failure>;
+
+impl<H: Host> Phase<H> {
+    #[inline]
+    pub fn is_between_states(&self) -> bool {
+        matches!(self, Self::Ready | Self::CancelDue(_))
+    }
+}
 
 impl<H: Host> Thread<H> {
     #[inline]
@@ -96,7 +107,7 @@ impl<H: Host> Thread<H> {
             let budget = shared.host.budget();
             let outcome = match &mut self.phase {
                 Phase::Ready => {
-                    ready!(budget.poll_charge(1 + self.data.json_len() / INPUT_BYTES_PER_UNIT));
+                    ready!(budget.poll_charge(self.entry_cost()));
                     self.enter(shared)
                 }
                 Phase::Waiting(wait, timer) => {
@@ -125,6 +136,22 @@ impl<H: Host> Thread<H> {
                     result.and_then(|result| self.join(shared, result))
                 }
                 Phase::Resuming(_) => self.resume(shared),
+                Phase::CancelDue(failure) => {
+                    let failure = failure.clone();
+                    ready!(self.enter_cancelled(shared, failure))
+                }
+                Phase::CancelDeferred(deferred) => match &mut **deferred {
+                    Deferred::Child(child, failure) => {
+                        let frame = &mut self.frame;
+                        ready!(Self::poll_cancelled_child(
+                            shared,
+                            frame,
+                            (child, failure),
+                            cx
+                        ))
+                    }
+                    Deferred::Group(failure) => return Poll::Ready(Err(failure.clone())),
+                },
                 Phase::Delegated(pending) => {
                     let result = ready!(Pin::new(pending).poll(cx));
                     return self.end(result);
@@ -154,10 +181,13 @@ impl<H: Host> Thread<H> {
     /// Cancels what the thread is waiting for.
     pub fn abort(&mut self, shared: &mut Shared<H>) {
         match &mut std::mem::replace(&mut self.phase, Phase::Ready) {
-            Phase::Ready | Phase::Delegated(_) | Phase::Resuming(_) => return,
+            Phase::Ready | Phase::CancelDue(_) | Phase::Delegated(_) | Phase::Resuming(_) => return,
             Phase::Parallel(parallel) => parallel.abort(shared),
             Phase::Map(map) => map.abort(shared, &mut self.frame),
-            Phase::Waiting(..) | Phase::BackingOff(_) | Phase::Calling(_) => {}
+            Phase::Waiting(..)
+            | Phase::BackingOff(_)
+            | Phase::Calling(_)
+            | Phase::CancelDeferred(_) => {}
         }
         shared.emit_unchained(&mut self.frame, EventKind::StateAborted, || Details::None);
     }
@@ -202,12 +232,24 @@ impl<H: Host> Thread<H> {
     }
 
     #[inline]
-    fn enter(&mut self, shared: &mut Shared<H>) -> Transition {
+    pub(super) fn entry_cost(&self) -> usize {
+        1 + self.data.json_len() / INPUT_BYTES_PER_UNIT
+    }
+
+    /// Begins a visit to the current state.
+    #[inline]
+    pub(super) fn arrive(&mut self, shared: &mut Shared<H>) -> Result<(), Failure> {
         self.frame.position.step += 1;
         self.frame.draws.set(0);
         if self.frame.tracking.is_some() {
             self.record_entry(shared)?;
         }
+        Ok(())
+    }
+
+    #[inline]
+    fn enter(&mut self, shared: &mut Shared<H>) -> Transition {
+        self.arrive(shared)?;
         let mut cx = shared.cx(&mut self.frame);
         match cx.frame.state.kind {
             Kind::Pass(state)
@@ -339,7 +381,7 @@ impl<H: Host> Thread<H> {
 
     #[inline]
     fn leave(&mut self, shared: &mut Shared<H>, next: Next) -> Result<(), Failure> {
-        if !matches!(self.phase, Phase::Ready) {
+        if !self.phase.is_between_states() {
             self.phase = Phase::Ready;
         }
         if !shared.config.limits.admits(&self.data) {

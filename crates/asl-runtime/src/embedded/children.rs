@@ -61,13 +61,14 @@ pub(super) async fn run(
         .map_err(|error| error.failure)?;
     let spawned = match registration {
         None => running.spawn(),
-        Some(registration) => Spawned::new(info.clone(), registration.record(running)),
+        Some(registration) => Spawned::new(info, Box::pin(registration.record(running))),
     };
     if !child.is_awaited() {
         attempt.defer();
         return Ok(child.started(started));
     }
-    let Some(_dependence) = parent.add_dependent(info, spawned.abort_handle()) else {
+    let dependent = (spawned.canceller.clone(), spawned.abort_handle());
+    let Some(_dependence) = parent.add_dependent(&call.position, dependent) else {
         return pending().await;
     };
     let outcome = spawned.await;

@@ -56,6 +56,7 @@ impl<'h> Host for Embedded<'h> {
             Some(token) => Some(Box::new(CallbackReceiver::open(
                 &options.callbacks,
                 token.clone(),
+                call.task,
             ))),
             None => call.heartbeat_seconds.map(|_| Box::default()),
         };
@@ -81,6 +82,14 @@ impl<'h> Host for Embedded<'h> {
 
     fn request(&mut self, _: &Position, _: u64, request: Request) -> Pending<'h> {
         Pending(Box::pin(transfer(self.info.clone(), request)))
+    }
+
+    fn cancel_child(&mut self, position: &Position, _: &Pending<'h>, error: &Failure) -> bool {
+        self.info.cancel_dependent(position, error)
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.info.is_cancelled()
     }
 
     fn token(&mut self, _: &Position) -> EcoString {

@@ -10,7 +10,7 @@ use super::host::Embedded;
 use crate::definition::Definition;
 use crate::driver::{Driver, Progress, Setup};
 use crate::error::ended;
-use crate::execution::ExecutionInfo;
+use crate::execution::{Canceller, ExecutionInfo};
 use crate::failure::Failure;
 use crate::handler::ErasedHandlers;
 use crate::sync::lock;
@@ -101,6 +101,10 @@ impl Future for Running<'_> {
 
     #[inline(never)]
     fn poll(mut self: Pin<&mut Self>, cx: &mut task::Context<'_>) -> Poll<Self::Output> {
+        if let Some(error) = self.info().cancel_to_take().cloned() {
+            self.0.cancel(&error);
+            return Poll::Pending;
+        }
         let ending = self.0.poll_end(cx);
         if ending.is_pending() {
             self.end_poll(cx);
@@ -128,21 +132,22 @@ impl Drop for Running<'_> {
 }
 
 pub(crate) struct Spawned {
-    pub info: Arc<ExecutionInfo>,
+    pub canceller: Canceller,
     task: JoinHandle<Result<Value, ExecutionError>>,
 }
 
 impl Spawned {
     pub fn new(
         info: Arc<ExecutionInfo>,
-        execution: impl Future<Output = Result<Value, ExecutionError>> + Send + 'static,
+        execution: impl Future<Output = Result<Value, ExecutionError>> + Send + Unpin + 'static,
     ) -> Self {
+        let (canceller, execution) = Canceller::new(info, execution);
         let task = tokio::spawn(execution);
-        Self { info, task }
+        Self { canceller, task }
     }
 
     pub fn stop(&self, reason: Failure) {
-        self.info.stop(&self.abort_handle(), reason);
+        self.canceller.info.stop(&self.abort_handle(), reason);
     }
 
     pub fn is_finished(&self) -> bool {
@@ -164,7 +169,7 @@ impl Future for Spawned {
                 if let Ok(panic) = error.try_into_panic() {
                     std::panic::resume_unwind(panic);
                 }
-                let reason = lock(&self.info.extras().stop).clone();
+                let reason = lock(&self.canceller.info.extras().stop).clone();
                 Err(ended(
                     Status::Aborted,
                     reason.unwrap_or_else(|| Failure::new(None, None)),

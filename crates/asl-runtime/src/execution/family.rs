@@ -6,8 +6,9 @@ use std::task::{Poll, Waker};
 
 use tokio::task::AbortHandle;
 
-use super::ExecutionInfo;
+use super::{Canceller, ExecutionInfo};
 use crate::failure::Failure;
+use crate::position::Position;
 use crate::sync::lock;
 use crate::{ExecutionError, Value};
 
@@ -18,16 +19,16 @@ pub(crate) struct Family {
     pub depth: u32,
     /// The parent, if that waits for its end.
     pub awaited_by: Weak<ExecutionInfo>,
-    /// The children that are stopped with it, by address.
-    dependents: Mutex<HashMap<usize, Dependent>>,
+    /// The children that are stopped or cancelled with it, by the positions of their Tasks.
+    dependents: Mutex<HashMap<Position, Dependent>>,
 }
 
-type Dependent = (Arc<ExecutionInfo>, AbortHandle);
+type Dependent = (Canceller, AbortHandle);
 
 /// Ties a child to its parent, and stops it when dropped.
 pub(crate) struct Dependence<'a> {
     parent: &'a ExecutionInfo,
-    child: usize,
+    position: &'a Position,
 }
 
 impl Family {
@@ -51,7 +52,7 @@ impl ExecutionInfo {
     pub fn stop(&self, task: &AbortHandle, reason: Failure) {
         let mut stopping: Vec<_> = self.stop_alone(task, reason).collect();
         while let Some((child, task)) = stopping.pop() {
-            stopping.extend(child.stop_alone(&task, Failure::new(None, None)));
+            stopping.extend(child.info.stop_alone(&task, Failure::new(None, None)));
         }
     }
 
@@ -68,12 +69,24 @@ impl ExecutionInfo {
         std::mem::take(&mut *lock(&extras.family.dependents)).into_values()
     }
 
-    pub fn add_dependent(&self, child: Arc<Self>, task: AbortHandle) -> Option<Dependence<'_>> {
-        let address = Arc::as_ptr(&child).addr();
-        lock(&self.extras().family.dependents).insert(address, (child, task));
+    /// Cancels the child that the Task at `position` has started and waits for, if there is one.
+    pub fn cancel_dependent(&self, position: &Position, error: &Failure) -> bool {
+        let dependents = lock(&self.extras().family.dependents);
+        let child = dependents.get(position);
+        child
+            .inspect(|(child, _)| child.cancel(error.clone()))
+            .is_some()
+    }
+
+    pub fn add_dependent<'a>(
+        &'a self,
+        position: &'a Position,
+        child: Dependent,
+    ) -> Option<Dependence<'a>> {
+        lock(&self.extras().family.dependents).insert(position.clone(), child);
         let dependence = Dependence {
             parent: self,
-            child: address,
+            position,
         };
         // A stop on another thread may have just missed this child.
         (!self.is_stopped()).then_some(dependence)
@@ -88,9 +101,9 @@ impl ExecutionInfo {
 
 impl Drop for Dependence<'_> {
     fn drop(&mut self) {
-        let child = lock(&self.parent.extras().family.dependents).remove(&self.child);
+        let child = lock(&self.parent.extras().family.dependents).remove(self.position);
         if let Some((child, task)) = child {
-            child.stop(&task, Failure::new(None, None));
+            child.info.stop(&task, Failure::new(None, None));
         }
     }
 }

@@ -2,6 +2,7 @@
 //! options, its spans, and the attempts of its Tasks.
 
 mod attempt;
+mod cancel;
 pub(crate) mod family;
 mod options;
 mod seed;
@@ -16,6 +17,7 @@ use ecow::EcoString;
 use tokio::time::Instant;
 
 pub(crate) use attempt::{Attempt, AttemptResult, poll_expiry, poll_guarded};
+pub(crate) use cancel::Canceller;
 pub(crate) use options::Options;
 
 use self::family::Family;
@@ -48,6 +50,7 @@ pub(crate) struct Extras {
     pub observers: Vec<Arc<dyn Observer>>,
     /// Why it was stopped.
     pub stop: Mutex<Option<Failure>>,
+    pub cancel: cancel::CancelRequest,
     pub family: Family,
     #[cfg(feature = "tracing")]
     pub trace: OnceLock<Box<tracing::Trace>>,

@@ -26,7 +26,10 @@ type Members = Vec<(&'static str, Value)>;
 
 /// Whether the member of an event's details with this key holds the execution's data.
 pub fn is_payload(key: &str) -> bool {
-    matches!(key, "input" | "output" | "parameters" | "assignedVariables")
+    matches!(
+        key,
+        "input" | "previousInput" | "output" | "parameters" | "assignedVariables"
+    )
 }
 
 /// Where in its execution an event happened.
@@ -68,7 +71,7 @@ impl<K: AsRef<str>> EventParts<K> {
             match key.as_ref() {
                 "input" => members.extend([("input", text(value)), ("inputDetails", whole())]),
                 "output" => members.extend([("output", text(value)), ("outputDetails", whole())]),
-                "parameters" => members.push(("parameters", text(value))),
+                key @ ("parameters" | "previousInput") => members.push((key, text(value))),
                 "assignedVariables" => {
                     let variables = value.as_object().into_iter().flat_map(Object::iter);
                     let texts = variables.map(|(name, value)| (name, text(value)));
@@ -106,6 +109,7 @@ impl EventKind {
             Self::ExecutionTimedOut => "ExecutionTimedOut",
             Self::ExecutionAborted => "ExecutionAborted",
             Self::ExecutionRedriven => "ExecutionRedriven",
+            Self::ExecutionMoved => "ExecutionMoved",
             Self::StateEntered => "StateEntered",
             Self::StateExited => "StateExited",
             Self::StateAborted => "StateAborted",
@@ -226,6 +230,7 @@ impl Event {
                 ("redriveCount", (*count).into()),
             ]),
             Details::Named(key, value) => members.push((key, value.clone())),
+            Details::Members(all) => members.extend_from_slice(all),
         }
         if self.kind == EventKind::ExecutionStarted {
             members.push(("roleArn", arn::ROLE.into()));

@@ -121,7 +121,7 @@ pub enum EventKind {
     ExecutionFailed,
     /// The machine's timeout ended the execution.
     ExecutionTimedOut,
-    /// The execution was stopped or dropped.
+    /// The execution was stopped or dropped, or ended with the error of its cancel.
     ExecutionAborted,
     /// A failed durable execution was resumed.
     ExecutionRedriven,
@@ -170,6 +170,8 @@ pub enum EventKind {
     EvaluationFailed,
     /// A redrive resumed a distributed Map.
     MapRunRedriven,
+    /// A durable execution went on under another version of its definition.
+    ExecutionMoved,
 }
 
 #[derive(Clone)]
@@ -201,6 +203,8 @@ pub(crate) enum Details {
     MapRunRedriven(String, u32),
     /// A detail that only the JSON form has.
     Named(&'static str, Value),
+    /// Several such.
+    Members(Vec<(&'static str, Value)>),
 }
 
 impl Event {
@@ -289,6 +293,7 @@ impl Event {
 
     fn concerns_execution(&self) -> bool {
         self.kind as u8 <= EventKind::ExecutionRedriven as u8
+            || self.kind == EventKind::ExecutionMoved
     }
 }
 

@@ -142,6 +142,9 @@ impl Thread<'_> {
     ) -> Poll<Failure> {
         // The Task has yet to succeed, and its state to be exited.
         meter.settle(self, 2);
+        if let Some(error) = self.shared.info.cancel_to_take() {
+            return Poll::Ready(error.clone());
+        }
         let expired = (self.deadline()).map_or(Poll::Pending, |at| poll_expiry(timer, at, cx));
         self.budget()
             .check_wait(expired)

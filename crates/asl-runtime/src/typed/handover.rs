@@ -176,6 +176,10 @@ impl<'a> Inner<'a> {
     }
 
     fn poll(&mut self, cx: &mut Context<'_>) -> Poll<Result<Value, Failure>> {
+        if let Some(error) = self.shared.info.cancel_to_take() {
+            self.driver.cancel(error);
+            return Poll::Pending;
+        }
         self.driver.set_events(self.shared.events());
         let result = self.driver.poll_inner(cx, self.is_branch);
         self.shared.set_events(self.driver.events());

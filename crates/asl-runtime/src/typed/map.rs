@@ -83,6 +83,13 @@ impl Thread<'_> {
             let mut map = Map::new(self, count);
             poll_fn(|cx| {
                 let result = map.poll(start, returned, cx);
+                if result.is_pending()
+                    && let Some(error) = self.shared.info.cancel_to_take()
+                {
+                    let cx = &mut Context::from_waker(Waker::noop());
+                    map.join
+                        .cancel(error, |(_, it)| it.as_mut().poll(cx).map(Outcome::failure));
+                }
                 // `MapIterationAborted`, and the same of the state that each is in.
                 map.aborted.events = (2 * map.join.running()).try_into().unwrap_or(0);
                 result
@@ -136,6 +143,15 @@ impl Thread<'_> {
             };
             let output = handlers.finish_untyped(self.shared, handover);
             output.await.map_or_else(Outcome::Failed, Outcome::Untyped)
+        }
+    }
+}
+
+impl<T> Outcome<T> {
+    fn failure(self) -> Option<Failure> {
+        match self {
+            Self::Typed(_) | Self::Untyped(_) => None,
+            Self::Failed(failure) | Self::Unselected(failure) => Some(failure),
         }
     }
 }
@@ -221,6 +237,12 @@ impl<'a, T, I: Future<Output = Outcome<T>>> Map<'a, T, I> {
         cx: &mut Context<'_>,
     ) -> Poll<Result<(), Stop>> {
         let mut budget = self.thread.budget();
+        if self.join.is_cancelled() {
+            let error = ready!(self.join.poll_cancelled(&mut budget, cx, |(_, it), _, cx| {
+                it.as_mut().poll(cx).map(Outcome::failure)
+            }));
+            return Poll::Ready(Err(Stop::Failed(error)));
+        }
         let poll = |(index, iteration): &mut (usize, Pin<Box<I>>),
                     _: &mut &Budget,
                     cx: &mut Context<'_>| {

@@ -3,7 +3,8 @@
 //! A typed [`Thread`] does what a thread of the driver does, in the same order and with the same
 //! rules for Retry, Catch, timeouts and joins. It words no error of its own. Where the generated code
 //! cannot go on, it turns its data into `Value`s and the driver takes over, for the rest of that
-//! machine, branch or iteration. No handler runs twice for that.
+//! machine, branch or iteration. No handler runs twice for that. A cancel is such a case: a thread
+//! that finds one where it would wait hands over, and the driver raises the error.
 
 #![allow(missing_docs, reason = "only generated code calls it")]
 #![allow(

@@ -1,7 +1,7 @@
 //! The Parallel state in the typed code.
 
 use std::future::poll_fn;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll, Waker, ready};
 
 use super::execution::OnAbort;
 use super::{Ended, Handlers, Perform, Stop, Thread, boxed, run_states};
@@ -67,6 +67,11 @@ impl Thread<'_> {
         };
         poll_fn(move |cx| {
             let result = parallel.poll(&mut branches, cx);
+            if result.is_pending()
+                && let Some(error) = self.shared.info.cancel_to_take()
+            {
+                parallel.cancel(&mut branches, error);
+            }
             parallel.aborted.events = parallel.join.running().try_into().unwrap_or(0);
             result
         })
@@ -74,12 +79,31 @@ impl Thread<'_> {
 }
 
 impl Parallel<'_> {
+    #[cold]
+    fn cancel(&mut self, branches: &mut [Branch<'_>], error: &Failure) {
+        let cx = &mut Context::from_waker(Waker::noop());
+        (self.join).cancel(error, |index| {
+            branches[*index].as_mut().poll(cx).map(Result::err)
+        });
+    }
+
+    #[cold]
+    fn poll_cancelled(&mut self, branches: &mut [Branch<'_>], cx: &Context<'_>) -> Poll<Failure> {
+        (self.join).poll_cancelled(&mut self.budget, cx, |index, _, cx| {
+            branches[*index].as_mut().poll(cx).map(Result::err)
+        })
+    }
+
     #[inline]
     fn poll(
         &mut self,
         branches: &mut [Branch<'_>],
         cx: &mut Context<'_>,
     ) -> Poll<Result<(), Stop>> {
+        if self.join.is_cancelled() {
+            let error = ready!(self.poll_cancelled(branches, cx));
+            return Poll::Ready(Err(Stop::Failed(error)));
+        }
         let count = branches.len();
         let mut poll = |index: &mut usize, _: &mut &Budget, cx: &mut Context<'_>| {
             branches[*index].as_mut().poll(cx)

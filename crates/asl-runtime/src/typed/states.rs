@@ -67,7 +67,9 @@ pub(crate) fn run_states<F: Perform<O, H, D>, O: Copy + Send + Sync, H: Sync, D:
             if thread.attempt == 0 {
                 if thread.budget().is_spent() {
                     sequel.suspend();
-                    poll_fn(|_| thread.budget().poll_charge(0)).await;
+                    if poll_fn(|_| poll_budget(thread.shared)).await.is_err() {
+                        break Resume::Entry;
+                    }
                 }
                 if !meter.grant(thread) {
                     break Resume::Entry;
@@ -90,7 +92,9 @@ pub(crate) fn run_states<F: Perform<O, H, D>, O: Copy + Send + Sync, H: Sync, D:
                 Halt::Entered(Some(Step::Wait(delay))) => {
                     meter.settle(thread, 1);
                     sequel.suspend();
-                    Box::pin(sleep(thread.shared, delay)).await;
+                    if let Err(cancel) = Box::pin(sleep(thread.shared, delay)).await {
+                        break Resume::Failed(cancel);
+                    }
                     wake(frame, outer, thread).err()
                 }
                 Halt::Entered(Some(Step::Fork)) => {
@@ -111,7 +115,9 @@ pub(crate) fn run_states<F: Perform<O, H, D>, O: Copy + Send + Sync, H: Sync, D:
             };
             if let Some(delay) = delay {
                 sequel.suspend();
-                Box::pin(sleep(thread.shared, delay)).await;
+                if let Err(cancel) = Box::pin(sleep(thread.shared, delay)).await {
+                    break Resume::Failed(cancel);
+                }
                 meter.repeat(thread);
                 continue;
             }
@@ -278,7 +284,7 @@ impl Thread<'_> {
         meter.settle(self, 1);
         shared.count_events(-i64::from(!matches!(state.kind, Kind::Task(..))));
         if shared.limits.has_no_room_for_event(shared.events())
-            || matches!(failure.class(), Class::Evaluation(_))
+            || matches!(failure.class(), Class::Evaluation(_) | Class::Cancelled)
         {
             return Err(Then::Resume(Resume::Failed(failure)));
         }
@@ -309,11 +315,25 @@ impl Thread<'_> {
     }
 }
 
-async fn sleep(shared: &Shared, delay: Duration) {
+/// Waits out a pause. The error is a cancel's.
+#[inline(never)]
+fn poll_budget(shared: &Shared) -> Poll<Result<(), Failure>> {
+    match shared.info.cancel_to_take() {
+        Some(error) => Poll::Ready(Err(error.clone())),
+        None => shared.info.budget.poll_charge(0).map(Ok),
+    }
+}
+
+/// The error is a cancel's.
+async fn sleep(shared: &Shared, delay: Duration) -> Result<(), Failure> {
     let (mut timer, budget) = (pin!(tokio::time::sleep(delay)), &shared.info.budget);
     // A retry with no delay must not go on for ever without a pause.
-    poll_fn(|_| budget.poll_charge(0)).await;
-    poll_fn(|cx| budget.check_wait(timer.as_mut().poll(cx))).await;
+    poll_fn(|_| poll_budget(shared)).await?;
+    poll_fn(|cx| match shared.info.cancel_to_take() {
+        Some(error) => Poll::Ready(Err(error.clone())),
+        None => budget.check_wait(timer.as_mut().poll(cx)).map(Ok),
+    })
+    .await
 }
 
 /// Lets the thread's siblings run.
@@ -322,7 +342,7 @@ async fn yield_turn(shared: &Shared) {
     let uncounted = shared.on_abort(-1);
     let mut has_yielded = false;
     poll_fn(|cx| {
-        if std::mem::replace(&mut has_yielded, true) {
+        if std::mem::replace(&mut has_yielded, true) || shared.info.budget.is_held() {
             return Poll::Ready(());
         }
         cx.waker().wake_by_ref();

@@ -92,6 +92,15 @@ impl<O> Handle<O> {
         }
     }
 
+    /// Raises the error `Rust.Cancelled`, with this cause, in the states that are running. No retrier
+    /// takes it and a catcher can, so the execution may go on to undo its work. If it ends with that
+    /// error, its status is [`Status::Aborted`](crate::Status::Aborted). Only the first call counts.
+    pub fn cancel(&self, cause: impl Into<String>) {
+        if let Ok(spawned) = &self.spawned {
+            spawned.canceller.cancel(Failure::cancelled(cause.into()));
+        }
+    }
+
     /// Whether awaiting it would give a result at once.
     pub fn is_finished(&self) -> bool {
         self.spawned.as_ref().map_or(true, Spawned::is_finished)

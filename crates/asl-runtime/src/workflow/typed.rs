@@ -3,6 +3,7 @@
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
+use std::task::{Poll, ready};
 
 use asl_value::projection::{Room, Slot};
 
@@ -114,15 +115,16 @@ where
         Err(untyped) => return Handle::new(untyped.start(input).map(Running::spawn), to_output),
     };
     let (info, output) = (shared.info.clone(), Arc::new(Mutex::new(None)));
-    let (execution, sender) = (
+    let (mut execution, sender) = (
         Typed::<F, H>::future(shared, handlers, input),
         output.clone(),
     );
-    let spawned = Spawned::new(info, async move {
-        let output = execution.await?;
+    let execution = poll_fn(move |cx| {
+        let output = ready!(execution.as_mut().poll(cx))?;
         *lock(&sender) = Some(output);
-        Ok(Value::NULL)
+        Poll::Ready(Ok(Value::NULL))
     });
+    let spawned = Spawned::new(info, execution);
     Handle::typed(spawned, Box::new(move || lock(&output).take()))
 }
 

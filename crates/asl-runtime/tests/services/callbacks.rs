@@ -245,19 +245,18 @@ async fn at_the_deadline_sender_and_task_agree_on_who_won() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_answer_of_the_wrong_type_fails_the_task() {
+async fn an_answer_of_the_wrong_type_is_refused_and_leaves_the_token_usable() {
     let (desk, handle, token) = waiting().await;
-    desk.callbacks
-        .succeed(&token, json!({ "approved": "yes" }))
-        .await
-        .unwrap();
-    let error = handle.await.unwrap_err();
-    assert_eq!(error.name(), Some("Rust.InvalidOutput"));
-    let cause = error.cause().unwrap();
+    let wrong = json!({ "approved": "yes" });
+    let error = desk.callbacks.succeed(&token, wrong).await.unwrap_err();
+    assert!(matches!(error, CallbackError::WrongType(_)), "{error:?}");
+    let message = error.to_string();
     assert!(
-        cause.contains("Verdict") && cause.contains("$.approved"),
-        "{cause}"
+        message.contains("Verdict") && message.contains("$.approved"),
+        "{message}"
     );
+    desk.callbacks.succeed(&token, yes()).await.unwrap();
+    handle.await.unwrap();
 }
 
 #[tokio::test(start_paused = true)]

@@ -296,3 +296,37 @@ async fn a_stop_reaches_handlers_that_were_spawned_and_have_not_begun() {
     pass(1).await;
     assert_eq!(jobs.0.load(Ordering::Relaxed), 0);
 }
+
+asl! {
+    mod trip = { "StartAt": "Who", "States": {
+        "Who": { "Type": "Choice", "Default": "Book", "Choices": [{ "Variable": "$.n", "NumericEquals": 0, "Next": "Hold" }] },
+        "Book": {
+            "Type": "Task", "Resource": "arn:aws:states:::states:startExecution.sync:2", "End": true,
+            "Parameters": { "StateMachineArn": "arn:aws:states:us-east-1:0:stateMachine:trip", "Name": "shared", "Input": { "n": 0 } },
+            "Catch": [{ "ErrorEquals": ["Rust.Cancelled"], "Next": "Undone" }]
+        },
+        "Hold": {
+            "Type": "Parallel", "End": true,
+            "Branches": [{ "StartAt": "Sleep", "States": { "Sleep": { "Type": "Wait", "Seconds": 100, "End": true } } }],
+            "Catch": [{ "ErrorEquals": ["Rust.Cancelled"], "Next": "Undo" }]
+        },
+        "Undo": { "Type": "Wait", "Seconds": 7, "Next": "Undone" },
+        "Undone": { "Type": "Succeed", "OutputPath": "$.Cause" }
+    } };
+    workflow trip = self;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cancel_reaches_a_child_of_its_own_and_waits_for_it() {
+    let workflow = trip::Workflow::new(());
+    let owner = workflow.spawn(json!({ "n": 1 }).into());
+    pass(1).await;
+    let other = workflow.spawn(json!({ "n": 1 }).into());
+    pass(1).await;
+    let began = tokio::time::Instant::now();
+    for (handle, seconds) in [(other, 0), (owner, 7)] {
+        handle.cancel("by hand");
+        assert_eq!(handle.await.unwrap(), "by hand");
+        assert_eq!(began.elapsed().as_secs(), seconds);
+    }
+}

@@ -1,6 +1,7 @@
 //! Modules that are `#[asl(typed)]`, and what `derive(Shape)` writes for them.
 
 mod arguments;
+mod cancel;
 mod control;
 mod derive;
 mod leaving;

@@ -11,6 +11,7 @@ mod moto;
 mod payloads;
 mod processes;
 mod refusals;
+mod sagas;
 mod script;
 mod scripted_run;
 mod workers;

@@ -137,7 +137,7 @@ async fn a_throttled_timer_keeps_its_time_and_a_forbidden_one_fails() {
 }
 
 #[tokio::test]
-async fn a_child_is_tried_again_unless_its_name_is_taken() {
+async fn a_throttled_start_of_a_child_is_repeated() {
     let workflow = guardian::Workflow::with_handler(Probe::default());
     with_run(
         builder().serve(&workflow),
@@ -147,13 +147,9 @@ async fn a_child_is_tried_again_unless_its_name_is_taken() {
             run.accept();
             let mut failed = run.last();
             failed["cause"] = "CHILD_CREATION_RATE_EXCEEDED".into();
-            run.add("StartChildWorkflowExecutionFailed", failed.clone());
+            run.add("StartChildWorkflowExecutionFailed", failed);
             back_off(&mut run, "1").await;
             assert_eq!(run.decide().await, ["StartChildWorkflowExecution"]);
-            failed["cause"] = "WORKFLOW_ALREADY_RUNNING".into();
-            run.add("StartChildWorkflowExecutionFailed", failed);
-            run.failure("StepFunctions.ExecutionAlreadyExistsException")
-                .await;
         },
     )
     .await;

@@ -10,6 +10,7 @@ mod frontend;
 mod histories;
 mod limits;
 mod processes;
+mod sagas;
 mod tls;
 mod tokens;
 mod workers;

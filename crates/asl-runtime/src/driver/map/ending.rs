@@ -1,7 +1,7 @@
 //! What a Map does when an iteration, or a group of them, has ended.
 
 use super::results::IterationRecord;
-use super::tolerance::Tolerance;
+use super::tolerance::{Failures, Tolerance};
 use super::{MapRun, group};
 use crate::Value;
 use crate::definition::Frame;
@@ -34,6 +34,7 @@ impl<H: Host> MapRun<H> {
         frame: &mut Frame,
         ended: EndedBranch,
     ) -> Result<(), Failure> {
+        self.branches.note_ending(shared, &ended);
         let EndedBranch {
             index,
             items,
@@ -86,7 +87,7 @@ impl<H: Host> MapRun<H> {
                 total,
             });
         }
-        if self.tolerance.is_exceeded(total) {
+        if self.tolerance.is_exceeded(total) && !self.branches.join.is_cancelled() {
             self.abort_iterations(shared, frame);
         }
         Ok(())
@@ -111,7 +112,7 @@ impl<H: Host> MapRun<H> {
             Err(failure) if *failure.class() == Class::Terminal => return Err(failure),
             Err(failure) => failure,
         };
-        let tolerant = self.tolerance.is_set();
+        let tolerant = self.tolerance.is_set() || self.branches.join.is_cancelled();
         if !tolerant {
             self.abort_iterations(shared, frame);
         }
@@ -137,7 +138,8 @@ impl<H: Host> MapRun<H> {
             Ok(_) => self.tolerance.succeeded += items,
             Err(failure) => {
                 self.tolerance.failed += items;
-                self.last_failure = Some(failure.clone());
+                Failures::add(&mut self.failures, index, failure);
+                self.branches.join.note_failure(failure);
             }
         }
         match (self.group_start, &self.name, result) {

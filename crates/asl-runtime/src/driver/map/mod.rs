@@ -15,7 +15,7 @@ use asl_primitives::entropy::{self, Entropy};
 use self::group::Grouping;
 use self::items::{Input, ItemSource};
 use self::results::Results;
-use self::tolerance::Tolerance;
+use self::tolerance::{Failures, Tolerance};
 use super::Host;
 use super::branches::{Branch, Branches, EndedBranch};
 use super::shared::Shared;
@@ -36,7 +36,7 @@ pub(super) struct MapRun<H: Host> {
     concurrency: usize,
     next_index: usize,
     tolerance: Tolerance,
-    last_failure: Option<Failure>,
+    failures: Option<Box<Failures>>,
     /// The latest `MapIterationSucceeded`, which is the `previousEventId` of the Map's end.
     last_success: Option<u64>,
     /// Why the source stopped early, while the export of what it gave is being finished.
@@ -146,7 +146,7 @@ impl<H: Host> MapRun<H> {
             concurrency,
             next_index: 0,
             tolerance: Tolerance::default(),
-            last_failure: None,
+            failures: None,
             last_success: None,
             source_failure: None,
             name: None,
@@ -181,6 +181,12 @@ impl<H: Host> MapRun<H> {
             }),
         }
         Poll::Ready(result)
+    }
+
+    /// No more iterations start, and those that are running get the error.
+    pub fn cancel(&mut self, shared: &mut Shared<H>, failure: &Failure) {
+        self.drained = true;
+        self.branches.cancel(shared, failure);
     }
 
     pub fn abort(&mut self, shared: &mut Shared<H>, frame: &mut Frame) {
@@ -247,14 +253,19 @@ impl<H: Host> MapRun<H> {
         // An export is finished even if the Map fails, since it says which items did.
         let result = ready!(self.results.poll_close(shared, &frame.position, cx))?;
         let exceeded = !self.is_group() && self.tolerance.is_exceeded(self.source.total());
-        let last = self.last_failure.as_ref().filter(|_| exceeded);
-        let failure = self.source_failure.take();
-        Poll::Ready(
-            match failure.or_else(|| last.map(|last| self.tolerance.failure(last))) {
-                Some(failure) => Err(self.results.point_to_export(failure)),
-                None => Ok(result),
-            },
-        )
+        let failures = self.failures.as_ref().filter(|_| exceeded);
+        // A group only reports how its iterations ended.
+        let failure = (self
+            .branches
+            .join
+            .cancellation()
+            .filter(|_| !self.is_group()))
+        .or_else(|| self.source_failure.take())
+        .or_else(|| Some(self.tolerance.failure(failures?, shared.is_format_1())));
+        Poll::Ready(match failure {
+            Some(failure) => Err(self.results.point_to_export(failure)),
+            None => Ok(result),
+        })
     }
 
     #[inline]

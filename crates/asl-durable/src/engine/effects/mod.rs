@@ -1,20 +1,23 @@
 //! The tasks, children and timers that a run waits for. Opening and closing one makes decisions,
 //! and completions give it its result.
 
+mod children;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::task::{Poll, Waker};
 
-use asl_runtime::__private::Failure;
 use asl_runtime::__private::engine::Child;
+use asl_runtime::__private::{Failure, Task};
 use asl_runtime::Value;
 use ecow::eco_format;
 
-use super::{Completion, Decision, Ending, Id, TaskResult};
+use super::{Completion, Decision, Ending, Id, Policy, Revision, TaskResult};
 
 #[derive(Default)]
 pub(super) struct Effects {
     /// The time of the completion being handled.
     pub now: i64,
+    is_first_revision: bool,
     /// How many more jobs may be handed to the engine.
     free_slots: usize,
     open: HashMap<Key, Effect>,
@@ -53,6 +56,7 @@ pub(super) struct Effect {
     pub token: Option<String>,
     /// The name of its Task state, if it has one.
     pub task_state: &'static str,
+    pub task: Option<&'static Task>,
     /// Whether an answer takes the place of the job's own result.
     pub prefers_answer: bool,
     /// When a timer ends, or a job times out.
@@ -73,6 +77,10 @@ pub(super) struct EffectState {
     timer: Option<Id>,
     /// The number in its latest id, since no id may be used twice.
     serial: u32,
+    /// Whether its child was started by another execution.
+    is_shared: bool,
+    /// The error of a cancel that has been passed on to its child.
+    cancel: Option<Failure>,
     /// An answer that came before the handler had returned.
     early_answer: Option<Result<Value, Failure>>,
     result: Option<Result<Value, Failure>>,
@@ -80,10 +88,11 @@ pub(super) struct EffectState {
 }
 
 impl Effects {
-    pub fn new(now: i64, free_slots: usize) -> Self {
+    pub fn new(now: i64, policy: &Policy) -> Self {
         Self {
             now,
-            free_slots,
+            is_first_revision: policy.revision == Revision::First,
+            free_slots: policy.open.max(1),
             ..Self::default()
         }
     }
@@ -122,6 +131,15 @@ impl Effects {
         self.tokens.contains_key(token)
     }
 
+    /// Says why an answer does not fit the type declared for its Task, if it does not.
+    pub fn check(&self, completion: &Completion) -> Result<(), String> {
+        let Completion::Answer(token, Ok(output)) = completion else {
+            return Ok(());
+        };
+        let task = (self.tokens.get(token)).and_then(|key| self.open.get(key)?.task);
+        task.map_or(Ok(()), |task| task.check_output(output))
+    }
+
     pub fn token(&self, token: &str) -> Option<OpenToken> {
         let effect = self.open.get(self.tokens.get(token)?)?;
         Some(OpenToken {
@@ -139,15 +157,20 @@ impl Effects {
 
     /// Gives the waker of the effect that this settles, if it settles one.
     pub fn complete(&mut self, completion: Completion) -> Option<Waker> {
+        // Its sender could not check it. The token stays open for a better answer.
+        if !self.is_first_revision && self.check(&completion).is_err() {
+            return None;
+        }
         let key = *match &completion {
             Completion::Task(id, _)
             | Completion::Timer(id)
             | Completion::ChildStarted(id)
             | Completion::ChildFound(id, _)
+            | Completion::ChildTaken(id)
             | Completion::ChildEnded(id, _)
             | Completion::Refused(id, _) => self.owners.get(id),
             Completion::Answer(token, _) | Completion::Heartbeat(token) => self.tokens.get(token),
-            Completion::Stop(_) => None,
+            Completion::Stop(_) | Completion::Cancel(_) => None,
         }?;
         let mut effect = self.open.remove(&key)?;
         let waker = self
@@ -207,6 +230,9 @@ impl Effects {
                 effect.job = Some(job);
                 None
             }
+            Completion::Task(_, result) if effect.child.is_some() => {
+                self.found(key, effect, result)
+            }
             Completion::Task(_, result) => {
                 self.end_job(effect)?;
                 if result == TaskResult::Submitted && effect.token.is_some() {
@@ -217,19 +243,12 @@ impl Effects {
                 effect.answer().or(Some(result.into_result()))
             }
             Completion::ChildStarted(_) => {
-                let child = effect.child.as_ref().filter(|child| !child.is_awaited())?;
-                let started = child.started(effect.state.opened);
+                effect.child.as_ref().filter(|child| !child.is_awaited())?;
                 self.end_job(effect)?;
-                if effect.token.is_some() {
-                    effect.state.early_answer.take()
-                } else {
-                    Some(Ok(started))
-                }
+                effect.child_started()
             }
-            Completion::ChildFound(id, started) => {
-                effect.state.opened = started;
-                self.advance(key, effect, Completion::ChildStarted(id))
-            }
+            Completion::ChildFound(id, started) => self.share(key, effect, id, started),
+            Completion::ChildTaken(_) => self.find(key, effect),
             Completion::ChildEnded(_, ending) => {
                 self.end_job(effect)?;
                 effect
@@ -250,7 +269,7 @@ impl Effects {
                 effect.state.last_heartbeat = self.now;
                 None
             }
-            Completion::Stop(_) => None,
+            Completion::Stop(_) | Completion::Cancel(_) => None,
         }
     }
 

@@ -14,10 +14,13 @@
 //!
 //! The order depends on positions and wakes alone, and never on when the [`Budget`] runs out.
 
+mod cancel;
+
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker, ready};
 
+use self::cancel::Cancellation;
 use crate::budget::Budget;
 use crate::sync::lock;
 
@@ -63,6 +66,7 @@ struct Waiting<M> {
     due: VecDeque<usize>,
     /// The slot of the member that a pause has interrupted.
     interrupted: Option<usize>,
+    cancellation: Option<Cancellation>,
 }
 
 struct Slot<M> {
@@ -227,6 +231,7 @@ impl<M> Waiting<M> {
             })),
             due: VecDeque::new(),
             interrupted: None,
+            cancellation: None,
         })
     }
 
