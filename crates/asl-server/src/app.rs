@@ -1,6 +1,6 @@
 //! What the routes of the API and of the viewer share.
 
-use asl_durable::Store as Client;
+use asl_durable::Client;
 use tokio::sync::watch;
 
 pub(crate) struct App {

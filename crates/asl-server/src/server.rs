@@ -4,7 +4,7 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use asl_durable::Store as Client;
+use asl_durable::Client;
 use axum::Router;
 use axum::extract::OriginalUri;
 use axum::middleware::from_fn_with_state;
@@ -31,10 +31,11 @@ pub struct Server {
 impl Server {
     /// Serves the workflows and executions of a store.
     pub fn new(client: Client) -> Self {
-        Self {
-            client,
-            access: Access::default(),
-        }
+        let access = Access {
+            is_read_only: client.is_read_only(),
+            ..Access::default()
+        };
+        Self { client, access }
     }
 
     /// Lets in calls to the API that are signed with this key. An empty secret lets nobody in.

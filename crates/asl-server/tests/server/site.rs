@@ -53,7 +53,7 @@ impl Site {
     }
 
     pub fn server(&self) -> Server {
-        Server::new(self.store.clone())
+        Server::new(self.store.client())
     }
 
     pub async fn serve(&mut self, server: Server) {

@@ -14,7 +14,15 @@ pub const HELD: i64 = -1;
 pub const SET_ASIDE: i64 = -2;
 
 /// The tables whose rows are deleted with their `execution`.
-const DEPENDENT_TABLES: &[&str] = &["journal", "events", "inbox", "waits", "large_values"];
+const DEPENDENT_TABLES: &[&str] = &[
+    "journal",
+    "events",
+    "inbox",
+    "waits",
+    "large_values",
+    "offers",
+    "redrive_tokens",
+];
 
 /// The rows that have ended by a time, up to a limit.
 const EXPIRED: &str = "SELECT key FROM executions INDEXED BY executions_by_change

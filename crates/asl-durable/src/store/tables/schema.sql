@@ -118,3 +118,27 @@ CREATE INDEX large_values_by_use ON large_values (execution, last_event);
 -- Has a row once any execution has been deleted, after which a name may be in its second use. No
 -- key is used twice, so new ones are above this.
 CREATE TABLE deletions (highest_key INTEGER PRIMARY KEY) STRICT;
+
+-- The activities that have been left to workers.
+CREATE TABLE activities (arn TEXT PRIMARY KEY, first_seen INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
+-- Their tasks that no worker has taken yet. Each token is in `waits` too.
+CREATE TABLE offers (
+    number INTEGER PRIMARY KEY,
+    activity TEXT NOT NULL,
+    execution INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    token TEXT NOT NULL,
+    input TEXT NOT NULL,
+    UNIQUE (execution, id)
+) STRICT;
+CREATE INDEX offers_by_activity ON offers (activity);
+
+-- The latest tokens with which clients redrove each execution.
+CREATE TABLE redrive_tokens (
+    number INTEGER PRIMARY KEY,
+    execution INTEGER NOT NULL,
+    token TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    UNIQUE (execution, token)
+) STRICT;

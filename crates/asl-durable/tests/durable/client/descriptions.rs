@@ -111,7 +111,8 @@ async fn descriptions_and_errors_go_through_serde() {
     for (id, _) in executions {
         let found = client.describe(id).await.unwrap();
         texts.push(serde_json::to_value(&found).unwrap());
-        let read: Description = serde_json::from_str(&serde_json::to_string(&found).unwrap()).unwrap();
+        let read: Description =
+            serde_json::from_str(&serde_json::to_string(&found).unwrap()).unwrap();
         assert_eq!(format!("{read:?}"), format!("{found:?}"));
     }
     assert_eq!(texts[0]["status"], "RUNNING");
