@@ -8,7 +8,7 @@ use asl_runtime::Event;
 use super::tables::{Entry, Key, Tables, missing_entries};
 use crate::Error;
 use crate::engine::{
-    Completion, Decider, Decision, DecisionBatch, Id, Record, Registry, TaskRequest,
+    Completion, Decider, Decision, DecisionBatch, Failure, Id, Record, Registry, TaskRequest,
 };
 
 pub(super) struct Live {
@@ -40,7 +40,9 @@ pub(super) struct Journal {
     /// `None` until the run has begun.
     pub began: Option<i64>,
     completions: Vec<(Completion, i64)>,
-    last_event: Option<u64>,
+    /// The stop that ended the run while no process served it, and its time.
+    pub stop: Option<(Failure, i64)>,
+    pub last_event: Option<u64>,
     has_known_waits: bool,
 }
 
@@ -54,7 +56,16 @@ impl Journal {
         let (true, [first, rest @ ..]) = (is_whole, &entries[..]) else {
             return Err(missing_entries());
         };
-        if first.time.is_none() && !rest.is_empty() {
+        let mut completions: Vec<_> = rest
+            .iter()
+            .map(Entry::completion)
+            .collect::<Result<_, _>>()?;
+        let stop = match completions.last() {
+            Some((Completion::Stop(reason), time)) => Some((reason.clone(), *time)),
+            _ => None,
+        };
+        completions.truncate(rest.len() - usize::from(stop.is_some()));
+        if first.time.is_none() && !completions.is_empty() {
             return Err(Error::Format(
                 "its journal has lost the time at which it began".into(),
             ));
@@ -62,11 +73,11 @@ impl Journal {
         let journal = Self {
             record: first.record()?,
             began: first.time,
-            completions: rest
-                .iter()
-                .map(Entry::completion)
-                .collect::<Result<_, _>>()?,
-            last_event: tables.last_event(key)?,
+            completions,
+            // Such a stop has an event, which no replay gave.
+            last_event: (tables.last_event(key)?)
+                .map(|id| id.saturating_sub(stop.is_some().into())),
+            stop,
             has_known_waits: tables.has_known_waits(key)?,
         };
         Ok((journal, entries.swap_remove(entries.len() - 1)))

@@ -48,7 +48,7 @@ impl Replicas {
             replica
         } else {
             let (journal, last_stored) = Journal::read(tables, key)?;
-            let Some(began) = journal.began else {
+            let Some(began) = journal.began.filter(|_| journal.stop.is_none()) else {
                 return Ok(false);
             };
             Replica {

@@ -108,6 +108,17 @@ async fn a_journal_entry_that_is_not_utf8() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_changed_digit_in_an_entry_or_its_time() {
+    for change in [
+        "entry = replace(entry, '\"entries\":48', '\"entries\":49')",
+        "time = time + 1",
+    ] {
+        check(&format!("UPDATE journal SET {change} WHERE execution = 1")).await;
+    }
+    check("INSERT INTO inbox VALUES (NULL, 1, 0, '[\"heartbeat\", \"7\"]', 7)").await;
+}
+
+#[tokio::test(start_paused = true)]
 async fn missing_journal_entries() {
     for numbers in ["0, 1, 2", "0", "1", "1, 2"] {
         check(&format!(

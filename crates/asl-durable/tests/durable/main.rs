@@ -16,6 +16,8 @@ mod jobs;
 #[cfg(feature = "sqlite")]
 mod kill;
 #[cfg(feature = "sqlite")]
+mod large_values;
+#[cfg(feature = "sqlite")]
 mod names;
 #[cfg(feature = "sqlite")]
 mod neighbours;

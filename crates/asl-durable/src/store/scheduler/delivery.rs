@@ -2,12 +2,10 @@
 
 use std::time::Instant;
 
-use asl_runtime::Status;
-
 use super::Scheduler;
 use super::waking::TIME_SLICE;
 use crate::Error;
-use crate::engine::{Completion, Decider, Failure, Id, TaskResult, ended};
+use crate::engine::{Completion, Decider, Failure, Id, TaskResult};
 use crate::store::live::{Journal, Live};
 use crate::store::tables::{Entry, HELD, Head, Key, SET_ASIDE, unreadable};
 
@@ -51,35 +49,6 @@ impl Scheduler {
                 self.tables.post(key, self.now, &completion).map(drop)
             }
         }
-    }
-
-    pub(super) fn stop(&mut self, key: Key, reason: Failure) -> Result<(), Error> {
-        let Loaded::Elsewhere(head) = self.load(key, Some(reason.clone()))? else {
-            return self.feed(key, Completion::Stop(reason), self.now);
-        };
-        if self.is_served(&head.root)? && !head.is_set_aside() {
-            return self
-                .tables
-                .post(key, self.now, &Completion::Stop(reason))
-                .map(drop);
-        }
-        self.stop_without_replay(head, reason)
-    }
-
-    /// Ends an execution that no process can run. It leaves nothing to redrive.
-    fn stop_without_replay(&mut self, head: Head, reason: Failure) -> Result<(), Error> {
-        self.tables.restart_journal(head.key, None, None)?;
-        self.tables.clear_inbox(head.key)?;
-        self.close(head.key, head.id, Err(ended(Status::Aborted, reason)))?;
-        for child in self.tables.children(head.key)? {
-            self.queue_stop(child);
-        }
-        Ok(())
-    }
-
-    pub(super) fn queue_stop(&mut self, key: Key) {
-        let stop = Completion::Stop(Failure::new(None, None));
-        self.transaction.queue.push_back((key, stop));
     }
 
     /// Brings an execution into memory, and gives it its inbox. If it is about to be stopped, by
@@ -137,9 +106,13 @@ impl Scheduler {
     ) -> Result<Result<(), Error>, Error> {
         let (key, is_held) = (head.key, head.wake == Some(HELD));
         let journal = match Journal::read(&self.tables, key) {
-            Ok((journal, _)) => journal,
-            Err(damage @ Error::Format(_)) => return Ok(Err(damage)),
+            Ok((journal, _)) => self.replay_stop(key, journal)?,
+            Err(damage @ Error::Format(_)) => Err(damage),
             Err(error) => return Err(error),
+        };
+        let journal = match journal {
+            Ok(journal) => journal,
+            Err(error) => return Ok(Err(error)),
         };
         if let Some(began) = journal.began {
             return Ok(
@@ -174,9 +147,7 @@ impl Scheduler {
     ) -> Result<Loaded, Error> {
         self.unload(head.key);
         if let Some(reason) = stop {
-            return self
-                .stop_without_replay(head, reason)
-                .map(|()| Loaded::Here);
+            return self.stop_damaged(head, reason).map(|()| Loaded::Here);
         }
         self.tables.set_wake(head.key, Some(SET_ASIDE))?;
         self.has_unreported_change = true;

@@ -7,6 +7,7 @@ mod decisions;
 mod definitions;
 mod delivery;
 mod queries;
+mod stops;
 mod waking;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};

@@ -128,7 +128,7 @@ impl Scheduler {
                 ));
             }
             // Another process may replay with other limits and settings than this one has.
-            if let Some(began) = journal.began.filter(|_| is_owned) {
+            if let Some(began) = journal.began.filter(|_| is_owned && journal.stop.is_none()) {
                 let live = Live::replay(&self.registry, journal, began)?;
                 // It was parked with no task running and no timer set, so something ended those.
                 if head.wake.is_none() && (live.has_tasks() || live.next_timer().is_some()) {

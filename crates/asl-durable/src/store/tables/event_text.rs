@@ -8,10 +8,10 @@
 //! In format 1 a row was one event in AWS's form, and such rows are still read.
 
 use asl_runtime::__private::engine::{
-    EventParts, ValueInternals, event_position, is_payload, parse_record,
+    EventParts, Position, ValueInternals, is_payload, parse_record,
 };
+use asl_runtime::Value;
 use asl_runtime::value::Object;
-use asl_runtime::{Event, Value};
 use ecow::eco_format;
 
 use super::damaged;
@@ -53,16 +53,16 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    /// Writes the next line, with `payload` for each value that holds the execution's data.
+    /// Writes the next line, of an event in a state at `place`, with `payload` for each value that holds the execution's data.
     pub fn write(
         &mut self,
-        event: &Event,
+        parts: &EventParts<&str>,
+        place: Option<(&Position, &str)>,
         out: &mut String,
         mut payload: impl FnMut(&Value, &mut String) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let parts = EventParts::of(event);
-        let state = event.state_name();
-        let position = state.map(|_| eco_format!("{}", event_position(event)));
+        let (position, state) = place.unzip();
+        let position = position.map(|position| eco_format!("{position}"));
         let elapsed = parts.millis - std::mem::replace(&mut self.millis, parts.millis);
         Value::from(parts.id - parts.previous_id).write_json(out);
         for item in [

@@ -2,6 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
+use asl_runtime::__private::engine::{EventParts, event_position};
 use asl_runtime::Event;
 use rusqlite::params;
 
@@ -40,6 +41,15 @@ impl Tables {
         Ok(())
     }
 
+    /// Adds an event of the whole execution, which no decider gave.
+    pub fn add_execution_event(&self, key: Key, event: &EventParts<&str>) -> Result<(), Error> {
+        let mut row = String::new();
+        Lines::default().write(event, None, &mut row, |payload, out| {
+            self.write_value(key, payload, Lifetime::Run, out)
+        })?;
+        self.insert_events(key, event.id, &row)
+    }
+
     fn insert_events(&self, key: Key, last_id: u64, row: &str) -> Result<(), Error> {
         self.execute(
             "INSERT INTO events VALUES (?, ?, ?, NULL)",
@@ -55,7 +65,8 @@ impl Tables {
         for (index, event) in events.iter().enumerate() {
             let length = row.len();
             row.extend((index > 0).then_some('\n'));
-            lines.write(event, row, |payload, out| {
+            let place = event.state_name().map(|it| (event_position(event), it));
+            lines.write(&EventParts::of(event), place, row, |payload, out| {
                 self.write_value(key, payload, Lifetime::Run, out)
             })?;
             if index > 0 && row.len() > ROW_BYTES {

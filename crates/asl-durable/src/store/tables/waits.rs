@@ -74,7 +74,7 @@ impl Tables {
         .map(drop)
     }
 
-    pub(super) fn clear_waits(&self, key: Key) -> Result<(), Error> {
+    pub fn clear_waits(&self, key: Key) -> Result<(), Error> {
         self.execute("DELETE FROM waits WHERE execution = ?", [key])
             .map(drop)
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use asl_durable::{Error, ExecutionStatus, Filter};
+use asl_durable::{Error, ExecutionStatus, Filter, HistoryFilter};
 use asl_runtime::{CallbackError, Status};
 
 use super::{Service, ids, start};
@@ -154,5 +154,56 @@ async fn a_redrive_waits_for_a_process() {
     let _store = service.open_in_real_time().await;
     while service.worker.calls().len() == before {
         settle().await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_is_stopped_while_nothing_serves_it_can_be_redriven() {
+    let service = Service::new();
+    let store = service.open().await;
+    start(
+        &store.client(),
+        &[("batch.begun", r#"[{"n": 0}, {"n": 1, "sleep": 9}]"#)],
+    )
+    .await;
+    store.shutdown(Duration::ZERO).await;
+    let store = service.site.store().open().await.unwrap();
+    let (client, before) = (store.client(), service.worker.calls().len());
+    start(&client, &[("batch.queued", "[]")]).await;
+    for id in ["batch.begun", "batch.queued"].repeat(2) {
+        client.stop(id, Some("Enough".into()), None).await.unwrap();
+        assert_eq!(failure(client.result(id).await).name(), Some("Enough"));
+        client.redrive(id).await.unwrap();
+    }
+
+    let client = service.open().await.client();
+    let output = client.result("batch.begun").await.unwrap();
+    assert_eq!(
+        output,
+        json(r#"[{"n": 0, "redrives": 0}, {"n": 1, "redrives": 1}]"#)
+    );
+    client.result("batch.queued").await.unwrap();
+    assert_eq!(
+        service.worker.calls()[before..],
+        [
+            "batch/begun/2.1.1/Before",
+            "batch/queued/1/First",
+            "batch/begun/2.1.2/Fragile"
+        ]
+    );
+    for id in ["batch.begun", "batch.queued"] {
+        let history = client.history(id, HistoryFilter::default()).await.unwrap();
+        assert!(history.iter().map(|it| it.id).eq(1..=history.len() as u64));
+        let own = history.iter().filter(|it| it.state.is_none());
+        let own: Vec<_> = own.map(|it| it.event["type"].as_str().unwrap()).collect();
+        assert_eq!(
+            own,
+            [
+                "ExecutionStarted",
+                "ExecutionAborted",
+                "ExecutionRedriven",
+                "ExecutionSucceeded"
+            ]
+        );
     }
 }

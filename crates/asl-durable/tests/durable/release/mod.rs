@@ -3,6 +3,7 @@
 //! The ignored tests here wrote `fixtures/format-1/`, run against that release, which also gave the
 //! expected results. Never write those files again: a new format gets a folder of its own.
 
+mod migration;
 mod runs;
 mod store;
 mod workflows;

@@ -36,7 +36,7 @@ macro_rules! start {
     )*};
 }
 
-async fn open(builder: Builder, service: &Service) -> Store {
+pub(super) async fn open(builder: Builder, service: &Service) -> Store {
     macro_rules! serve {
         ($($module:ident),*) => { builder$(.serve(&workflow!($module, service)))* };
     }
@@ -59,6 +59,13 @@ fn hold_the_locks(site: &Site) -> Vec<File> {
         file.lock().unwrap();
     }
     files
+}
+
+/// A copy of the file that the release wrote.
+pub(super) fn released() -> Site {
+    let site = Site::new();
+    fs::copy(fixture("store.db"), site.path()).unwrap();
+    site
 }
 
 fn save(site: &Site, name: &str) {
@@ -147,7 +154,7 @@ async fn write_the_store() {
     save(&site, "store.db");
     let tokens: Vec<_> = tokens.into_iter().map(|(_, token)| token + "\n").collect();
     fs::write(fixture("tokens.txt"), tokens.concat()).unwrap();
-    fs::write(fixture("store.txt"), finish().await).unwrap();
+    fs::write(fixture("store.txt"), finish(released()).await).unwrap();
 }
 
 /// The stop never returns in the release, which runs a child as it delivers one.
@@ -171,9 +178,8 @@ async fn write_the_wedged_store() {
 
 /// Runs the fixture's executions to their ends, redrives those that did not succeed, and tells all
 /// that happened.
-async fn finish() -> String {
-    let (site, service) = (Site::new(), Service::healthy());
-    fs::copy(fixture("store.db"), site.path()).unwrap();
+async fn finish(site: Site) -> String {
+    let service = Service::healthy();
     sleep(Duration::from_mins(1)).await;
     let store = open(site.store(), &service).await;
     let mut report = String::new();
@@ -209,8 +215,12 @@ async fn finish() -> String {
 
 #[tokio::test(start_paused = true)]
 async fn every_execution_ends_as_it_did_in_the_release() {
+    assert_ends_as_in_the_release(released()).await;
+}
+
+pub(super) async fn assert_ends_as_in_the_release(site: Site) {
     let (report, expected) = (
-        finish().await,
+        finish(site).await,
         fs::read_to_string(fixture("store.txt")).unwrap(),
     );
     for (line, expected) in report.lines().zip(expected.lines()) {
