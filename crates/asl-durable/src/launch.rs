@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use asl_runtime::__private::Definition;
-use asl_runtime::__private::engine::from_input;
+use asl_runtime::__private::engine::{Location, from_input, location_of};
 use asl_runtime::{ExecutionError, HandledBy, Value, Workflow};
 use serde::Serialize;
 
@@ -24,6 +24,7 @@ pub struct Launch<O> {
     input: Encoded,
     data: Encoded,
     context: Vec<(String, Value)>,
+    location: Location,
     output: PhantomData<fn() -> O>,
 }
 
@@ -48,7 +49,7 @@ impl<O> Launch<O> {
 
     /// An execution whose handlers read `data`, which is stored with it.
     pub fn with_data<M, H>(
-        _workflow: &Workflow<M, H>,
+        workflow: &Workflow<M, H>,
         name: impl Into<String>,
         input: M::Input,
         data: M::Data,
@@ -62,6 +63,7 @@ impl<O> Launch<O> {
             from_input(input),
             from_input(data),
         )
+        .located(location_of(workflow))
     }
 
     fn of(definition: &'static Definition, name: String, input: Encoded, data: Encoded) -> Self {
@@ -71,6 +73,7 @@ impl<O> Launch<O> {
             input,
             data,
             context: Vec::new(),
+            location: Location::default(),
             output: PhantomData,
         }
     }
@@ -78,6 +81,13 @@ impl<O> Launch<O> {
     /// Adds a member to the context object, beside those that AWS has.
     pub fn context(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.context.push((key.to_owned(), value.into()));
+        self
+    }
+
+    /// Gives an [`erased`](Launch::erased) one its workflow's region and account.
+    #[doc(hidden)]
+    pub fn located(mut self, location: &Location) -> Self {
+        self.location = location.clone();
         self
     }
 
@@ -93,6 +103,7 @@ impl<O> Launch<O> {
         let pin = Pin::of(self.definition);
         let mut record = Record::new(pin, self.name, self.input?, random_seed()?, policy);
         record.data = self.data?;
+        record.location = self.location;
         if !self.context.is_empty() {
             record.context = self.context.into_iter().collect();
         }
@@ -105,6 +116,7 @@ impl<O> Clone for Launch<O> {
         let (name, input, data) = (self.name.clone(), self.input.clone(), self.data.clone());
         Self {
             context: self.context.clone(),
+            location: self.location.clone(),
             ..Self::of(self.definition, name, input, data)
         }
     }

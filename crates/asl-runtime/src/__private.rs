@@ -28,6 +28,11 @@ pub use crate::handler::{
 };
 pub use crate::workflow::{NoSettings, Texts};
 
+// Tasks that are built in, or left to the fallback handler.
+pub use crate::handler::{BuiltIn, aws, call_provided, machine_arn};
+pub use crate::sync::BoxFuture;
+pub use crate::workflow::with_aws;
+
 /// What the code of a module that is `#[asl(typed)]` names.
 pub mod typed {
     pub use std::ops::ControlFlow;
@@ -70,7 +75,7 @@ pub mod engine {
     pub use asl_primitives::entropy::uuid;
     pub use asl_value::__private::{ValueInternals, parse_record};
 
-    pub use crate::arn::execution_id;
+    pub use crate::arn::Location;
     pub use crate::budget::{BYTES_PER_UNIT, Budget};
     pub use crate::callbacks::{Answer, TokenSink, attach};
     pub use crate::child::{Child, name_taken};
@@ -84,6 +89,6 @@ pub mod engine {
     pub use crate::history::json::{EventParts, details_key, event_position, is_payload};
     pub use crate::position::Position;
     pub use crate::sync::BoxFuture;
-    pub use crate::workflow::ErasedWorkflow;
     pub use crate::workflow::launch::{from_input, to_output};
+    pub use crate::workflow::{ErasedWorkflow, location_of};
 }

@@ -1,9 +1,10 @@
 //! `states:startExecution`: its parameters and its results, for hosts that run a bound workflow.
 
+use crate::arn::Location;
 use crate::definition::{Definition, Pattern};
 use crate::failure::{Failure, TASK_FAILED, clip};
 use crate::value::ValueInternals;
-use crate::{ExecutionError, Limits, Status, Value, arn};
+use crate::{ExecutionError, Limits, Status, Value};
 
 /// The length that AWS allows. A parent's cause quotes its child's, which doubles its backslashes,
 /// so without a limit a failure deep in a recursion would exhaust memory.
@@ -17,6 +18,8 @@ pub struct Child {
     pub input: Value,
     /// How many executions wait for it, each for the next. [`nest`](Self::nest) sets it.
     pub depth: u32,
+    /// Its parent's.
+    location: Location,
 }
 
 impl Child {
@@ -25,6 +28,7 @@ impl Child {
         definition: &'static Definition,
         pattern: Pattern,
         parameters: &Value,
+        location: &Location,
         default_name: impl FnOnce() -> String,
     ) -> Result<Self, Failure> {
         let input = input(parameters)?;
@@ -37,6 +41,7 @@ impl Child {
             name,
             input,
             depth: 0,
+            location: location.clone(),
         })
     }
 
@@ -70,7 +75,7 @@ impl Child {
 
     /// The result of a Task that does not wait.
     pub fn started(&self, millis: i64) -> Value {
-        let id = arn::execution_id(self.definition.name, &self.name);
+        let id = self.location.execution_id(self.definition.name, &self.name);
         let members = [("ExecutionArn", id.into()), ("StartDate", millis.into())];
         members
             .into_iter()
@@ -92,8 +97,8 @@ impl Child {
             Failure::new(error.name().map(str::to_owned), cause)
         });
         let report = Description {
-            machine_id: arn::machine_id(self.definition.name),
-            execution_id: arn::execution_id(self.definition.name, &self.name),
+            machine_id: self.location.machine_id(self.definition.name),
+            execution_id: self.location.execution_id(self.definition.name, &self.name),
             name: &self.name,
             input: &self.input,
             started: started.into(),

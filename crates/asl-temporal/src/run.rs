@@ -271,9 +271,11 @@ fn adopt(start: &InitializeWorkflow, registry: &Registry) -> Result<Decision, Er
         Err(failure) => return Ok(Decision::Close(Err(ended(Status::Failed, failure)))),
     };
     let name = id.strip_prefix(&execution_id(workflow, "")).unwrap_or(id);
+    let location = registry.find(&pin)?.workflow.location().clone();
     let mut record = Record::new(pin, name.to_owned(), input, random_seed()?, policy());
     record.use_unique_keys();
     record.id.clone_from(id);
+    record.location = location;
     Ok(Decision::Continue(Box::new(record)))
 }
 

@@ -5,8 +5,8 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use asl_runtime::__private::engine::{
-    BYTES_PER_UNIT, Budget, Call, Checkpoints, Child, Chunking, Environment, Host, Position,
-    Request, event_cost, is_in_map_run, uuid,
+    BYTES_PER_UNIT, Budget, Call, Checkpoints, Child, Chunking, Environment, Host, Location,
+    Position, Request, event_cost, is_in_map_run, uuid,
 };
 use asl_runtime::__private::{Definition, Failure, Target};
 use asl_runtime::{Event, MapProgress, Value};
@@ -51,6 +51,10 @@ impl Environment for ReplayHost {
 
     fn execution_name(&self) -> &str {
         &self.record.name
+    }
+
+    fn location(&self) -> &Location {
+        &self.record.location
     }
 
     fn setting(&self, key: &str) -> &str {
@@ -105,7 +109,9 @@ impl Host for ReplayHost {
                 revision >= Revision::Second && call.defers_heartbeat_clock();
         }
         effect.job = Some(match call.task.target {
-            Target::Method(_, handler) => self.task(
+            Target::Method(_, handler)
+            | Target::BuiltIn(_, handler)
+            | Target::Fallback(handler) => self.task(
                 eco_format!("task-{}", effect.name),
                 handler,
                 Work::Call(Attempt::of(call)),
@@ -113,7 +119,8 @@ impl Host for ReplayHost {
             Target::Workflow(definition) => {
                 let id = eco_format!("child-{}", effect.name);
                 let name = || self.child_name(&id);
-                let mut child = Child::new(definition, call.task.pattern, &call.input, name);
+                let (pattern, location) = (call.task.pattern, self.location());
+                let mut child = Child::new(definition, pattern, &call.input, location, name);
                 if revision >= Revision::Second {
                     let limits = self.served.workflow.limits(call.definition);
                     let depth = self.record.depth.unwrap_or(0);
@@ -237,6 +244,7 @@ impl ReplayHost {
             handler: handler.to_owned(),
             execution: self.record.name.clone(),
             incarnation: self.record.incarnation.clone(),
+            location: self.record.location.clone(),
             data: self.record.data.clone(),
             work,
         };
@@ -260,6 +268,7 @@ impl ReplayHost {
         record.pin.machine = Version::of(definition);
         record.id = execution_id(definition.name, name);
         record.data = parent.data.clone();
+        record.location = parent.location.clone();
         if parent.incarnation.is_some() {
             record.use_unique_keys();
         }

@@ -1,7 +1,7 @@
 //! What a run starts from.
 
 use asl_runtime::__private::Definition;
-use asl_runtime::__private::engine::{Groups, Snapshot};
+use asl_runtime::__private::engine::{Groups, Location, Snapshot};
 use asl_runtime::Value;
 
 /// The version of the stored forms. A record of a later one is refused.
@@ -27,6 +27,8 @@ pub struct Record {
     pub seed: String,
     /// Part of each idempotency key, if an earlier execution may have had the same name.
     pub incarnation: Option<String>,
+    /// The region and the account in its ARNs, which a replay must not change.
+    pub location: Location,
     /// It is recorded so that a replay does not depend on the worker's settings.
     pub policy: Policy,
     /// When the first run began. In the first run's own record it may be `None`.
@@ -164,6 +166,7 @@ impl Record {
             context: Value::NULL,
             seed,
             incarnation: None,
+            location: Location::default(),
             policy,
             started: None,
             redrive_count: 0,

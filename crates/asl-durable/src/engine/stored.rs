@@ -1,7 +1,7 @@
 //! The JSON forms in which engines keep and send things. Later releases must read them.
 
 use asl_runtime::__private::Failure;
-use asl_runtime::__private::engine::{Checkpoint, Groups, Snapshot, ended, parse_record};
+use asl_runtime::__private::engine::{Checkpoint, Groups, Location, Snapshot, ended, parse_record};
 use asl_runtime::{ExecutionError, Status, Value};
 
 use super::checkpoints::MapRun;
@@ -103,6 +103,7 @@ fields!(Record {
     "context" => context,
     "seed" => seed,
     "incarnation" => incarnation,
+    "location" => location,
     "policy" => policy,
     "started" => started,
     "redrive_count" => redrive_count,
@@ -117,6 +118,7 @@ fields!(TaskRequest {
     "handler" => handler,
     "execution" => execution,
     "incarnation" => incarnation,
+    "location" => location,
     "data" => data,
     "work" => work
 }, "format" = FORMAT);
@@ -220,6 +222,22 @@ impl Stored for Revision {
         [Self::First, Self::Second]
             .into_iter()
             .find(|revision| revision.to_value() == *value)
+    }
+}
+
+/// `REGION:ACCOUNT`, or nothing for the default, which is all that earlier releases had.
+impl Stored for Location {
+    fn to_value(&self) -> Value {
+        let text = || format!("{}:{}", self.region(), self.account());
+        (*self != Self::default()).then(text).into()
+    }
+
+    fn from_value(value: &Value) -> Option<Self> {
+        if value.is_null() {
+            return Some(Self::default());
+        }
+        let (region, account) = value.as_str()?.split_once(':')?;
+        Some(Self::new(region, account))
     }
 }
 

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use asl_runtime::__private::engine::{BoxFuture, Call, Request, name_taken};
+use asl_runtime::__private::engine::{BoxFuture, Call, Location, Request, name_taken};
 use asl_runtime::__private::{Definition, Failure, Target};
 use asl_runtime::{Callbacks, Value};
 use tokio::sync::Notify;
@@ -23,6 +23,8 @@ pub struct TaskRequest {
     pub execution: String,
     /// The execution's [`incarnation`](super::Record::incarnation).
     pub incarnation: Option<String>,
+    /// The execution's region and account.
+    pub location: Location,
     /// The execution's data.
     pub data: Value,
     /// What to do.
@@ -92,7 +94,9 @@ impl Registry {
     pub fn handlers(&self) -> Vec<&'static str> {
         let states = self.served().flat_map(|served| served.definition.states);
         let methods = states.filter_map(|state| match state.task()?.target {
-            Target::Method(_, name) => Some(name),
+            Target::Method(_, name) | Target::BuiltIn(_, name) | Target::Fallback(name) => {
+                Some(name)
+            }
             Target::Workflow(_) => None,
         });
         let mut names: Vec<_> = methods
@@ -144,6 +148,7 @@ impl Registry {
                     call,
                     &request.execution,
                     request.incarnation.as_deref(),
+                    &request.location,
                     &request.data,
                     hook,
                 );

@@ -15,6 +15,7 @@ mod files;
 mod jobs;
 #[cfg(feature = "sqlite")]
 mod kill;
+mod location;
 #[cfg(feature = "sqlite")]
 mod large_values;
 #[cfg(feature = "sqlite")]

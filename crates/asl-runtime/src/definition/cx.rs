@@ -5,6 +5,7 @@ use std::cell::Cell;
 use ecow::EcoVec;
 
 use super::{Definition, State};
+use crate::arn::Location;
 use crate::budget::Budget;
 use crate::position::Position;
 use crate::{Limits, Value};
@@ -65,6 +66,8 @@ pub trait Environment {
     fn random(&self, position: &Position, draw: u32) -> u128;
 
     fn execution_name(&self) -> &str;
+
+    fn location(&self) -> &Location;
 
     fn setting(&self, key: &str) -> &str;
 

@@ -2,6 +2,8 @@
 
 mod cx;
 
+use std::any::Any;
+
 pub(crate) use cx::{Config, Frame, MapItem, Tracking};
 pub use cx::{Context, Cx, Environment};
 
@@ -160,6 +162,10 @@ pub enum Target {
     /// The index and name of a method of `Tasks`.
     Method(u32, &'static str),
     Workflow(&'static Definition),
+    /// The `BuiltIn` function that makes the call, and the name that its method would have.
+    BuiltIn(&'static (dyn Any + Send + Sync), &'static str),
+    /// The builder's fallback handler, and the name that its method would have.
+    Fallback(&'static str),
 }
 
 pub struct Map {

@@ -82,6 +82,7 @@ impl<H: Host> Shared<H> {
                 millis: self.host.now(),
                 definition: self.config.definition,
                 execution: self.host.execution_name().into(),
+                location: self.host.location().clone(),
                 state: frame.state,
                 position: frame.position.clone(),
                 kind,

@@ -1,8 +1,8 @@
 //! The context object, built a section at a time and only when it is read.
 
 use super::Cx;
+use crate::Value;
 use crate::definition::{Context, MapItem};
-use crate::{Value, arn};
 
 const SECTIONS: [&str; 5] = ["Execution", "StateMachine", "State", "Task", "Map"];
 
@@ -52,19 +52,20 @@ impl Cx<'_> {
                 self.environment.execution_name(),
             ),
         };
+        let location = self.environment.location();
         let time = |millis| Value::from(self.data_dialect().context_time(millis));
         let members = match name {
             "Execution" => vec![
-                ("Id", Some(arn::execution_id(machine, execution).into())),
+                ("Id", Some(location.execution_id(machine, execution).into())),
                 ("Input", Some(context.input.clone())),
                 ("Name", Some(execution.into())),
-                ("RoleArn", Some(arn::ROLE.into())),
+                ("RoleArn", Some(location.role().into())),
                 ("StartTime", Some(time(context.started))),
                 ("RedriveCount", Some(context.redrive_count.into())),
                 ("RedriveTime", context.redriven.map(time)),
             ],
             "StateMachine" => vec![
-                ("Id", Some(arn::machine_id(machine).into())),
+                ("Id", Some(location.machine_id(machine).into())),
                 ("Name", Some(machine.into())),
             ],
             "State" => vec![

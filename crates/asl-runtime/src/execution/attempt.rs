@@ -65,7 +65,8 @@ impl Attempt {
     pub(crate) fn child(&self, definition: &'static Definition) -> Result<Child, Failure> {
         let call = &self.call;
         let name = || entropy::uuid(self.execution.random(&call.position, u32::MAX));
-        Child::new(definition, call.task.pattern, &call.input, name)?.check_name()
+        let location = self.execution.location();
+        Child::new(definition, call.task.pattern, &call.input, location, name)?.check_name()
     }
 
     pub(crate) fn defer(&self) {

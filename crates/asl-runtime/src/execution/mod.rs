@@ -21,6 +21,7 @@ pub(crate) use cancel::Canceller;
 pub(crate) use options::Options;
 
 use self::family::Family;
+use crate::arn::Location;
 use crate::budget::Budget;
 use crate::definition::{Context, Environment};
 use crate::failure::Failure;
@@ -41,6 +42,8 @@ pub(crate) struct Extras {
     pub name: OnceLock<EcoString>,
     /// Tells a durable execution's idempotency keys from those of earlier ones with its name.
     pub incarnation: Option<EcoString>,
+    /// A durable execution's, which may not be that of the options any more.
+    pub location: Option<Location>,
     /// A time in milliseconds since the Unix epoch, and when it was. Counting on from there with
     /// tokio's clock makes virtual time work.
     pub clock: OnceLock<(i64, Instant)>,
@@ -159,6 +162,11 @@ impl ExecutionInfo {
             .get_or_init(|| entropy::uuid(self.random(&Position::default(), 0)).into())
     }
 
+    pub fn location(&self) -> &Location {
+        let stored = self.extras_if_any().and_then(|it| it.location.as_ref());
+        stored.unwrap_or(&self.options.location)
+    }
+
     pub fn now(&self) -> i64 {
         let (millis, instant) = self.clock();
         millis.saturating_add(instant.elapsed().as_millis().try_into().unwrap_or(i64::MAX))
@@ -195,6 +203,10 @@ impl<T: InProcess> Environment for T {
 
     fn execution_name(&self) -> &str {
         self.info().name()
+    }
+
+    fn location(&self) -> &Location {
+        self.info().location()
     }
 
     fn setting(&self, key: &str) -> &str {

@@ -1,9 +1,11 @@
 //! The options of a workflow.
 
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use super::family::NamedChildren;
+use crate::arn::Location;
 use crate::{Callbacks, Limits, Observer};
 
 /// What a workflow was built with, which the workflows that it starts inherit.
@@ -14,6 +16,11 @@ pub(crate) struct Options {
     pub callbacks: Callbacks,
     pub observers: Vec<Arc<dyn Observer>>,
     pub settings: Vec<(String, String)>,
+    pub location: Location,
+    /// What built-in integrations call services with. Only `asl-aws` knows its type.
+    pub aws: Option<Arc<dyn Any + Send + Sync>>,
+    /// The `Fallback` of the module `handler`.
+    pub fallback: Option<Arc<dyn Any + Send + Sync>>,
     /// Whether the handlers of branches and iterations run as tasks of their own.
     pub spread: bool,
     /// Where executions of a typed module have needed the driver.

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::pin::pin;
 use std::sync::Arc;
 
-use super::Dispatch;
+use super::{Dispatch, provided};
 use crate::TaskContext;
 use crate::execution::{Attempt, AttemptResult, Options};
 use crate::sync::BoxFuture;
@@ -52,6 +52,9 @@ impl<'h, X: Dispatch<H, D>, H: Send + Sync + 'h, D: Send + Sync + 'static> Erase
     for BoundHandlers<X, H, D>
 {
     fn call(self: Arc<Self>, mut attempt: Attempt) -> BoxFuture<'h, AttemptResult> {
+        if provided::is_provided(&attempt) {
+            return provided::serve(attempt);
+        }
         Box::pin(async move {
             let input = std::mem::take(&mut attempt.call.input);
             let work = pin!(X::call(

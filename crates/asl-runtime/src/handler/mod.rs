@@ -4,6 +4,8 @@
 mod bound;
 #[doc(hidden)]
 mod convert;
+#[doc(hidden)]
+mod provided;
 
 use std::fmt;
 use std::time::Instant;
@@ -12,13 +14,16 @@ pub use bound::Spawnable;
 pub(crate) use bound::{BoundHandlers, ErasedHandlers, WorkflowInner};
 pub use convert::{argument, borrowing_argument, fits, result};
 pub(crate) use convert::{decode, encode};
+pub(crate) use provided::Fallback;
+pub use provided::{BuiltIn, aws, call_provided, machine_arn};
 
 use crate::definition::{Definition, State, Target, Task};
 use crate::execution::{Attempt, ExecutionInfo};
 use crate::position::Position;
-use crate::{TaskError, Value, arn};
+use crate::{TaskError, Value};
 
-/// One untyped handler for all the Tasks of any workflow, as mocks and proxies need.
+/// One untyped handler for the Tasks of any workflow, as mocks and proxies need. It serves all that
+/// are not built in or, as a [`fallback`](crate::Builder::fallback), those that have no `fn` line.
 ///
 /// ```
 /// use asl_runtime::{Handler, TaskContext, TaskError, Value, asl};
@@ -165,7 +170,8 @@ impl<'a, D> TaskContext<'a, D> {
 
     /// The execution's `$$.Execution.Id`, which is shaped like an ARN.
     pub fn execution_arn(&self) -> String {
-        arn::execution_id(self.workflow_name(), self.execution_name())
+        let location = self.attempt.execution().location();
+        location.execution_id(self.workflow_name(), self.execution_name())
     }
 
     /// The Task state's name.
@@ -266,6 +272,9 @@ pub trait Dispatch<H, D>: Sized + 'static {
     /// Present if its executions start others, which may outlive any borrow.
     const SPAWNABLE: Option<Spawnable<Self, H, D>> = None;
 
+    /// Whether it can take the place of a fallback handler.
+    const IS_UNTYPED: bool = false;
+
     /// Calls the handler of the Task that `cx` is about.
     fn call<'a>(
         handlers: &'a H,
@@ -278,6 +287,7 @@ pub struct ByHandler;
 
 impl<H: Handler, D: Send + Sync + 'static> Dispatch<Untyped<H>, D> for ByHandler {
     const SPAWNABLE: Option<Spawnable<Self, Untyped<H>, D>> = Some(Spawnable::NEW);
+    const IS_UNTYPED: bool = true;
 
     fn call<'a>(
         handlers: &'a Untyped<H>,

@@ -5,11 +5,11 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 
 use super::{Details, Event, EventKind, History};
+use crate::Value;
 use crate::definition::Service;
 use crate::failure::Class;
 use crate::position::Position;
 use crate::value::{Object, ValueInternals};
-use crate::{Value, arn};
 
 /// An event taken apart, for a store to keep in a form of its own.
 #[doc(hidden)]
@@ -188,7 +188,7 @@ impl Event {
             } => {
                 if integration {
                     members.extend([
-                        ("region", arn::REGION.into()),
+                        ("region", self.location.region().into()),
                         ("parameters", input.clone()),
                     ]);
                 } else {
@@ -233,7 +233,7 @@ impl Event {
             Details::Members(all) => members.extend_from_slice(all),
         }
         if self.kind == EventKind::ExecutionStarted {
-            members.push(("roleArn", arn::ROLE.into()));
+            members.push(("roleArn", self.location.role().into()));
         }
         members
     }

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 use ecow::EcoString;
 
 use crate::Value;
+use crate::arn::Location;
 use crate::budget::BYTES_PER_UNIT;
 use crate::definition::{Definition, State, Via};
 use crate::failure::Failure;
@@ -98,6 +99,7 @@ pub struct Event {
     pub(crate) millis: i64,
     pub(crate) definition: &'static Definition,
     pub(crate) execution: EcoString,
+    pub(crate) location: Location,
     pub(crate) state: &'static State,
     #[cfg_attr(
         not(feature = "tracing"),

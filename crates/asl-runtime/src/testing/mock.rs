@@ -285,10 +285,8 @@ pub fn expect_input<T>(read: Option<Result<T, value::Error>>, input: &Value) -> 
 pub(super) fn argument(task: &Task, input: &Value) -> Value {
     match task.target {
         Target::Workflow(_) => crate::child::input(input).unwrap_or_else(|_| input.clone()),
-        Target::Method(..) if task.service == Service::LambdaInvoke => {
-            envelope::lambda_payload(input).clone()
-        }
-        Target::Method(..) => input.clone(),
+        _ if task.service == Service::LambdaInvoke => envelope::lambda_payload(input).clone(),
+        _ => input.clone(),
     }
 }
 

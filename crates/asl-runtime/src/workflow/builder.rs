@@ -1,14 +1,16 @@
 //! The options and settings of a workflow.
 
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
 use super::{HandledBy, Workflow};
-use crate::definition::Definition;
+use crate::arn::Location;
+use crate::definition::{Definition, Target};
 use crate::execution::Options;
-use crate::handler::{Spawnable, WorkflowInner};
-use crate::{Callbacks, Limits, Observer};
+use crate::handler::{Dispatch, Fallback, Spawnable, WorkflowInner};
+use crate::{Callbacks, Handler, Limits, Observer};
 
 /// Sets a [`Workflow`]'s options. The child workflows that it starts share them.
 #[must_use]
@@ -22,6 +24,26 @@ impl<M: HandledBy<H>, H: Send + Sync> Builder<M, H> {
     /// Fills the placeholder `${key}` in the definition's string literals.
     pub fn set(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
         self.options.set(key.into(), value.into());
+        self
+    }
+
+    /// Has `handler` serve the Tasks that have no `fn` line, in each module that is
+    /// `#[asl(fallback)]`. Give it in an [`Arc`] to share it among workflows.
+    pub fn fallback(mut self, handler: impl Handler) -> Self {
+        self.options.fallback = Some(Arc::new(Fallback::new(handler)));
+        self
+    }
+
+    /// Sets the region in the ARNs of the context object, of child executions and of events. The
+    /// default is `us-east-1`. A durable execution keeps the one that it started with.
+    pub fn region(mut self, region: impl AsRef<str>) -> Self {
+        self.options.location = Location::new(region.as_ref(), self.options.location.account());
+        self
+    }
+
+    /// Sets the account in the same ARNs. The default is `000000000000`.
+    pub fn account(mut self, account: impl AsRef<str>) -> Self {
+        self.options.location = Location::new(self.options.location.region(), account.as_ref());
         self
     }
 
@@ -68,9 +90,14 @@ impl<M: HandledBy<H>, H: Send + Sync> Builder<M, H> {
         self
     }
 
-    /// Checks that every placeholder, and nothing else, has been [`set`](Self::set).
+    /// Checks that every placeholder, and nothing else, has been [`set`](Self::set), and that
+    /// something serves every Task.
     pub fn build(self) -> Result<Workflow<M, H>, BuildError> {
-        check_settings(M::definition(), &self.options)?;
+        let (definition, options) = (M::definition(), &self.options);
+        let mut faults = setting_faults(definition, options);
+        faults.extend(unserved(definition, options, M::Dispatch::IS_UNTYPED));
+        faults.extend(options.location.faults());
+        BuildError::unless_empty(definition, faults)?;
         Ok(self.finish())
     }
 
@@ -99,61 +126,78 @@ impl<M: HandledBy<H>, H> fmt::Debug for Builder<M, H> {
     }
 }
 
+/// Gives the workflow what its built-in integrations need.
+pub fn with_aws<M: HandledBy<H>, H>(
+    mut builder: Builder<M, H>,
+    aws: Arc<dyn Any + Send + Sync>,
+) -> Builder<M, H> {
+    builder.options.aws = Some(aws);
+    builder
+}
+
+#[cfg(feature = "testing")]
 pub(crate) fn check_settings(
     definition: &'static Definition,
     options: &Options,
 ) -> Result<(), BuildError> {
-    let wanted: BTreeSet<&str> = definition
-        .family_versions()
-        .flat_map(|machine| machine.settings)
-        .copied()
-        .collect();
-    let given: BTreeSet<&str> = options
-        .settings
-        .iter()
-        .map(|(key, _)| key.as_str())
-        .collect();
-    if wanted == given {
-        return Ok(());
-    }
-    let only_in = |these: &BTreeSet<&str>, those| {
-        these
-            .difference(those)
-            .map(|key| format!("`{key}`"))
-            .collect()
-    };
-    Err(BuildError {
-        workflow: definition.name,
-        missing: only_in(&wanted, &given),
-        unknown: only_in(&given, &wanted),
-    })
+    BuildError::unless_empty(definition, setting_faults(definition, options))
 }
 
-/// A placeholder was not set, or a key that was set is no placeholder.
+fn setting_faults(definition: &'static Definition, options: &Options) -> Vec<String> {
+    let machines = definition.family_versions();
+    let wanted: BTreeSet<&str> = machines.flat_map(|it| it.settings).copied().collect();
+    let given: BTreeSet<&str> = options.settings.iter().map(|it| it.0.as_str()).collect();
+    let faults = [
+        ("needs a value for", &wanted - &given),
+        ("has no placeholder", &given - &wanted),
+    ];
+    let faults = faults.into_iter().filter(|(_, keys)| !keys.is_empty());
+    faults
+        .map(|(fault, keys)| format!("{fault} `{}`", Vec::from_iter(keys).join("`, `")))
+        .collect()
+}
+
+/// Names the first Task of each kind that the options give nothing to call.
+fn unserved(definition: &'static Definition, options: &Options, is_untyped: bool) -> Vec<String> {
+    let (mut built_in, mut left_over) = (None, None);
+    for state in definition.family_versions().flat_map(|it| it.states) {
+        let first = match state.task().map(|task| &task.target) {
+            Some(Target::BuiltIn(..)) if options.aws.is_none() => &mut built_in,
+            Some(Target::Fallback(_)) if options.fallback.is_none() && !is_untyped => {
+                &mut left_over
+            }
+            _ => continue,
+        };
+        first.get_or_insert(state.name);
+    }
+    let faults = [
+        built_in.map(|it| format!("needs `.aws(&sdk_config)` for its built-in Task `{it}`")),
+        left_over.map(|it| format!("needs `.fallback(handler)` for its Task `{it}`")),
+    ];
+    faults.into_iter().flatten().collect()
+}
+
+/// A workflow lacks a placeholder's value or what serves a Task, or has an option that is wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BuildError {
     workflow: &'static str,
-    missing: Vec<String>,
-    unknown: Vec<String>,
+    faults: Vec<String>,
+}
+
+impl BuildError {
+    fn unless_empty(definition: &Definition, faults: Vec<String>) -> Result<(), Self> {
+        if faults.is_empty() {
+            return Ok(());
+        }
+        let workflow = definition.name;
+        Err(Self { workflow, faults })
+    }
 }
 
 impl fmt::Display for BuildError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let faults = [
-            ("needs a value for", &self.missing),
-            ("has no placeholder", &self.unknown),
-        ];
-        let faults: Vec<_> = faults
-            .iter()
-            .filter(|(_, keys)| !keys.is_empty())
-            .map(|(fault, keys)| format!("{fault} {}", keys.join(", ")))
-            .collect();
-        write!(
-            formatter,
-            "the workflow `{}` {}",
-            self.workflow,
-            faults.join(", and ")
-        )
+        let faults = self.faults.join(", and ");
+        write!(formatter, "the workflow `{}` {faults}", self.workflow)
     }
 }
 

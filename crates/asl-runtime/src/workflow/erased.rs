@@ -8,6 +8,7 @@ use ecow::EcoString;
 use serde::de::DeserializeOwned;
 
 use super::Texts;
+use crate::arn::Location;
 use crate::callbacks::CallbackReceiver;
 use crate::definition::Definition;
 use crate::driver::{Call, Request};
@@ -94,6 +95,11 @@ impl ErasedWorkflow {
         self.options().setting(key)
     }
 
+    /// The region and the account that new executions get.
+    pub fn location(&self) -> &Location {
+        &self.options().location
+    }
+
     pub fn observers(&self) -> &[Arc<dyn Observer>] {
         &self.options().observers
     }
@@ -109,12 +115,14 @@ impl ErasedWorkflow {
         call: Call,
         execution: &str,
         incarnation: Option<&str>,
+        location: &Location,
         data: &Value,
         heartbeat: Box<dyn Fn() + Send + Sync>,
     ) -> BoxFuture<'static, Result<Option<Value>, Failure>> {
         let extras = Extras {
             name: EcoString::from(execution).into(),
             incarnation: incarnation.map(EcoString::from),
+            location: Some(location.clone()),
             ..Extras::default()
         };
         let info = ExecutionInfo::new(self.info.options.clone(), Some(Box::new(extras)));

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use builder::{BuildError, Builder};
+pub use builder::{BuildError, Builder, with_aws};
 pub use erased::ErasedWorkflow;
 pub use execution::{Execution, Handle, Run};
 pub use launch::ExecutionBuilder;
@@ -22,6 +22,7 @@ pub use typed::TypedMachine;
 #[cfg(feature = "testing")]
 pub(crate) use {builder::check_settings, launch::to_output};
 
+use crate::arn::Location;
 use crate::definition::Definition;
 use crate::embedded::Running;
 use crate::execution::Options;
@@ -117,10 +118,11 @@ impl<M: Machine, H: Handler> HandledBy<Untyped<H>> for M {
     type Dispatch = ByHandler;
 }
 
-/// A machine that leaves no placeholder to be set.
+/// A machine that needs nothing from its builder.
 #[diagnostic::on_unimplemented(
-    message = "this workflow has placeholders that must be set",
-    label = "use `Workflow::builder(handlers).set(key, value).build()?`"
+    message = "this workflow needs more than its handlers",
+    label = "use `Workflow::builder(handlers)`, and end with `.build()?`",
+    note = "placeholders need `.set(key, value)`, `#[asl(aws)]` needs `.aws(&sdk_config)`, and `#[asl(fallback)]` needs `.fallback(handler)`"
 )]
 pub trait NoSettings {}
 
@@ -149,8 +151,8 @@ pub struct Workflow<M: HandledBy<H>, H> {
 }
 
 impl<M: HandledBy<H>, H: Send + Sync> Workflow<M, H> {
-    /// A workflow with the default options. If its definition leaves placeholders to be set, use
-    /// [`builder`](Self::builder).
+    /// A workflow with the default options. If it has placeholders to set, built-in integrations or
+    /// a fallback handler, use [`builder`](Self::builder).
     pub fn new(handlers: H) -> Self
     where
         M: NoSettings,
@@ -240,6 +242,11 @@ impl<M: HandledBy<H, Data = ()>, H: Send + Sync> Workflow<M, H> {
     {
         self.execution().steps(input)
     }
+}
+
+/// The region and the account that the workflow's new executions get.
+pub fn location_of<M: HandledBy<H>, H>(workflow: &Workflow<M, H>) -> &Location {
+    &workflow.inner.options.location
 }
 
 impl<M: HandledBy<H>, H> Clone for Workflow<M, H> {

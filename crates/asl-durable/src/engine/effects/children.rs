@@ -92,6 +92,7 @@ impl Effects {
             handler: Work::SHARE.to_owned(),
             execution: child.name.clone(),
             incarnation: None,
+            location: child.location.clone(),
             data: Value::NULL,
             work,
         };

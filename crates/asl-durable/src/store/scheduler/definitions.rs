@@ -36,6 +36,7 @@ impl Scheduler {
                     None => stored.as_ref().and_then(|it| it.policy.clone()),
                 },
                 dialect: dialect.map(|(name, _)| (*name).to_owned()),
+                location: served.workflow.location().clone(),
                 text: text.or_else(|| stored.as_ref()?.text.clone()),
                 version: pin.machine.clone(),
             };

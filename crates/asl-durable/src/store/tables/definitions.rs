@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use asl_runtime::__private::engine::Location;
 use rusqlite::{Row, params};
 
 use super::{Tables, text};
-use crate::engine::Version;
+use crate::engine::{Stored, Version};
 use crate::{Error, ExecutionStatus};
 
 /// A row of `definitions`.
@@ -18,10 +19,12 @@ pub struct DefinitionRow {
     /// The stored form of the policy for new executions, if it is its workflow's current definition.
     pub policy: Option<String>,
     pub dialect: Option<String>,
+    /// The region and the account that new executions get.
+    pub location: Location,
     pub text: Option<String>,
 }
 
-const ROW: &str = "workflow, fingerprint, first_seen, root, policy, dialect";
+const ROW: &str = "workflow, fingerprint, first_seen, root, policy, dialect, location";
 
 impl DefinitionRow {
     fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
@@ -32,7 +35,8 @@ impl DefinitionRow {
             root: optional(3)?,
             policy: optional(4)?,
             dialect: optional(5)?,
-            text: optional(6)?,
+            location: Location::from_value(&optional(6)?.into()).unwrap_or_default(),
+            text: optional(7)?,
         })
     }
 }
@@ -70,9 +74,18 @@ impl Tables {
             )?;
         }
         let key = self.definition_key(&row.version, row.first_seen)?;
+        let location = row.location.to_value();
         self.execute(
-            "UPDATE definitions SET root = ?, policy = ?, dialect = ?, text = ? WHERE key = ?",
-            params![row.root, row.policy, row.dialect, row.text, key],
+            "UPDATE definitions SET root = ?, policy = ?, dialect = ?, location = ?, text = ?
+                WHERE key = ?",
+            params![
+                row.root,
+                row.policy,
+                row.dialect,
+                location.as_str(),
+                row.text,
+                key
+            ],
         )
         .map(drop)
     }

@@ -43,6 +43,7 @@ impl<H: Host> MapRun<H> {
         this.name = Some(RunName {
             machine: text("Machine")?,
             uuid: text("Run")?,
+            location: shared.host.location().clone(),
         });
         this.tolerance.count = number("Tolerated")?;
         this.next_index = number("First")?;

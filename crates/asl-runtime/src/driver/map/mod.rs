@@ -20,11 +20,12 @@ use super::Host;
 use super::branches::{Branch, Branches, EndedBranch};
 use super::shared::Shared;
 use super::thread::{Thread, apply};
+use crate::Value;
+use crate::arn::Location;
 use crate::definition::{self, Frame, Map, Work};
 use crate::eval::IntegerField;
 use crate::failure::{Class, Failure};
 use crate::history::{Details, EventKind};
-use crate::{Value, arn};
 
 pub(super) struct MapRun<H: Host> {
     map: &'static Map,
@@ -56,6 +57,7 @@ struct RunName {
     /// The machine's name and the Map's label.
     machine: String,
     uuid: String,
+    location: Location,
 }
 
 impl<H: Host> MapRun<H> {
@@ -102,6 +104,7 @@ impl<H: Host> MapRun<H> {
                     map.label.unwrap_or(&uuid)
                 ),
                 uuid,
+                location: shared.host.location().clone(),
             };
             if let Some(writer) = &map.writer {
                 this.results = Results::new(&shared.cx(frame), writer, &name, &input)?;
@@ -328,7 +331,7 @@ impl<H: Host> MapRun<H> {
 
 impl RunName {
     fn id(&self) -> String {
-        arn::map_run_id(&self.machine, &self.uuid)
+        self.location.map_run_id(&self.machine, &self.uuid)
     }
 
     fn iteration(&self, index: usize) -> String {

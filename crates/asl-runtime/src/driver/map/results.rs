@@ -4,13 +4,13 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use super::RunName;
+use crate::Value;
 use crate::definition::{Cx, Transformation, Writer};
 use crate::driver::shared::Shared;
 use crate::driver::{Host, Request};
 use crate::failure::Failure;
 use crate::position::Position;
 use crate::value::ValueInternals;
-use crate::{Value, arn};
 
 const WRITER_FAILED: &str = "States.ResultWriterFailed";
 const STATUSES: [&str; 2] = ["SUCCEEDED", "FAILED"];
@@ -299,9 +299,10 @@ impl<H: Host> Export<H> {
 impl IterationRecord<'_> {
     fn to_value(&self, index: usize, result: &Result<Value, Failure>) -> Value {
         let name = self.run_name.iteration(index);
+        let (location, machine) = (&self.run_name.location, &self.run_name.machine);
         crate::child::Description {
-            machine_id: arn::machine_id(&self.run_name.machine),
-            execution_id: arn::execution_id(&self.run_name.machine, &name),
+            machine_id: location.machine_id(machine),
+            execution_id: location.execution_id(machine, &name),
             name: &name,
             input: self.input,
             started: asl_timestamp::format(self.started).into(),
