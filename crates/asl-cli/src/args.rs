@@ -4,7 +4,7 @@ mod run;
 
 use std::path::PathBuf;
 
-use asl_codegen::__private::{Level, Options, dialect_named, set_level};
+use asl_codegen::__private::{Level, Options, add_service, dialect_named, set_level};
 use asl_codegen::Dialect;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
@@ -123,6 +123,10 @@ pub struct Settings {
     /// Treat `${KEY}` as plain text
     #[arg(long)]
     no_placeholders: bool,
+    /// Build in the service integrations of all services but Lambda functions, or of those listed
+    #[arg(long, value_name = "SERVICE", value_delimiter = ',')]
+    #[arg(num_args = 0.., require_equals = true, default_missing_value = "all")]
+    aws: Vec<String>,
     /// Silence a lint, or all `warnings`
     #[arg(long, value_name = "LINT", value_delimiter = ',')]
     allow: Vec<String>,
@@ -144,6 +148,9 @@ impl Settings {
             ignore_placeholders: self.no_placeholders,
             ..Options::default()
         };
+        for service in &self.aws {
+            add_service(&mut options, service).map_err(Failure::Misuse)?;
+        }
         let levels = [
             (&self.allow, Level::Allow),
             (&self.warn, Level::Warn),

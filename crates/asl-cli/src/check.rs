@@ -11,7 +11,10 @@ use crate::failure::Failure;
 use crate::{input, output};
 
 pub fn run(arguments: &Check) -> Result<(), Failure> {
-    let options = arguments.settings.options()?;
+    let options = Options {
+        checks_integrations: true,
+        ..arguments.settings.options()?
+    };
     let files = arguments.paths.iter().map(|path| files_at(path));
     let files = files.collect::<Result<Vec<_>, _>>()?.concat();
     let (mut valid, mut invalid) = (0, 0);

@@ -1,7 +1,7 @@
 //! `asl generate`.
 
 use asl_codegen::__private::{
-    Declared, declared_in, emit, format_rust, generate, module_name, read_earlier,
+    Declared, check_module, declared_in, emit, format_rust, generate, module_name, read_earlier,
 };
 
 use crate::args::Generate;
@@ -15,11 +15,11 @@ pub fn run(arguments: &Generate) -> Result<(), Failure> {
         earlier,
         ..
     } = declared(arguments)?;
-    interface.earlier = read_earlier(&earlier, |_| {})
+    interface.earlier = read_earlier(&earlier, &interface, |_| {})
         .map_err(|errors| misuse([errors.trim_start_matches("error: ")]))?;
     let source = input::definition(&arguments.file, &options)?;
     if arguments.handlers {
-        let machine = input::checked(&source, &options)?;
+        let machine = input::valid(check_module(&source, &options, &interface), &source)?;
         let skeleton = emit::handlers(&machine, &interface).and_then(format_rust);
         return output::print(skeleton.map_err(misuse)?);
     }

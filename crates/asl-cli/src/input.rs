@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use asl_codegen::__private::{Machine, Options, Refusal, Source, check, load};
+use asl_codegen::__private::{Checked, Machine, Options, Refusal, Source, check, load};
 use asl_runtime::Value;
 
 use crate::failure::Failure;
@@ -61,7 +61,11 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
 
 /// Shows the diagnostics, and gives the machine if none is an error.
 pub fn checked(source: &Source, options: &Options) -> Result<Machine, Failure> {
-    let checked = check(source, options);
+    valid(check(source, options), source)
+}
+
+/// The same for a definition that has been checked.
+pub fn valid(checked: Checked, source: &Source) -> Result<Machine, Failure> {
     output::diagnostics(&checked.diagnostics, source);
     let is_valid = !checked.has_errors();
     checked.machine.filter(|_| is_valid).ok_or(Failure::Invalid)

@@ -1,8 +1,8 @@
-//! Checks that the flow analysis gives real workflows no false warning.
+//! Checks that the flow analysis and the services' models give real workflows no false warning.
 //!
 //! Usage: `flow_warnings REAL_DIR [FILE]...`
 //!
-//! Each of its warnings, in either dialect, must be one that `flow_warnings.tsv` lists as a true
+//! Each of its warnings, in either dialect and with or without the models, must be one that `flow_warnings.tsv` lists as a true
 //! mistake, and each that is listed must still be found. The list is model-labelled.
 
 use std::collections::BTreeSet;
@@ -14,12 +14,24 @@ use std::process::ExitCode;
 use asl_codegen::__private::{Code, Options, Source, check, placeholders};
 use asl_codegen::Dialect;
 
-const FLOW_CODES: [Code; 5] = [
+const CODES: [Code; 11] = [
     Code::UnmatchedPath,
     Code::UnmatchedOnRoute,
     Code::MismatchedType,
     Code::HiddenRule,
     Code::EndlessLoop,
+    Code::UnknownIntegration,
+    Code::UnknownParameter,
+    Code::MissingParameter,
+    Code::MismatchedParameter,
+    Code::UnlistedValue,
+    Code::ImpossibleError,
+];
+
+const SETTINGS: [(Dialect, bool); 3] = [
+    (Dialect::Spec, false),
+    (Dialect::Aws, false),
+    (Dialect::Aws, true),
 ];
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
@@ -43,18 +55,16 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             &path,
             path.file_name().unwrap_or_default().to_string_lossy(),
         )?;
-        for dialect in [Dialect::Spec, Dialect::Aws] {
+        for (dialect, checks_integrations) in SETTINGS {
             let keys = placeholders(source.text()).map(|(_, key)| (key.to_owned(), "1".to_owned()));
             let options = Options {
                 dialect,
                 substitutions: keys.collect(),
+                checks_integrations,
                 ..Options::default()
             };
             let diagnostics = check(&source, &options).diagnostics;
-            for warning in diagnostics
-                .iter()
-                .filter(|it| FLOW_CODES.contains(&it.code))
-            {
+            for warning in diagnostics.iter().filter(|it| CODES.contains(&it.code)) {
                 let (line, _) = source.line_column(warning.span.start);
                 let row = format!("{}\t{line}\t{}", source.name(), warning.code.name());
                 if found.insert(row.clone()) && !listed.contains(&row) {

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 
-use crate::check::check;
+use crate::check::check_module;
 use crate::diagnostic::Diagnostic;
 use crate::emit;
 use crate::interface::Interface;
@@ -22,7 +22,7 @@ pub struct Generated {
 }
 
 pub fn generate(source: &Source, options: &Options, interface: &Interface) -> Generated {
-    let checked = check(source, options);
+    let checked = check_module(source, options, interface);
     let machine = checked.machine.as_ref().filter(|_| !checked.has_errors());
     let module =
         machine.map(|machine| format_rust(emit::module(machine, source, options, interface)?));

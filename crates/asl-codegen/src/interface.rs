@@ -20,6 +20,8 @@ pub struct Interface {
     pub token_spans: Vec<(usize, Span)>,
     /// Whether its data stays in the declared types.
     pub typed: bool,
+    /// Whether the Tasks that have no declaration go to the builder's untyped handler.
+    pub fallback: bool,
     /// The definitions that its `earlier` lines give, once a front end has read them.
     pub earlier: Vec<Machine>,
 }

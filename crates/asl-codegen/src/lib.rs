@@ -14,6 +14,8 @@
 //! from `workflows/order.asl.json`. [`Config`] chooses the dialect, fills placeholders and declares
 //! the types of handlers.
 
+#[cfg(feature = "aws")]
+mod aws;
 mod build;
 #[doc(hidden)]
 mod check;
@@ -52,7 +54,7 @@ pub mod __private {
     }
 
     pub use crate::build::{declared_in, definition_files, module_name, read_earlier};
-    pub use crate::check::{Checked, check, machine_for_display};
+    pub use crate::check::{Checked, check, check_module, machine_for_display};
     pub use crate::declare::*;
     pub use crate::deployment::{Loaded, Refusal, load, load_all};
     pub use crate::diagnostic::{Code, Diagnostic, Level, Severity};

@@ -4,7 +4,9 @@
 //! `ResultSelector`, `ResultPath`, `Output` and `OutputPath` apply, and what each of them reads.
 //! The flow analysis and both emitters only carry the lists out.
 
-use crate::ir::{self, Envelope, Expr, Kind, Language, Path, PathField, State, StateId, Step};
+use crate::ir::{
+    self, Envelope, Expr, Kind, Language, Model, Path, PathField, Pattern, State, StateId, Step,
+};
 
 /// A place that holds a value while a state runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,6 +156,11 @@ pub fn why_untyped(state: &State) -> Option<&'static str> {
         _ if writes_into_array => "a `ResultPath` of it leads into an array",
         Kind::Task(task) if task.has_token => "it has a task token",
         Kind::Task(task) if task.envelope == Envelope::Execution => "it starts another workflow",
+        Kind::Task(task)
+            if task.model == Model::BuiltIn && task.resource.pattern == Pattern::Sync =>
+        {
+            "it waits for a job"
+        }
         Kind::Task(task) if task.heartbeat_seconds.is_some() => "it has `HeartbeatSeconds`",
         Kind::Task(task) if task.credentials.is_some() => "it has `Credentials`",
         Kind::Map(map) if map.distributed => "it is a distributed Map",

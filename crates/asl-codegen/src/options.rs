@@ -12,6 +12,10 @@ pub struct Options {
     pub substitutions: Vec<(String, String)>,
     /// Whether `${Key}` is plain text rather than a placeholder.
     pub ignore_placeholders: bool,
+    /// The services whose Tasks are built in, by the names that the setting `aws` takes.
+    pub aws: Vec<String>,
+    /// Whether the service integrations that are not built in are checked too, with warnings.
+    pub checks_integrations: bool,
     /// The last for a code wins. Codes that are not lints stay errors.
     pub levels: Vec<(Code, Level)>,
     /// What becomes of every warning, as in `deny(warnings)`.

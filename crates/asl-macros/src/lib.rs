@@ -8,7 +8,7 @@ mod present;
 mod projection;
 mod shape;
 
-use asl_codegen::__private::{Declared, Options, check, emit, parse_declared};
+use asl_codegen::__private::{Declared, Options, check_module, emit, parse_declared};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -63,6 +63,8 @@ use present::Origin;
 /// | Setting | Effect |
 /// |---|---|
 /// | `typed` | keeps the data in the declared types, at about the cost of hand-written code |
+/// | `aws`, `aws(dynamodb, sqs, ...)` | builds in the calls of all services, or of these; needs the crate `asl-aws` |
+/// | `fallback` | leaves the Tasks that have no `fn` line to one untyped handler |
 /// | `dialect = "aws"` | follows the AWS service where it differs from the specification (`"spec"`) |
 /// | `machine = "Name"` | picks a state machine out of a deployment template that holds several |
 /// | `substitute("Key" = "text", ...)` | replaces each `${Key}` before parsing |
@@ -122,7 +124,7 @@ fn expand(mut declared: Declared) -> TokenStream {
         Ok(loaded) => loaded,
         Err(errors) => return outline_with(errors, None),
     };
-    let checked = check(&source, options);
+    let checked = check_module(&source, options, interface);
     let has_all_versions = interface.earlier.len() == declared.earlier.len();
     let module = match &checked.machine {
         Some(machine) if !checked.has_errors() && has_all_versions => {
@@ -142,7 +144,7 @@ fn read_earlier(declared: &mut Declared) -> TokenStream {
     for line in &declared.earlier {
         match definition::load(&line.definition, &line.options) {
             Ok(loaded) => {
-                let checked = check(&loaded.source, &line.options);
+                let checked = check_module(&loaded.source, &line.options, &declared.interface);
                 let is_valid = !checked.has_errors();
                 let diagnostics = (checked.diagnostics.iter())
                     .map(|it| present::diagnostic(it, &loaded.source, &loaded.origin));

@@ -14,7 +14,7 @@ pub use read::read_earlier;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::declare::set_level;
+use crate::declare::{add_service, set_level};
 use crate::diagnostic::Level;
 use crate::dialect::Dialect;
 use crate::generate::generate;
@@ -54,6 +54,9 @@ pub struct Config {
     declarations: Vec<String>,
     out_dir: Option<PathBuf>,
     typed: bool,
+    fallback: bool,
+    /// By name, like `levels`.
+    services: Vec<String>,
 }
 
 impl Config {
@@ -126,6 +129,20 @@ impl Config {
         self
     }
 
+    /// Builds in the Tasks of these services, as `#[asl(aws(...))]` does. `"all"` stands for every
+    /// service, though Lambda functions need `"lambda"`. The crate must depend on `asl-aws`.
+    pub fn aws(&mut self, services: impl IntoIterator<Item: Into<String>>) -> &mut Self {
+        self.services.extend(services.into_iter().map(Into::into));
+        self
+    }
+
+    /// With `true`, every module is as if it were `#[asl(fallback)]`: one untyped handler serves the
+    /// Tasks that have no `fn` line.
+    pub fn fallback(&mut self, fallback: bool) -> &mut Self {
+        self.fallback = fallback;
+        self
+    }
+
     /// Compiles the definition at `path` or, for a folder, each `.json`, `.yaml`, `.yml` and `.asl`
     /// file directly in it. Cargo runs the script again when one changes, appears or goes. A file
     /// may be a SAM, CloudFormation or serverless template that holds the definition.
@@ -143,6 +160,9 @@ impl Config {
         for (lint, level) in &self.levels {
             problems.extend(set_level(&mut options, lint, *level).err().map(error::line));
         }
+        for service in &self.services {
+            problems.extend(add_service(&mut options, service).err().map(error::line));
+        }
 
         rerun_if_changed(path);
         let files = definition_files(path).map_err(|error| error::io("read", path, &error))?;
@@ -152,6 +172,7 @@ impl Config {
         let mut modules = plan::modules(&files, &self.declarations, &options, &mut problems);
         for module in &mut modules {
             module.interface.typed |= self.typed;
+            module.interface.fallback |= self.fallback;
             if let Err(problem) = compile_module(module, &out_dir) {
                 problems.push(problem);
             }
@@ -177,7 +198,7 @@ impl Config {
 
 fn compile_module(module: &mut Module, out_dir: &Path) -> Result<(), String> {
     let source = read::read_definition(&module.file, &module.options, rerun_if_changed)?;
-    module.interface.earlier = read_earlier(&module.earlier, rerun_if_changed)?;
+    module.interface.earlier = read_earlier(&module.earlier, &module.interface, rerun_if_changed)?;
     let generated = generate(&source, &module.options, &module.interface);
     let rendered = generated
         .diagnostics

@@ -3,22 +3,27 @@
 use std::path::{Path, PathBuf};
 
 use super::{error, files};
-use crate::check::check;
+use crate::check::check_module;
 use crate::declare::{Definition, Earlier};
 use crate::deployment::{Refusal, load};
 use crate::diagnostic::Diagnostic;
+use crate::interface::Interface;
 use crate::ir::Machine;
 use crate::options::Options;
 use crate::source::Source;
 
 /// The machine of each line, or else rendered errors. `depend` is told of each file that is read.
-pub fn read_earlier(lines: &[Earlier], depend: fn(&Path)) -> Result<Vec<Machine>, String> {
+pub fn read_earlier(
+    lines: &[Earlier],
+    interface: &Interface,
+    depend: fn(&Path),
+) -> Result<Vec<Machine>, String> {
     let read = |line: &Earlier| {
         let path = path_of(line).ok_or_else(|| {
             error::line("outside the macro, `earlier` takes the path of a file, not a definition")
         })?;
         let source = read_definition(&path, &line.options, depend)?;
-        let checked = check(&source, &line.options);
+        let checked = check_module(&source, &line.options, interface);
         let is_valid = !checked.has_errors();
         (checked.machine.filter(|_| is_valid)).ok_or_else(|| render(&checked.diagnostics, &source))
     };

@@ -3,6 +3,8 @@
 //! Checking goes on after an error, so that one run reports them all. A function that gives `None`
 //! has already reported why, unless its field was absent, and its caller goes on with a default.
 
+#[cfg(feature = "aws")]
+mod aws;
 mod choice;
 mod dialect;
 mod fields;
@@ -25,6 +27,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::diagnostic::{Code, Diagnostic, Level, Report};
 use crate::dialect::Dialect;
+use crate::interface::Interface;
 use crate::ir::{Language, Machine, ScopeId, Span, StateId};
 use crate::options::Options;
 use crate::source::Source;
@@ -47,16 +50,34 @@ impl Checked {
 
 /// Reads a definition and reports every mistake in it.
 pub fn check(source: &Source, options: &Options) -> Checked {
+    check_with(source, options, None)
+}
+
+/// The same for a module's definition, in which a Task that has a declaration is not built in.
+pub fn check_module(source: &Source, options: &Options, interface: &Interface) -> Checked {
+    check_with(source, options, Some(interface))
+}
+
+#[cfg_attr(
+    not(feature = "aws"),
+    expect(unused_mut, unused_variables, reason = "nothing is built in")
+)]
+fn check_with(source: &Source, options: &Options, interface: Option<&Interface>) -> Checked {
     let mut options = options.clone();
     loop {
         let mut report = options.report();
         let input = substitute(source, &options, &mut report);
-        let machine = input.as_ref().and_then(|input| read(input, &mut report));
+        let mut machine = input.as_ref().and_then(|input| read(input, &mut report));
         // A template's default is used only where a placeholder cannot stay, which takes a check to
         // find out.
         let defaults = input.map(|it| it.missing_defaults()).unwrap_or_default();
         if defaults.is_empty() {
-            if let Some(machine) = machine.as_ref().filter(|_| !report.has_errors()) {
+            let is_whole = !report.has_errors();
+            #[cfg(feature = "aws")]
+            if let Some(machine) = &mut machine {
+                aws::check(machine, source, &options, interface, &mut report);
+            }
+            if let Some(machine) = machine.as_ref().filter(|_| is_whole) {
                 crate::flow::lint(machine, &mut report);
             }
             let diagnostics = report.finish();

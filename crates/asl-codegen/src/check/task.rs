@@ -6,7 +6,8 @@ use super::literal::MAX_SECONDS;
 use super::{Checker, dialect, resource};
 use crate::diagnostic::Code;
 use crate::ir::{
-    Envelope, Expr, ExprKind, Integration, Language, Pattern, Resource, StateId, Target, Task,
+    Envelope, Expr, ExprKind, Integration, Language, Model, Pattern, Resource, StateId, Target,
+    Task,
 };
 use crate::tree::Text;
 
@@ -57,6 +58,7 @@ impl Checker<'_, '_> {
             timeout_seconds,
             heartbeat_seconds,
             credentials,
+            model: Model::Ignored,
         })
     }
 

@@ -5,7 +5,7 @@ mod lines;
 mod settings;
 
 pub use earlier::Earlier;
-pub use settings::{dialect_named, set_level};
+pub use settings::{add_service, dialect_named, set_level};
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::quote;
@@ -93,6 +93,7 @@ impl Interface {
             declarations: Vec::new(),
             token_spans: Vec::new(),
             typed: false,
+            fallback: false,
             earlier: Vec::new(),
         }
     }

@@ -1,4 +1,4 @@
-//! `#[asl(...)]`, and the names of dialects and lints, which every front end takes.
+//! `#[asl(...)]`, and the names of dialects, lints and services, which every front end takes.
 
 use proc_macro2::TokenStream;
 use syn::parse::ParseStream;
@@ -39,6 +39,30 @@ pub fn set_level(options: &mut Options, name: &str, level: Level) -> Result<(), 
     Ok(())
 }
 
+/// Has the Tasks of the service called `name`, or of `all`, built in.
+#[cfg(feature = "aws")]
+pub fn add_service(options: &mut Options, name: &str) -> Result<(), String> {
+    let names = || std::iter::once("all").chain(crate::aws::service_names());
+    if names().any(|it| it == name) {
+        options.aws.push(name.to_owned());
+        return Ok(());
+    }
+    let hint = match suggest(name, names().chain(["activities"])) {
+        Some("activities") => {
+            "; AWS has no call that runs an activity, so a method or a worker serves it".to_owned()
+        }
+        Some(meant) => format!("; did you mean `{meant}`?"),
+        None => "; use its name in a `Resource`, or `all`".to_owned(),
+    };
+    Err(format!("no service named `{name}`{hint}"))
+}
+
+/// Has the Tasks of a service built in, which needs the feature `aws`.
+#[cfg(not(feature = "aws"))]
+pub fn add_service(_: &mut Options, _: &str) -> Result<(), String> {
+    Err("built-in integrations need the crate `asl-aws` in `[dependencies]`".to_owned())
+}
+
 /// Applies the settings that are right, and returns what is wrong with the rest.
 pub(super) fn apply(attribute: &Attribute, declared: &mut Declared) -> Vec<Error> {
     match attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated) {
@@ -53,6 +77,10 @@ pub(super) fn apply(attribute: &Attribute, declared: &mut Declared) -> Vec<Error
 fn apply_one(setting: &Meta, declared: &mut Declared) -> syn::Result<()> {
     let options = &mut declared.options;
     match setting.path().require_ident()?.to_string().as_str() {
+        "aws" if matches!(setting, Meta::Path(_)) => {
+            add_service(options, "all").map_err(|message| Error::new_spanned(setting, message))?;
+        }
+        "aws" => for_each_name(setting, |name| add_service(options, name))?,
         "dialect" => {
             let name: LitStr = syn::parse2(value(setting)?)?;
             options.dialect =
@@ -70,9 +98,10 @@ fn apply_one(setting: &Meta, declared: &mut Declared) -> syn::Result<()> {
         "allow" => set_levels(setting, options, Level::Allow)?,
         "warn" => set_levels(setting, options, Level::Warn)?,
         "deny" => set_levels(setting, options, Level::Deny)?,
+        "fallback" => declared.interface.fallback = setting.require_path_only().map(|_| true)?,
         "typed" => declared.interface.typed = setting.require_path_only().map(|_| true)?,
         _ => {
-            let message = "expected `typed`, `dialect`, `machine`, `substitute`, `placeholders`, `allow`, `warn` or `deny`";
+            let message = "expected `typed`, `aws`, `fallback`, `dialect`, `machine`, `substitute`, `placeholders`, `allow`, `warn` or `deny`";
             return Err(Error::new_spanned(setting.path(), message));
         }
     }
@@ -91,10 +120,18 @@ fn substitution(input: ParseStream) -> syn::Result<(String, String)> {
 }
 
 fn set_levels(setting: &Meta, options: &mut Options, level: Level) -> syn::Result<()> {
+    for_each_name(setting, |name| set_level(options, name, level))
+}
+
+/// Applies each name in the list that `setting` is, and gathers the errors.
+fn for_each_name(
+    setting: &Meta,
+    mut apply: impl FnMut(&str) -> Result<(), String>,
+) -> syn::Result<()> {
     let parser = Punctuated::<Ident, Token![,]>::parse_terminated;
     let names = setting.require_list()?.parse_args_with(parser)?;
     let errors = names.iter().filter_map(|name| {
-        let message = set_level(options, &name.to_string(), level).err()?;
+        let message = apply(&name.to_string()).err()?;
         Some(Error::new(name.span(), message))
     });
     let combined = errors.reduce(|mut all, error| {

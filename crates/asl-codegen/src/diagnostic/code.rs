@@ -146,7 +146,7 @@ codes! {
     "A string looks like a path, an intrinsic call or a JSONata expression, but stands where it is plain text. In a JSONPath template, only the value of a key that ends in `.$` is evaluated; in a JSONata state, only a string within `{% %}`."
 
     UnmatchedPath "unmatched-path" Lint(Warn)
-    "On every route to this state, the data lacks what the path reads. Either a name is misspelt, or an earlier state replaced the data: a Task, a Parallel, a Map or a catcher does that unless it has a `ResultPath`."
+    "On every route to this state, the data lacks what the path reads. Either a name is misspelt, or an earlier state replaced the data: a Task, a Parallel, a Map or a catcher does that unless it has a `ResultPath`. It is denied where the member is missing from the result of a built-in Task."
 
     UnmatchedOnRoute "unmatched-on-route" Lint(Warn)
     "The path matches on some routes to this state, but on the one that the message names the data lacks what it reads, and the state fails. Supply the value on that route too, or test for it with `IsPresent` or `$exists`."
@@ -162,6 +162,27 @@ codes! {
 
     LambdaOnlyRetrier "lambda-only-retrier" Lint(Allow)
     "The retrier names only errors such as `Lambda.ServiceException`, which come from AWS's infrastructure. A handler in the same process raises none of them unless it is written to, so after a move from AWS nothing is retried."
+
+    UnknownIntegration "unknown-integration" Lint(Warn)
+    "The `Resource` names a service or an action that AWS's models lack. An `aws-sdk:` service has the name of its error prefix in lower case, such as `sfn`, and few actions have an optimized integration. In a built-in Task it is denied."
+
+    UnknownParameter "unknown-parameter" Lint(Warn)
+    "The call has no parameter of this name. Names start with a capital, and an `aws-sdk:` call lowers the rest of a leading abbreviation, as in `DbInstanceIdentifier`. In a built-in Task it is denied."
+
+    MissingParameter "missing-parameter" Lint(Warn)
+    "The call requires a parameter that is absent or `null`. In a built-in Task it is denied."
+
+    MismatchedParameter "mismatched-parameter" Lint(Warn)
+    "A parameter gets a kind of value that the call does not take. A number or a Boolean may be given as text, and an object stands for its JSON where a message or the like is wanted. In a built-in Task it is denied."
+
+    UnlistedValue "unlisted-value" Lint(Warn)
+    "A parameter takes one of a list of keywords, and this is none of them. The service may have gained it since its model was written."
+
+    ImpossibleError "impossible-error" Lint(Warn)
+    "An `ErrorEquals` names an error that the service call cannot raise, so it never matches. Optimized and `aws-sdk:` calls have different prefixes, such as `DynamoDB.` and `DynamoDb.`. It is denied if the name seems meant for a built-in Task's service."
+
+    NotBuiltIn "not-built-in" Lint(Warn)
+    "The setting `aws` covers this Task, but its call cannot be built in, so it stays a handler. The message says why. A `fn` line for the Task silences this."
 
     ImpossibleValue "impossible-value" Lint(Warn)
     "A field whose type is an enum is compared with a string that serde writes for none of its variants, so the two are never equal. It needs your types, so only rustc reports it; in a typed module it is denied."

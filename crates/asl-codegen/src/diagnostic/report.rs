@@ -2,7 +2,7 @@
 
 use super::{Code, Diagnostic, Level, Severity};
 use crate::dialect::Dialect;
-use crate::ir::Span;
+use crate::ir::{Model, Span};
 
 /// The most errors, and the most warnings, that one definition gets.
 const MAX_DIAGNOSTICS: usize = 100;
@@ -74,6 +74,16 @@ impl<'a> Report<'a> {
 
     pub fn level(&self, code: Code) -> Level {
         self.level_in(self.dialect, code)
+    }
+
+    /// The level of a mistake about a Task's call. Unless the user has chosen one, it is an error in
+    /// a Task that is built in, where it is certain.
+    pub fn level_for(&self, model: Model, code: Code) -> Level {
+        if model == Model::BuiltIn && !self.levels.iter().any(|(it, _)| *it == code) {
+            Level::Deny
+        } else {
+            self.level(code)
+        }
     }
 
     /// The level that `code` would have in `dialect`, with the user's choices.

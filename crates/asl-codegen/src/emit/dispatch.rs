@@ -48,7 +48,7 @@ pub fn impls(interface: &Interface, methods: &Methods<'_>, table: &Table) -> Tok
     let (body, functions) = route(&methods.methods);
     let machines = children.iter().map(|[machine, ..]| machine);
     // `for<'a>` keeps a bound that does not hold from being an error here.
-    let no_settings = (!table.has_settings).then(|| quote!(impl rt::NoSettings for Machine where #(for<'a> declared::#machines: rt::NoSettings,)* {}));
+    let no_settings = (!table.has_settings && methods.provided.is_empty()).then(|| quote!(impl rt::NoSettings for Machine where #(for<'a> declared::#machines: rt::NoSettings,)* {}));
     let typed =
         (table.has_typed_code).then(|| quote!(rt::typed::launch_with!(typed::top::Frame, H);));
     quote! {

@@ -1,6 +1,6 @@
 //! Which method, or which other workflow, each Task calls.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use proc_macro2::Ident;
 use syn::ext::IdentExt;
@@ -9,7 +9,7 @@ use syn::{Attribute, Error, LitStr, Path, Type};
 use super::names;
 use crate::diagnostic::suggest;
 use crate::interface::{Binding, Declaration, Interface, Selector};
-use crate::ir::{Envelope, Kind, Machine, StateId, Task};
+use crate::ir::{Envelope, Kind, Machine, Model, StateId, Task};
 
 #[derive(Clone, Default)]
 #[expect(clippy::struct_field_names, reason = "they are what it mostly holds")]
@@ -18,6 +18,8 @@ pub struct Methods<'a> {
     /// The other modules that Tasks are bound to.
     pub children: Vec<&'a Path>,
     pub callees: HashMap<StateId, Callee>,
+    /// The names that methods would have had, of the Tasks that the builder provides for.
+    pub provided: Vec<Ident>,
 }
 
 #[derive(Clone)]
@@ -38,6 +40,9 @@ pub enum Callee {
     Method(usize),
     Child(usize),
     Itself,
+    /// Like the next, it holds an index into `provided`.
+    BuiltIn(usize),
+    Fallback(usize),
 }
 
 type Tasks<'a> = Vec<(StateId, &'a Task)>;
@@ -60,7 +65,21 @@ impl<'a> Methods<'a> {
     pub fn starts_workflows(&self) -> bool {
         self.callees
             .values()
-            .any(|callee| !matches!(callee, Callee::Method(_)))
+            .any(|callee| matches!(callee, Callee::Child(_) | Callee::Itself))
+    }
+
+    /// The Tasks that a `fn` or `workflow` line serves.
+    #[cfg_attr(
+        not(feature = "aws"),
+        expect(dead_code, reason = "nothing is built in")
+    )]
+    pub fn declared(&self) -> HashSet<StateId> {
+        let declared = self.callees.iter().filter(|(_, callee)| match **callee {
+            Callee::Method(index) => self.methods[index].types.is_some(),
+            Callee::Child(_) | Callee::Itself => true,
+            Callee::BuiltIn(_) | Callee::Fallback(_) => false,
+        });
+        declared.map(|(&state, _)| state).collect()
     }
 
     fn resolve(machine: Option<&Machine>, interface: &'a Interface) -> (Self, Vec<Error>) {
@@ -122,9 +141,29 @@ impl<'a> Methods<'a> {
             }
         }
         for (name, tasks) in targets {
-            this.add_method(name, &[], None, None, &tasks);
+            this.add_undeclared(name, tasks, interface.fallback);
         }
         (this, errors)
+    }
+
+    /// Adds the Tasks of one callee. Those that the builder does not provide for get a method.
+    fn add_undeclared(&mut self, name: Ident, mut tasks: Tasks<'_>, has_fallback: bool) {
+        let (index, count) = (self.provided.len(), tasks.len());
+        tasks.retain(|&(state, task)| {
+            let callee = match task.model {
+                Model::BuiltIn => Callee::BuiltIn(index),
+                _ if has_fallback => Callee::Fallback(index),
+                _ => return true,
+            };
+            self.callees.insert(state, callee);
+            false
+        });
+        if tasks.len() < count {
+            self.provided.push(name.clone());
+        }
+        if !tasks.is_empty() {
+            self.add_method(name, &[], None, None, &tasks);
+        }
     }
 
     fn declare(

@@ -2,6 +2,9 @@
 
 mod api;
 mod assertions;
+#[cfg(feature = "aws")]
+mod aws;
+mod built_in;
 mod condition;
 mod dispatch;
 mod docs;

@@ -277,6 +277,7 @@ impl<'u> Module<'_, 'u> {
         let methods = self.scope.unit.methods;
         let mut parameters = self.state().parameters.clone();
         let mut check_answer = None;
+        let provided = |index: usize| methods.provided[index].unraw().to_string();
         let target = match methods.callees[&id] {
             Callee::Method(index) => {
                 let method = &methods.methods[index];
@@ -288,6 +289,14 @@ impl<'u> Module<'_, 'u> {
                     method.name.unraw().to_string(),
                 );
                 quote!(Method(#index, #name))
+            }
+            Callee::BuiltIn(index) => {
+                let (call, name) = (self.scope.unit.calls.add(task), provided(index));
+                quote!(BuiltIn(&#call, #name))
+            }
+            Callee::Fallback(index) => {
+                let name = provided(index);
+                quote!(Fallback(#name))
             }
             callee => {
                 parameters.iter_mut().for_each(settle_machine_arn);

@@ -6,6 +6,7 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
+use super::built_in::Calls;
 use super::docs::{doc, plain};
 use super::methods::Methods;
 pub use super::tokens::optional;
@@ -31,6 +32,7 @@ pub struct Unit<'a> {
     modules: Vec<Ident>,
     pub variables: BTreeMap<&'a str, Variable>,
     pub settings: BTreeSet<String>,
+    pub calls: Calls,
     /// The runtime's features, spelt with `_`.
     pub features: BTreeSet<&'static str>,
     pub reads_context: bool,
@@ -77,6 +79,7 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
         modules: names::functions(&state_names, "state", &["rt", "variables"]),
         variables: name_variables(&variables),
         settings: BTreeSet::new(),
+        calls: Calls::default(),
         features: BTreeSet::new(),
         reads_context: false,
         reads_execution_input: false,
@@ -108,6 +111,7 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
         reads_context,
         ..
     } = &unit;
+    let built_in = unit.calls.module();
     let code = quote! {
         #(::asl_runtime::#requirements!();)*
 
@@ -130,6 +134,7 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
 
         #typed
         #states
+        #built_in
     };
     Table {
         code,

@@ -3,7 +3,7 @@
 use super::Types;
 use super::assumptions::Assumptions;
 use super::questions::{Question, Subject};
-use crate::ir::{ExprKind, Kind, Machine, State, StateId};
+use crate::ir::{ExprKind, Kind, Machine, StateId};
 
 /// What can fail in a state.
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub fn questions<'m>(machine: &'m Machine, types: &Types) -> Vec<Question<'m>> {
         sources.add(machine, types, StateId(index));
         sources.methods.sort_unstable();
         sources.methods.dedup();
-        for (span, name) in listed_errors(state) {
+        for (span, name) in state.listed_errors() {
             if sources.methods.is_empty()
                 || name.starts_with("States.")
                 || sources.names.contains(&name)
@@ -46,13 +46,6 @@ pub fn questions<'m>(machine: &'m Machine, types: &Types) -> Vec<Question<'m>> {
         }
     }
     questions
-}
-
-fn listed_errors(state: &State) -> impl Iterator<Item = (crate::ir::Span, &str)> {
-    let retried = state.retry.iter().map(|it| (&it.error_spans, &it.errors));
-    let caught = state.catch.iter().map(|it| (&it.error_spans, &it.errors));
-    (retried.chain(caught))
-        .flat_map(|(spans, names)| spans.iter().copied().zip(names.iter().map(String::as_str)))
 }
 
 impl<'m> Sources<'m> {

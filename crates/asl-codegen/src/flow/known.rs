@@ -6,7 +6,7 @@ use crate::ir::Pattern;
 
 const STRING: Shape<'static> = Shape::Scalar(Kinds::STRING);
 const NUMBER: Shape<'static> = Shape::Scalar(Kinds::NUMBER);
-const SDK_METADATA: [&str; 2] = ["SdkHttpMetadata", "SdkResponseMetadata"];
+pub const SDK_METADATA: [&str; 2] = ["SdkHttpMetadata", "SdkResponseMetadata"];
 
 /// What a catcher of these errors can be given: one shape for each name, so that a Choice on
 /// `Error` is decided in each.

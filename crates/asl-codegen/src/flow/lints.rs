@@ -4,6 +4,7 @@ use super::select::Miss;
 use super::sites::{Analysis, Demand, Observation, Observed, Site, Wanted};
 use super::{Kinds, Shape, Step};
 use crate::diagnostic::{Code, Diagnostic, Report, suggest};
+use crate::ir::Model;
 
 const MAX_LISTED_MEMBERS: usize = 12;
 
@@ -68,31 +69,50 @@ fn unmatched(
             format!("in `{state}`, `{text}` matches nothing {route}"),
         ),
     };
-    report.add_with(code, site.span, message, |it| {
-        let is_misspelt = explain(it, text, miss);
-        if let Some(replacement) = observation
-            .replacement
-            .as_ref()
-            .filter(|_| miss.position == 0)
-        {
-            let blamed = &machine[replacement.state];
-            let label = format!("this replaced the data with {}", replacement.by);
-            it.secondary(blamed.span, label);
-            let was_there = replacement.before.select(miss.step).is_some();
-            if let Some(remedy) = replacement.remedy.filter(|_| was_there && !is_misspelt) {
-                it.help(format!("to keep the input of `{}`, {remedy}", blamed.name));
+    let model = match searched(miss) {
+        Shape::Reply(reply) if code == Code::UnmatchedPath => reply.model(),
+        _ => Model::Ignored,
+    };
+    report.add_at(
+        report.level_for(model, code),
+        code,
+        site.span,
+        message,
+        |it| {
+            let is_misspelt = explain(it, text, miss);
+            if let Some(replacement) = observation
+                .replacement
+                .as_ref()
+                .filter(|_| miss.position == 0)
+            {
+                let blamed = &machine[replacement.state];
+                let label = format!("this replaced the data with {}", replacement.by);
+                it.secondary(blamed.span, label);
+                let was_there = replacement.before.select(miss.step).is_some();
+                if let Some(remedy) = replacement.remedy.filter(|_| was_there && !is_misspelt) {
+                    it.help(format!("to keep the input of `{}`, {remedy}", blamed.name));
+                }
             }
-        }
-        it
-    });
+            it
+        },
+    );
 }
 
-/// Says what was there instead, and whether that suggests a misspelling.
-fn explain(diagnostic: &mut Diagnostic, text: &str, miss: &Miss<'_>) -> bool {
+/// What lacked the step. JSONata looks for a member in the items of an array.
+fn searched<'a, 'm>(miss: &'a Miss<'m>) -> &'a Shape<'m> {
     let mut within = &miss.within;
     while let (Step::Field(_), Shape::Array(item) | Shape::Sequence(item)) = (miss.step, within) {
         within = item;
     }
+    within
+}
+
+/// Says what was there instead, and whether that suggests a misspelling.
+fn explain(diagnostic: &mut Diagnostic, text: &str, miss: &Miss<'_>) -> bool {
+    let within = match searched(miss) {
+        Shape::Reply(reply) => &reply.expand(),
+        shape => shape,
+    };
     let label = match (within, miss.step.name()) {
         (Shape::Object(_), Some(name)) if miss.position == 0 && is_variable(text, name) => {
             format!("`${name}` has not been assigned yet")

@@ -22,6 +22,8 @@ mod lints;
 mod loops;
 mod obligations;
 mod questions;
+#[cfg_attr(not(feature = "aws"), path = "no_reply.rs")]
+mod reply;
 mod route;
 mod select;
 mod shape;

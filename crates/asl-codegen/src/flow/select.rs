@@ -123,6 +123,11 @@ impl<'m> Shape<'m> {
                     ..Found::perhaps(Self::Typed(Rc::new(place)))
                 })
             }
+            (Self::Reply(reply), _) => match (reply.any_value(), step) {
+                (_, Step::Pick(_)) => Some(Found::perhaps(self.clone())),
+                (Some(value), Step::Member(_) | Step::Field(_)) => Some(Found::perhaps(value)),
+                _ => reply.expand().select(step),
+            },
             (Self::Object(object), Step::Member(name) | Step::Field(name)) => {
                 match object.member(name) {
                     Some(member) => Some(Found {

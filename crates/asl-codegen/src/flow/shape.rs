@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::reply::Reply;
 use super::{Kinds, Step};
 use crate::ir::Span;
 
@@ -28,6 +29,8 @@ pub enum Shape<'m> {
     Sequence(Rc<Self>),
     /// Whatever a Rust type has there.
     Typed(Rc<Place<'m>>),
+    /// An object in the result of a service integration.
+    Reply(Reply),
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -131,7 +134,7 @@ impl<'m> Shape<'m> {
             Self::Number(_) => Kinds::NUMBER,
             Self::String(_) | Self::ErrorName(_) => Kinds::STRING,
             Self::Array(_) | Self::Tuple(_) => Kinds::ARRAY,
-            Self::Object(_) => Kinds::OBJECT,
+            Self::Object(_) | Self::Reply(_) => Kinds::OBJECT,
         }
     }
 
@@ -170,6 +173,8 @@ impl<'m> Shape<'m> {
         }
         match (self, other) {
             (Self::Object(left), Self::Object(right)) => left.join(right),
+            (Self::Reply(reply), object @ Self::Object(_))
+            | (object @ Self::Object(_), Self::Reply(reply)) => object.join(&reply.expand()),
             (Self::Object(object), typed) | (typed, Self::Object(object))
                 if matches!(typed, Self::Typed(_)) && object.base.as_ref() == Some(typed) =>
             {
@@ -195,6 +200,7 @@ impl<'m> Shape<'m> {
             Self::Object(object) if object.members.len() < MAX_PARTS => {
                 (object.members.clone(), object.base.clone())
             }
+            Self::Reply(reply) => return reply.expand().with(member),
             Self::Typed(_) => (Vec::new(), Some(self.clone())),
             _ => (Vec::new(), Some(Self::Unknown)),
         };
@@ -208,6 +214,7 @@ impl<'m> Shape<'m> {
     /// The shallow merge of two objects.
     pub fn merge(&self, later: &Self) -> Self {
         match later {
+            Self::Reply(later) => self.merge(&later.expand()),
             Self::Object(later) if later.base.is_none() => {
                 (later.members.iter()).fold(self.clone(), |merged, member| {
                     let earlier = merged.select(Step::Member(member.name));

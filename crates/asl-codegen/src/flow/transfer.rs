@@ -5,7 +5,7 @@ use super::route::{Fork, Transition};
 use super::shape::Member;
 use super::sites::Wanted;
 use super::solve::{Replacement, Solver, World};
-use super::{Kinds, Origin, Shape, Step, known};
+use super::{Kinds, Origin, Shape, Step, known, reply};
 use crate::ir::{Choice, Envelope, Expr, Kind, Language, Map, Path, Pattern, StateId, Task, Wait};
 use crate::lower::{Exit, Lowered, Operand, Operation, Register, Source, lower};
 
@@ -140,6 +140,9 @@ impl<'m> Evaluator<'_, '_, 'm> {
             }
             let span = parameters.map_or(self.state.span, |it| it.span);
             self.want((span, ""), Wanted::Argument(method), input);
+        }
+        if let Some(reply) = reply::of(task).filter(|_| method.is_none()) {
+            return Shape::Reply(reply);
         }
         let output = method.map_or(Shape::Unknown, |it| Shape::typed(Origin::Method(it)));
         match (task.envelope, task.resource.pattern) {

@@ -25,6 +25,14 @@ pub struct State {
 }
 
 impl State {
+    /// The names in its retriers and its catchers, with their places.
+    pub fn listed_errors(&self) -> impl Iterator<Item = (Span, &str)> {
+        let retried = self.retry.iter().map(|it| (&it.error_spans, &it.errors));
+        let caught = self.catch.iter().map(|it| (&it.error_spans, &it.errors));
+        (retried.chain(caught))
+            .flat_map(|(spans, names)| spans.iter().copied().zip(names.iter().map(String::as_str)))
+    }
+
     /// The states that its rules, its catchers and its own exit lead to.
     pub fn successors(&self) -> impl Iterator<Item = StateId> {
         let rules = match &self.kind {
@@ -127,6 +135,18 @@ pub struct Task {
     pub timeout_seconds: Option<Expr>,
     pub heartbeat_seconds: Option<Expr>,
     pub credentials: Option<Expr>,
+    pub model: Model,
+}
+
+/// What the model of a Task's service is used for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Model {
+    /// Nothing: the Task calls no service, or its handler is free to differ from it.
+    Ignored,
+    /// Warnings. A handler serves the Task.
+    Checked,
+    /// Errors, and the call itself.
+    BuiltIn,
 }
 
 impl Task {

@@ -1,6 +1,7 @@
 //! The text of a definition, and places in it.
 
 mod embedded;
+mod search;
 
 use std::fs::File;
 use std::io::{self, Read};

@@ -11,6 +11,8 @@ mod expressions;
 mod files;
 mod fingerprints;
 mod flow;
+#[cfg(feature = "aws")]
+mod integrations;
 mod limits;
 mod mutations;
 mod paths;

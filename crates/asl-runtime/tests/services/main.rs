@@ -5,6 +5,7 @@ mod children;
 mod families;
 mod history;
 mod mock_config;
+mod options;
 mod spans;
 mod testing;
 mod typed_testing;

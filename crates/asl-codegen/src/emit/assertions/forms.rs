@@ -116,7 +116,7 @@ impl<'a> Forms<'a> {
         let part = |shape| self.form(shape, depth + 1);
         match shape {
             _ if depth > MAX_DEPTH => quote!(&Form::Unknown),
-            Shape::Unknown | Shape::Sequence(_) => quote!(&Form::Unknown),
+            Shape::Unknown | Shape::Sequence(_) | Shape::Reply(_) => quote!(&Form::Unknown),
             Shape::String(text) => quote!(&Form::Literal(#text)),
             // Its name is known only to decide Choice rules.
             Shape::ErrorName(_) => of_kinds(Kinds::STRING.or(Kinds::NULL)),

@@ -8,7 +8,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
 use super::forms::{self, Forms};
-use super::location::{self, Locator};
+use super::location::Locator;
 use crate::diagnostic::{Code, Level};
 use crate::flow::{Feed, Origin, Question, Subject, Target, Test, Tested};
 use crate::interface::Interface;
@@ -56,12 +56,12 @@ pub fn span_of(
         Subject::Member {
             is_in_template: true,
             ..
-        } => location::key_before(source, *span, text),
+        } => source.key_before(*span, text),
         Subject::Comparison {
             string,
             is_pattern: true,
             ..
-        } => location::pattern_after(source, *span, string),
+        } => source.pattern_after(*span, string),
         _ => *span,
     }
 }

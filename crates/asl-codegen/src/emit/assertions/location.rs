@@ -12,8 +12,6 @@ use crate::source::Source;
 /// How much of a line is shown on each side of a span, and of the span itself.
 const CONTEXT_BYTES: usize = 60;
 const SPAN_BYTES: usize = 100;
-/// How far from its value a key, or from its path a pattern, is looked for.
-const SEARCH_BYTES: usize = 160;
 
 pub struct Locator<'a> {
     source: &'a Source,
@@ -62,7 +60,7 @@ impl<'a> Locator<'a> {
     }
 
     fn snippet(&self, span: Span) -> String {
-        let text = |start, end| text(self.source, start, end);
+        let text = |start, end| self.source.excerpt(start, end);
         let (from, before) = text(span.start.saturating_sub(CONTEXT_BYTES), span.start);
         let (cut, before) = match before.rsplit_once('\n') {
             Some((_, line)) => ("", line),
@@ -88,38 +86,4 @@ impl<'a> Locator<'a> {
             "\n{gutter}--> {file}:{line}:{column}\n{gutter} |\n{line} | {shown}\n{gutter} | {indent}{carets}"
         )
     }
-}
-
-/// The key `name` of the member whose value is at `value`.
-pub fn key_before(source: &Source, value: Span, name: &str) -> Span {
-    let (from, before) = text(
-        source,
-        value.start.saturating_sub(SEARCH_BYTES),
-        value.start,
-    );
-    before
-        .rfind(name)
-        .map_or(value, |offset| span_of(from + offset, name))
-}
-
-/// The `pattern` of the rule whose `Variable` is at `path`.
-pub fn pattern_after(source: &Source, path: Span, pattern: &str) -> Span {
-    let (from, after) = text(source, path.end, path.end + SEARCH_BYTES);
-    after
-        .find(pattern)
-        .map_or(path, |offset| span_of(from + offset, pattern))
-}
-
-fn span_of(start: usize, text: &str) -> Span {
-    Span {
-        start,
-        end: start + text.len(),
-    }
-}
-
-/// The whole characters in a range of the definition, with the offset of the first.
-fn text(source: &Source, start: usize, end: usize) -> (usize, &str) {
-    let text = source.text();
-    let [start, end] = [start, end.max(start)].map(|it| text.floor_char_boundary(it));
-    (start, &text[start..end])
 }

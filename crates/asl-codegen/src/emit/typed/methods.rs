@@ -71,9 +71,7 @@ impl Typed<'_, '_> {
                 quote!(Ended<Slot<#list>>)
             }
             _ => {
-                let result = self
-                    .method_of(id)
-                    .map(|it| self.type_name(&self.types.results[it]));
+                let result = self.type_name(self.result_type(id));
                 quote!(Slot<#result>)
             }
         }

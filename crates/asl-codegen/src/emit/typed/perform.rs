@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use proc_macro2::{Literal, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
 use super::methods::Method;
 use super::{Function, Typed};
 use crate::emit::dispatch::ARMS_PER_FUNCTION;
 use crate::emit::lints::allow;
+use crate::emit::methods::Callee;
 use crate::emit::tokens::{parameter, uses};
 use crate::emit::types::{Passing, into_task_error};
 use crate::ir::{Kind, ScopeId, StateId};
@@ -149,17 +150,33 @@ impl Typed<'_, '_> {
     }
 
     fn call(&self, Method { id, call, .. }: &Method) -> Option<Work> {
-        let method = &self.unit.methods.methods[self.method_of(*id)?];
-        let (name, module, error) = (&method.name, self.unit.module(*id), into_task_error(method));
-        let borrow = (Passing::of(method) == Passing::Reference).then(|| quote!(&));
+        let module = self.unit.module(*id);
+        let (tasks, handler, error) = match self.unit.methods.callees.get(id)? {
+            Callee::Method(index) => {
+                let method = &self.unit.methods.methods[*index];
+                let borrow = (Passing::of(method) == Passing::Reference).then(|| quote!(&));
+                let name = &method.name;
+                (
+                    quote!(let (tasks, (cx, watch)) = (caller.tasks, caller.split());),
+                    quote!(Tasks::#name(tasks, #borrow argument, cx)),
+                    into_task_error(method).into_token_stream(),
+                )
+            }
+            Callee::BuiltIn(_) | Callee::Fallback(_) => (
+                quote!(let (cx, watch) = caller.split();),
+                quote!(rt::call_provided(argument, rt::without_data(cx))),
+                TokenStream::new(),
+            ),
+            Callee::Child(_) | Callee::Itself => return None,
+        };
         let thread = uses(call, "thread").then(|| quote!(let thread = &mut *caller.thread;));
         let code = quote! {
             caller.begin(&states::#module::TASK);
             let mut result = {
                 #thread
                 let argument = #call.ok_or(Stop::Miss)?;
-                let (tasks, (cx, watch)) = (caller.tasks, caller.split());
-                let handler = ::core::pin::pin!(Tasks::#name(tasks, #borrow argument, cx));
+                #tasks
+                let handler = ::core::pin::pin!(#handler);
                 Slot::new(Timed(handler, watch).await? #error?)
             };
             let thread = &mut *caller.thread;

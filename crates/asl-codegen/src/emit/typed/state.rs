@@ -11,7 +11,6 @@ use super::routes::{Arm, Stop};
 use super::slots::{SlotId, Source, Type};
 use super::view::{Document, Holder, Location, Root, View};
 use super::{Function, Typed};
-use crate::emit::methods::Callee;
 use crate::emit::tokens::optional;
 use crate::ir::{Choice, Envelope, Expr, ExprKind, Kind, StateId, Task, Wait};
 use crate::lower::{Lowered, lower, why_untyped};
@@ -190,7 +189,9 @@ impl<'u> Visit<'_, '_, 'u> {
     }
 
     fn task(&mut self, task: &'u Task) {
-        let is_lambda = task.envelope == Envelope::Lambda;
+        // Only a method is spared the envelope.
+        let is_lambda =
+            task.envelope == Envelope::Lambda && self.typed.method_of(self.id).is_some();
         let Some(argument) = self.enter(|body, lowered| {
             let parameters = body.operand(&lowered.argument)?;
             body.limit(&parameters)?;
@@ -253,10 +254,7 @@ impl<'u> Body<'_, '_, 'u> {
 
 impl Typed<'_, '_> {
     pub fn result_slot(&mut self, id: StateId) -> SlotId {
-        let holds = match self.unit.methods.callees.get(&id) {
-            Some(&Callee::Method(index)) => self.types.results[index].clone(),
-            _ => Type::Value,
-        };
+        let holds = self.result_type(id).clone();
         self.slots.get(Source::Result(id), holds, "")
     }
 

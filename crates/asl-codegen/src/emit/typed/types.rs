@@ -143,6 +143,11 @@ impl Typed<'_, '_> {
         }
     }
 
+    /// What a state's work gives, which is a `Value` unless a method says otherwise.
+    pub fn result_type(&self, id: StateId) -> &Type {
+        (self.method_of(id)).map_or(&Type::Value, |it| &self.types.results[it])
+    }
+
     /// The type of a method's argument, without its lifetime.
     pub fn argument_alias(&self, method: usize) -> TokenStream {
         self.type_name(&self.types.arguments[method].0)
