@@ -53,7 +53,7 @@ pub mod __private {
         pub use crate::jsonata::{Bindings, SyntaxError, parse};
     }
 
-    pub use crate::build::{declared_in, definition_files, module_name, read_earlier};
+    pub use crate::build::{declared_in, definition_files, module_name, read_earlier, stem};
     pub use crate::check::{Checked, check, check_module, machine_for_display};
     pub use crate::declare::*;
     pub use crate::deployment::{Loaded, Refusal, load, load_all};

@@ -28,13 +28,18 @@ pub fn definition_files(path: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// The file's name without its extensions, made an identifier as a handler's name is.
+/// The file's stem, made an identifier as a handler's name is.
 pub fn module_name(file: &Path) -> Ident {
+    names::functions(&[stem(file)], "workflow", &[]).remove(0)
+}
+
+/// The file's name without the extensions of definitions: `order-v2` for `order-v2.asl.json`.
+pub fn stem(file: &Path) -> String {
     let mut stem = Path::new(file.file_name().unwrap_or_default());
     while has_known_extension(stem) {
         stem = Path::new(stem.file_stem().unwrap_or_default());
     }
-    names::functions(&[stem.to_string_lossy()], "workflow", &[]).remove(0)
+    stem.to_string_lossy().into_owned()
 }
 
 /// Relative to the package if it can be, so that output does not depend on where that lies.

@@ -7,7 +7,7 @@ mod plan;
 mod read;
 
 pub use error::Error;
-pub use files::{definition_files, module_name};
+pub use files::{definition_files, module_name, stem};
 pub use plan::declared_in;
 pub use read::read_earlier;
 
