@@ -33,6 +33,9 @@ pub use crate::handler::{BuiltIn, aws, call_provided, machine_arn};
 pub use crate::sync::BoxFuture;
 pub use crate::workflow::with_aws;
 
+// What the built-in integrations know about an attempt.
+pub use crate::handler::{attempt_key, callbacks, durable_attempt};
+
 /// What the code of a module that is `#[asl(typed)]` names.
 pub mod typed {
     pub use std::ops::ControlFlow;
@@ -85,6 +88,7 @@ pub mod engine {
         Snapshot, is_in_map_run,
     };
     pub use crate::error::ended;
+    pub use crate::execution::{Cancellation, DurableAttempt};
     pub use crate::history::event_cost;
     pub use crate::history::json::{EventParts, details_key, event_position, is_payload};
     pub use crate::position::Position;

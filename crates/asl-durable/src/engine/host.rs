@@ -114,7 +114,7 @@ impl Host for ReplayHost {
             | Target::Fallback(handler) => self.task(
                 eco_format!("task-{}", effect.name),
                 handler,
-                Work::Call(Attempt::of(call)),
+                Work::Call(Attempt::of(call, self.record.redrive_count, self.now())),
             ),
             Target::Workflow(definition) => {
                 let id = eco_format!("child-{}", effect.name);

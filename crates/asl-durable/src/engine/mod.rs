@@ -11,7 +11,7 @@
 //!    of the history. Each call gives a [`DecisionBatch`]. The same history always gives the same batches, so
 //!    carry out the [`Decision`]s of the new ones only, and [`Decider::notify`] of those only.
 //! 4. On a worker, give a [`TaskRequest`] to [`Registry::perform`], and record its [`TaskResult`].
-//!    Dropping that future cancels the task.
+//!    Dropping that future ends the task here, and a [`Cancellation`] says that it is for good.
 //!
 //! The decider runs the clocks of tokens and children, and the worker those of a handler. So an
 //! engine's own timeouts serve only to notice a dead worker, which it reports as
@@ -35,7 +35,7 @@ mod task;
 
 pub use asl_runtime::__private::Failure;
 pub use asl_runtime::__private::engine::{
-    Answer, BoxFuture, ErasedWorkflow, Groups, Snapshot, TokenSink, ended, to_output,
+    Answer, BoxFuture, Cancellation, ErasedWorkflow, Groups, Snapshot, TokenSink, ended, to_output,
 };
 
 pub use backoff::{Backoff, retry};

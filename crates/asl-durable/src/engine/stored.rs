@@ -130,7 +130,9 @@ fields!(Attempt {
     "timeout_seconds" => timeout_seconds,
     "heartbeat_seconds" => heartbeat_seconds,
     "credentials" => credentials,
-    "token" => token
+    "token" => token,
+    "redrive_count" => redrive_count,
+    "scheduled" => scheduled
 });
 fields!(Policy {
     "continue_at" => continue_at,

@@ -4,8 +4,10 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use asl_runtime::__private::engine::{BoxFuture, Call, Location, Request, name_taken};
-use asl_runtime::__private::{Definition, Failure, Target};
+use asl_runtime::__private::engine::{
+    BoxFuture, Call, Cancellation, DurableAttempt, Location, Request, name_taken,
+};
+use asl_runtime::__private::{Definition, Failure, Pattern, Target};
 use asl_runtime::{Callbacks, Value};
 use tokio::sync::Notify;
 
@@ -67,6 +69,10 @@ pub struct Attempt {
     pub credentials: Option<Value>,
     /// The token of a `.waitForTaskToken` Task.
     pub token: Option<String>,
+    /// How often the execution has been redriven, if it has.
+    pub redrive_count: Option<u32>,
+    /// When a `.sync` Task asked for this attempt, which bounds the search for its job after a crash.
+    pub scheduled: Option<i64>,
 }
 
 impl Work {
@@ -114,6 +120,17 @@ impl Registry {
         request: TaskRequest,
         heartbeat: impl Fn() + Send + Sync + 'static,
     ) -> Result<BoxFuture<'static, TaskResult>, Error> {
+        self.perform_cancellable(request, Cancellation::default(), heartbeat)
+    }
+
+    /// As [`perform`](Self::perform). Set `cancellation` before dropping the future if the Task is
+    /// no longer wanted, so that a job that it has started elsewhere is stopped.
+    pub fn perform_cancellable(
+        &self,
+        request: TaskRequest,
+        cancellation: Cancellation,
+        heartbeat: impl Fn() + Send + Sync + 'static,
+    ) -> Result<BoxFuture<'static, TaskResult>, Error> {
         let Served {
             definition,
             workflow,
@@ -127,6 +144,11 @@ impl Registry {
                 ));
             }
             Work::Call(attempt) => {
+                let durable = DurableAttempt {
+                    redrive_count: attempt.redrive_count.unwrap_or(0),
+                    scheduled: attempt.scheduled,
+                    cancellation,
+                };
                 let mut call = attempt.into_call(definition).ok_or_else(|| {
                     Error::Format(format!(
                         "a task names no Task state of `{}`",
@@ -150,6 +172,7 @@ impl Registry {
                     request.incarnation.as_deref(),
                     &request.location,
                     &request.data,
+                    durable,
                     hook,
                 );
                 match relayed {
@@ -175,8 +198,10 @@ impl Registry {
 }
 
 impl Attempt {
-    pub(super) fn of(call: Call) -> Self {
+    pub(super) fn of(call: Call, redrive_count: u32, now: i64) -> Self {
         Self {
+            redrive_count: Some(redrive_count).filter(|&count| count > 0),
+            scheduled: (call.task.pattern == Pattern::Sync).then_some(now),
             state: call.state.name.to_owned(),
             resource: call.task.resource.to_owned(),
             position: call.position.to_string(),

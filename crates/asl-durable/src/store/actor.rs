@@ -16,7 +16,7 @@ use super::dispatcher::{Dispatcher, Read, Reply};
 use super::scheduler::{Caller, Change, Commit, Scheduler};
 use super::tables::Key;
 use crate::Error;
-use crate::engine::{Ending, Id, Registry, TaskResult};
+use crate::engine::{Cancellation, Ending, Id, Registry, TaskResult};
 
 /// The most requests in one transaction.
 const BATCH: usize = 1024;
@@ -38,10 +38,23 @@ struct Actor {
     clock: Clock,
     tasks: JoinSet<(Key, Id, TaskResult)>,
     /// The tasks whose results are not on disk yet.
-    running: HashMap<Key, HashMap<Id, AbortHandle>>,
+    running: HashMap<Key, HashMap<Id, Running>>,
     /// When to stop waiting for handlers, once the store is being shut down.
     closing: Option<Instant>,
     closers: Vec<Reply<()>>,
+}
+
+struct Running {
+    task: AbortHandle,
+    cancellation: Cancellation,
+}
+
+impl Running {
+    /// Ends a task that is no longer wanted. A shutdown only drops its tasks, to be run again.
+    fn cancel(&self) {
+        self.cancellation.cancel();
+        self.task.abort();
+    }
 }
 
 /// A channel in which a tick arrives now and then.
@@ -169,7 +182,7 @@ impl Actor {
         }
         for (key, id) in commit.closed_tasks {
             if let Entry::Occupied(mut tasks) = self.running.entry(key) {
-                tasks.get_mut().remove(&id).inspect(AbortHandle::abort);
+                tasks.get_mut().remove(&id).inspect(Running::cancel);
                 if tasks.get().is_empty() {
                     tasks.remove();
                 }
@@ -178,22 +191,26 @@ impl Actor {
         // One that was stopped without a replay has not cancelled its own tasks.
         for (key, ..) in commit.ended {
             let tasks = self.running.remove(&key).unwrap_or_default();
-            tasks.values().for_each(AbortHandle::abort);
+            tasks.values().for_each(Running::cancel);
         }
         for (key, id, request) in commit.scheduled {
+            let cancellation = Cancellation::default();
             // An execution that was loaded again asks again for the tasks that it has running.
             if self.closing.is_none()
                 && self.task(key, &id).is_none()
-                && let Ok(work) = self.registry.perform(*request, || {})
+                && let Ok(work) =
+                    self.registry
+                        .perform_cancellable(*request, cancellation.clone(), || {})
             {
                 let name = id.clone();
                 let task = self.tasks.spawn(async move { (key, name, work.await) });
-                self.running.entry(key).or_default().insert(id, task);
+                let running = Running { task, cancellation };
+                self.running.entry(key).or_default().insert(id, running);
             }
         }
     }
 
     fn task(&self, key: Key, id: &Id) -> Option<task::Id> {
-        self.running.get(&key)?.get(id).map(AbortHandle::id)
+        self.running.get(&key)?.get(id).map(|it| it.task.id())
     }
 }

@@ -15,9 +15,9 @@ mod files;
 mod jobs;
 #[cfg(feature = "sqlite")]
 mod kill;
-mod location;
 #[cfg(feature = "sqlite")]
 mod large_values;
+mod location;
 #[cfg(feature = "sqlite")]
 mod names;
 #[cfg(feature = "sqlite")]

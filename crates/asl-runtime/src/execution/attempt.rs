@@ -167,6 +167,9 @@ impl Supervised<'_> {
             return Poll::Pending;
         };
         ready!(poll_expiry(&mut self.timer, expiry, cx));
+        if let Some(durable) = self.attempt.execution.durable() {
+            durable.cancellation.cancel();
+        }
         let expired = if is_heartbeat {
             Failure::missed_heartbeat()
         } else {

@@ -3,6 +3,7 @@
 
 mod attempt;
 mod cancel;
+mod durable;
 pub(crate) mod family;
 mod options;
 mod seed;
@@ -18,6 +19,7 @@ use tokio::time::Instant;
 
 pub(crate) use attempt::{Attempt, AttemptResult, poll_expiry, poll_guarded};
 pub(crate) use cancel::Canceller;
+pub use durable::{Cancellation, DurableAttempt};
 pub(crate) use options::Options;
 
 use self::family::Family;
@@ -42,6 +44,8 @@ pub(crate) struct Extras {
     pub name: OnceLock<EcoString>,
     /// Tells a durable execution's idempotency keys from those of earlier ones with its name.
     pub incarnation: Option<EcoString>,
+    /// Present if this stands for one attempt of a durable execution.
+    pub durable: Option<Box<DurableAttempt>>,
     /// A durable execution's, which may not be that of the options any more.
     pub location: Option<Location>,
     /// A time in milliseconds since the Unix epoch, and when it was. Counting on from there with
@@ -110,6 +114,10 @@ impl ExecutionInfo {
     #[inline]
     pub fn extras_if_any(&self) -> Option<&Extras> {
         self.extras.get().map(Box::as_ref)
+    }
+
+    pub fn durable(&self) -> Option<&DurableAttempt> {
+        self.extras_if_any()?.durable.as_deref()
     }
 
     #[inline]

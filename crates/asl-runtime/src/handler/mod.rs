@@ -5,6 +5,8 @@ mod bound;
 #[doc(hidden)]
 mod convert;
 #[doc(hidden)]
+mod identity;
+#[doc(hidden)]
 mod provided;
 
 use std::fmt;
@@ -14,6 +16,7 @@ pub use bound::Spawnable;
 pub(crate) use bound::{BoundHandlers, ErasedHandlers, WorkflowInner};
 pub use convert::{argument, borrowing_argument, fits, result};
 pub(crate) use convert::{decode, encode};
+pub use identity::{attempt_key, callbacks, durable_attempt};
 pub(crate) use provided::Fallback;
 pub use provided::{BuiltIn, aws, call_provided, machine_arn};
 

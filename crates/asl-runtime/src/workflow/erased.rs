@@ -13,7 +13,7 @@ use crate::callbacks::CallbackReceiver;
 use crate::definition::Definition;
 use crate::driver::{Call, Request};
 use crate::embedded::transfer;
-use crate::execution::{Attempt, ExecutionInfo, Extras, Options};
+use crate::execution::{Attempt, DurableAttempt, ExecutionInfo, Extras, Options};
 use crate::failure::{Failure, INVALID_INPUT};
 use crate::handler::{BoundHandlers, ErasedHandlers};
 use crate::sync::BoxFuture;
@@ -117,12 +117,14 @@ impl ErasedWorkflow {
         incarnation: Option<&str>,
         location: &Location,
         data: &Value,
+        durable: DurableAttempt,
         heartbeat: Box<dyn Fn() + Send + Sync>,
     ) -> BoxFuture<'static, Result<Option<Value>, Failure>> {
         let extras = Extras {
             name: EcoString::from(execution).into(),
             incarnation: incarnation.map(EcoString::from),
             location: Some(location.clone()),
+            durable: Some(Box::new(durable)),
             ..Extras::default()
         };
         let info = ExecutionInfo::new(self.info.options.clone(), Some(Box::new(extras)));
