@@ -89,6 +89,9 @@ pub trait ErasedHandle: Send + Sync {
 
     /// See [`ExecutionHandle::stop`].
     fn stop(&self, error: String, cause: String) -> BoxFuture<'_, Result<(), Error>>;
+
+    /// See [`ExecutionHandle::cancel`].
+    fn cancel(&self, cause: String) -> BoxFuture<'_, Result<(), Error>>;
 }
 
 /// Names an execution on any [`Engine`]. `O` is the workflow's output.
@@ -154,6 +157,13 @@ impl<O> ExecutionHandle<O> {
         cause: impl Into<String>,
     ) -> Result<(), Error> {
         self.erased.stop(error.into(), cause.into()).await
+    }
+
+    /// Has the engine raise the error `Rust.Cancelled`, with this cause, in the states that are
+    /// running. No retrier takes it and a catcher can, so the execution may go on to undo its work.
+    /// Only the first cancel counts, and one of an execution that has ended does nothing.
+    pub async fn cancel(&self, cause: impl Into<String>) -> Result<(), Error> {
+        self.erased.cancel(cause.into()).await
     }
 }
 
@@ -244,6 +254,10 @@ macro_rules! __impl_engine {
 
                 fn stop(&self, error: String, cause: String) -> BoxFuture<'_, Result<(), Error>> {
                     Box::pin($handle::stop(self, error, cause))
+                }
+
+                fn cancel(&self, cause: String) -> BoxFuture<'_, Result<(), Error>> {
+                    Box::pin($handle::cancel(self, cause))
                 }
             }
         };

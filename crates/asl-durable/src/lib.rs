@@ -41,12 +41,16 @@ pub use status::{ExecutionStatus, ParseStatusError};
 #[cfg(feature = "store")]
 pub use store::{
     ActiveState, AttemptError, Builder, Client, Count, Description, Filter, Handle, HistoryEvent,
-    HistoryFilter, Page, PendingToken, Started, Store, StoredDefinition, Unserved,
+    HistoryFilter, Move, Moved, Page, PendingToken, Started, Store, StoredDefinition, Unserved,
 };
 
 #[cfg(all(doctest, feature = "sqlite"))]
 #[doc = include_str!("../../../docs/durability.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "sqlite"))]
+#[doc = include_str!("../../../docs/repair.md")]
+struct RepairManual;
 
 /// What this crate keeps under locks stays valid if a holder panics.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -12,6 +12,7 @@ use tokio::task::{self, AbortHandle, JoinSet};
 use tokio::time::Instant;
 
 use super::clock::Clock;
+use super::crashes::Crashes;
 use super::dispatcher::{Dispatcher, Read, Reply};
 use super::scheduler::{Caller, Change, Commit, Scheduler};
 use super::tables::Key;
@@ -39,6 +40,7 @@ struct Actor {
     tasks: JoinSet<(Key, Id, TaskResult)>,
     /// The tasks whose results are not on disk yet.
     running: HashMap<Key, HashMap<Id, Running>>,
+    crashes: Crashes,
     /// When to stop waiting for handlers, once the store is being shut down.
     closing: Option<Instant>,
     closers: Vec<Reply<()>>,
@@ -85,6 +87,7 @@ pub(super) fn spawn(scheduler: Scheduler, receiver: mpsc::Receiver<Message>) {
         clock: Clock::new(scheduler.options.start_time),
         tasks: JoinSet::new(),
         running: HashMap::new(),
+        crashes: Crashes::new(scheduler.options.crash_limit),
         closing: None,
         closers: Vec::new(),
     };
@@ -104,6 +107,13 @@ impl Actor {
                 return;
             };
             dispatcher = returned;
+            (self.crashes).take_over(std::mem::take(&mut dispatcher.scheduler.takeovers));
+            for key in dispatcher.scheduler.take_outdated() {
+                dispatcher.results.retain(|(other, ..)| *other != key);
+                // As in a shutdown, since they may be called again for the same work.
+                let tasks = self.running.remove(&key).unwrap_or_default();
+                tasks.values().for_each(|it| it.task.abort());
+            }
             for commit in commits {
                 self.act_on(commit);
             }
@@ -181,6 +191,7 @@ impl Actor {
             batch.notify_observers(&self.observers);
         }
         for (key, id) in commit.closed_tasks {
+            self.crashes.note_closed(key, &id);
             if let Entry::Occupied(mut tasks) = self.running.entry(key) {
                 tasks.get_mut().remove(&id).inspect(Running::cancel);
                 if tasks.get().is_empty() {
@@ -193,8 +204,11 @@ impl Actor {
             let tasks = self.running.remove(&key).unwrap_or_default();
             tasks.values().for_each(Running::cancel);
         }
+        self.crashes
+            .begin_commit(commit.scheduled.iter().map(|it| it.0));
         for (key, id, request) in commit.scheduled {
             let cancellation = Cancellation::default();
+            let guard = self.crashes.guard(key, &id, &request.pin);
             // An execution that was loaded again asks again for the tasks that it has running.
             if self.closing.is_none()
                 && self.task(key, &id).is_none()
@@ -202,6 +216,10 @@ impl Actor {
                     self.registry
                         .perform_cancellable(*request, cancellation.clone(), || {})
             {
+                let work = match guard {
+                    Some(guard) => Box::pin(guard.around(work)),
+                    None => work,
+                };
                 let name = id.clone();
                 let task = self.tasks.spawn(async move { (key, name, work.await) });
                 let running = Running { task, cancellation };

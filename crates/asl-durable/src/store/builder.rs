@@ -32,6 +32,7 @@ pub(super) struct Options {
     pub retention: Option<i64>,
     pub kept_events: u64,
     pub active: usize,
+    pub crash_limit: u32,
     pub observers: Vec<Arc<dyn Observer>>,
     pub start_time: Option<SystemTime>,
     pub always_reloads: bool,
@@ -59,6 +60,7 @@ impl Default for Options {
             retention: None,
             kept_events: 100_000,
             active: 10_000,
+            crash_limit: 3,
             observers: Vec::new(),
             start_time: None,
             always_reloads: false,
@@ -78,8 +80,8 @@ impl Builder {
 
     /// Runs the executions of `workflow`, and of the workflows that it is bound to.
     ///
-    /// An execution is pinned to the definition that it started with. After changing one, serve
-    /// the old beside the new until its executions have ended.
+    /// An execution is pinned to the definition that it started with. After changing one, name
+    /// the old in an `earlier` line of its module until its executions have ended.
     pub fn serve<M, H>(self, workflow: &Workflow<M, H>) -> Self
     where
         M: HandledBy<H, Data: DeserializeOwned>,
@@ -120,6 +122,13 @@ impl Builder {
     /// do not count. The default is 10,000.
     pub fn active_executions(mut self, executions: usize) -> Self {
         self.options.active = executions.max(1);
+        self
+    }
+
+    /// How often a handler may abort the process before its Task fails with `Rust.Crashed`. The
+    /// default is 3, and the least is 2. Kills from outside do not count. This works only on Unix.
+    pub fn crash_limit(mut self, crashes: u32) -> Self {
+        self.options.crash_limit = crashes;
         self
     }
 

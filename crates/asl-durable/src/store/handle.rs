@@ -7,7 +7,7 @@ use asl_runtime::Value;
 use serde::de::DeserializeOwned;
 
 use super::scheduler::{Caller, Change};
-use super::{Description, HistoryFilter, Store};
+use super::{Client, Description, HistoryFilter, Store};
 use crate::Error;
 use crate::engine::to_output;
 
@@ -27,6 +27,10 @@ impl<O> Handle<O> {
             id,
             output: PhantomData,
         }
+    }
+
+    pub(super) fn client(&self) -> Client {
+        self.store.client()
     }
 
     pub(super) fn erase(self) -> Handle<Value> {

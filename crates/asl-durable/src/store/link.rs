@@ -1,6 +1,7 @@
 //! The callers' end of the channel to the actor, which a store, its handles and its clients share.
 
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use asl_runtime::CallbackError;
 use tokio::sync::{mpsc, oneshot};
@@ -8,9 +9,14 @@ use tokio::sync::{mpsc, oneshot};
 use super::actor::{self, Message};
 use super::catalog::Unserved;
 use super::dispatcher::Reply;
-use super::scheduler::{Caller, Change, Scheduler, Verdict};
+use super::scheduler::{Answered, Caller, Change, Scheduler, Verdict};
 use crate::engine::{Answer, BoxFuture, Completion, Ending, Policy, TokenSink};
 use crate::{Error, lock};
+
+/// How long to wait for the process that runs an execution to check an answer's type, and how long
+/// between two looks.
+const CHECK_PATIENCE: Duration = Duration::from_secs(10);
+const CHECK_PAUSE: Duration = Duration::from_millis(20);
 
 pub(super) struct Link {
     pub sender: mpsc::Sender<Message>,
@@ -97,11 +103,27 @@ impl Link {
         token: &str,
         answer: Answer,
     ) -> Result<(), CallbackError> {
-        let change = Change::Answer(token.to_owned(), Completion::answer(token, answer), caller);
-        self.change(change).await.map_err(|error| match error {
+        let (owned, completion) = (token.to_owned(), Completion::answer(token, answer));
+        let answer = move |it: &mut Scheduler| it.answer(&owned, completion.clone(), caller);
+        let mut answered = self.transact(answer).await.map_err(|error| match error {
             Error::NotFound(_) => CallbackError::UnknownToken,
             error => CallbackError::Engine(error.into()),
-        })
+        })?;
+        let began = Instant::now();
+        while let Answered::Unchecked(key) = answered
+            && began.elapsed() < CHECK_PATIENCE
+        {
+            // The other process is not on tokio's clock, which may be paused.
+            _ = tokio::task::spawn_blocking(|| std::thread::sleep(CHECK_PAUSE)).await;
+            let token = token.to_owned();
+            // The answer is on disk, whatever else fails.
+            let status = self.read(move |it| it.answer_status(key, &token)).await;
+            answered = status.unwrap_or(Answered::Taken);
+        }
+        match answered {
+            Answered::WrongType(fault) => Err(CallbackError::WrongType(fault)),
+            Answered::Taken | Answered::Unchecked(_) => Ok(()),
+        }
     }
 }
 

@@ -44,6 +44,11 @@ impl Locks {
         Ok(false)
     }
 
+    /// Where the holder of a lock notes the handlers that it is running, after a crash.
+    pub fn calls_folder(&self, name: &str) -> PathBuf {
+        self.path(name).with_extension("calls")
+    }
+
     fn create(&self, name: &str) -> Result<File, Error> {
         let mut options = File::options();
         options.write(true).create(true).truncate(false);

@@ -5,6 +5,7 @@ mod builder;
 mod catalog;
 mod client;
 mod clock;
+mod crashes;
 mod description;
 mod dispatcher;
 mod filter;
@@ -15,6 +16,7 @@ mod link;
 mod live;
 mod locks;
 mod progress;
+mod repair;
 mod replica;
 mod scheduler;
 mod tables;
@@ -33,6 +35,7 @@ pub use description::{ActiveState, AttemptError, Description, Page, PendingToken
 pub use filter::Filter;
 pub use handle::Handle;
 pub use history::{HistoryEvent, HistoryFilter};
+pub use repair::{Move, Moved};
 
 use self::actor::Message;
 use self::link::Link;

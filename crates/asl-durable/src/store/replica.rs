@@ -8,7 +8,7 @@ use std::collections::{HashMap, VecDeque};
 use super::live::{Journal, Live};
 use super::tables::{Entry, Key, Tables};
 use crate::Error;
-use crate::engine::{Completion, Registry, Stored};
+use crate::engine::{Completion, Decider, Registry, Stored};
 
 /// How long a replica is kept after its last use, in milliseconds.
 const LIFETIME: i64 = 60_000;
@@ -29,15 +29,15 @@ struct Replica {
 }
 
 impl Replicas {
-    /// Whether the process that runs an execution will take an answer that is posted now.
-    pub fn awaits(
+    /// Asks about an execution as it will be when its process gets an entry that is posted now.
+    pub fn ask<T>(
         &mut self,
         tables: &Tables,
         registry: &Registry,
         key: Key,
-        token: &str,
         now: i64,
-    ) -> Result<bool, Error> {
+        question: impl FnOnce(&Decider) -> Option<T>,
+    ) -> Result<Option<T>, Error> {
         let mut known = self.0.remove(&key);
         if let Some(replica) = &mut known
             && !replica.read_journal(tables, key)?
@@ -49,7 +49,7 @@ impl Replicas {
         } else {
             let (journal, last_stored) = Journal::read(tables, key)?;
             let Some(began) = journal.began.filter(|_| journal.stop.is_none()) else {
-                return Ok(false);
+                return Ok(None);
             };
             Replica {
                 live: Live::replay(registry, journal, began)?,
@@ -67,11 +67,11 @@ impl Replicas {
         }
         replica.predict_timers(now);
         replica.used = now;
-        let awaits = replica.live.decider.awaits(token);
+        let reply = question(&replica.live.decider);
         if replica.live.is_costly_to_replay() {
             self.0.insert(key, replica);
         }
-        Ok(awaits)
+        Ok(reply)
     }
 
     pub fn drop_unused(&mut self, now: i64) {

@@ -14,15 +14,29 @@ asl! {
     pub mod menu = { "StartAt": "Choose", "States": {
         "Choose": { "Type": "Choice", "Default": "Shout", "Choices": [
             { "Variable": "$", "StringEquals": "sleep", "Next": "Sleep" },
-            { "Variable": "$", "StringEquals": "ask", "Next": "Ask" }
+            { "Variable": "$", "StringEquals": "ask", "Next": "Ask" },
+            { "Variable": "$", "StringEquals": "book", "Next": "Book" }
         ]},
         "Shout": { "Type": "Task", "Resource": "shout", "End": true },
         "Sleep": { "Type": "Wait", "Seconds": 600, "End": true },
-        "Ask": { "Type": "Task", "Resource": "ask.waitForTaskToken", "TimeoutSeconds": 600, "End": true }
+        "Ask": { "Type": "Task", "Resource": "ask.waitForTaskToken", "TimeoutSeconds": 600, "End": true },
+        "Book": { "Type": "Parallel", "End": true, "Branches": [
+            { "StartAt": "Doze", "States": { "Doze": { "Type": "Wait", "Seconds": 600, "End": true } } },
+            { "StartAt": "Hold", "States": {
+                "Hold": {
+                    "Type": "Task", "Resource": "ask.waitForTaskToken", "TimeoutSeconds": 600, "End": true,
+                    "Retry": [{ "ErrorEquals": ["States.ALL"] }],
+                    "Catch": [{ "ErrorEquals": ["States.ALL"], "Next": "Release" }]
+                },
+                "Release": { "Type": "Task", "Resource": "ask.waitForTaskToken", "TimeoutSeconds": 600, "End": true }
+            }}
+        ], "Catch": [{ "ErrorEquals": ["Rust.Cancelled"], "Next": "Apologize" }] },
+        "Apologize": { "Type": "Task", "Resource": "shout", "InputPath": "$.Cause", "End": true }
     }};
     type Input = String;
     type Output = String;
     fn shout(String) -> String;
+    fn ask_with_token(asl_runtime::Value) -> String;
 }
 
 asl! {
@@ -73,6 +87,13 @@ impl<E: Engine> Case<'_, E> {
         let launch = Launch::new(&self.workflows.menu, self.name, input.to_owned());
         self.engine.start(launch).await
     }
+
+    /// Waits until the latest token is another than `last`.
+    async fn next_token(&self, last: &str) -> String {
+        let mut tokens = self.workflows.menu.handlers().token.subscribe();
+        let token = tokens.wait_for(|token| token != last).await;
+        token.unwrap().clone()
+    }
 }
 
 async fn failure<O>(execution: &ExecutionHandle<O>) -> ExecutionError
@@ -116,6 +137,8 @@ tests! {
     a_waiting_execution_is_described_and_stopped,
     the_timeout_of_a_machine_ends_its_execution,
     a_token_is_answered_once,
+    a_cancel_that_nothing_catches_aborts,
+    a_cancelled_saga_undoes_its_work,
     engines_and_handles_move_between_tasks,
     an_observer_that_panics_blocks_nothing with observer |_: &Event| panic!("a faulty observer"),
 }
@@ -156,9 +179,13 @@ async fn a_failure_keeps_its_name_cause_and_state(case: Case<'_, impl Engine>) {
 
 async fn an_unknown_execution_is_not_found(case: Case<'_, impl Engine>) {
     let absent = case.engine.handle(&case.workflows.menu, case.name);
-    let (result, description, stop) =
-        tokio::join!(absent.result(), absent.describe(), absent.stop("", ""));
-    for error in [result.err(), description.err(), stop.err()] {
+    let (result, description, stop, cancel) = tokio::join!(
+        absent.result(),
+        absent.describe(),
+        absent.stop("", ""),
+        absent.cancel("")
+    );
+    for error in [result.err(), description.err(), stop.err(), cancel.err()] {
         assert!(
             matches!(&error, Some(Error::NotFound(id)) if id == absent.id()),
             "{error:?}"
@@ -214,22 +241,51 @@ async fn the_timeout_of_a_machine_ends_its_execution(case: Case<'_, impl Engine>
 
 async fn a_token_is_answered_once(case: Case<'_, impl Engine>) {
     let execution = case.start("ask").await.unwrap();
-    let mut tokens = case.workflows.menu.handlers().token.subscribe();
-    let token = tokens
-        .wait_for(|token| !token.is_empty())
-        .await
-        .unwrap()
-        .clone();
+    let token = case.next_token("").await;
     let callbacks = case.engine.callbacks();
     let is_unknown = |result| matches!(result, Err(CallbackError::UnknownToken));
     for wrong in ["", &format!("x{}", &token[1..])] {
         assert!(is_unknown(callbacks.succeed(wrong, "no").await), "{wrong}");
     }
     callbacks.heartbeat(&token).await.unwrap();
+    let misfit = callbacks.succeed(&token, 7).await;
+    assert!(
+        matches!(misfit, Err(CallbackError::WrongType(_))),
+        "{misfit:?}"
+    );
     callbacks.succeed(&token, "yes").await.unwrap();
     assert!(is_unknown(callbacks.succeed(&token, "no").await));
     assert_eq!(execution.result().await.unwrap(), "yes");
     assert!(is_unknown(callbacks.heartbeat(&token).await));
+}
+
+async fn a_cancel_that_nothing_catches_aborts(case: Case<'_, impl Engine>) {
+    let execution = case.start("sleep").await.unwrap();
+    execution.cancel("by hand").await.unwrap();
+    let error = failure(&execution).await;
+    assert_eq!(
+        (error.status(), error.name(), error.cause(), error.state()),
+        (
+            Status::Aborted,
+            Some("Rust.Cancelled"),
+            Some("by hand"),
+            Some("Sleep")
+        )
+    );
+    execution.cancel("it has ended").await.unwrap();
+}
+
+async fn a_cancelled_saga_undoes_its_work(case: Case<'_, impl Engine>) {
+    let execution = case.start("book").await.unwrap();
+    let hold = case.next_token("").await;
+    execution.cancel("by hand").await.unwrap();
+    let release = case.next_token(&hold).await;
+    execution.cancel("again").await.unwrap();
+    let callbacks = case.engine.callbacks();
+    let late = callbacks.succeed(&hold, "held").await;
+    assert!(matches!(late, Err(CallbackError::UnknownToken)), "{late:?}");
+    callbacks.succeed(&release, "released").await.unwrap();
+    assert_eq!(execution.result().await.unwrap(), "BY HAND");
 }
 
 async fn engines_and_handles_move_between_tasks(case: Case<'_, impl Engine>) {

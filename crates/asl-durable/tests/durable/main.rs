@@ -8,8 +8,6 @@ mod damage;
 mod decider;
 mod dialects;
 #[cfg(feature = "sqlite")]
-mod earlier;
-#[cfg(feature = "sqlite")]
 mod files;
 #[cfg(feature = "sqlite")]
 mod jobs;
@@ -24,6 +22,8 @@ mod names;
 mod neighbours;
 #[cfg(feature = "sqlite")]
 mod release;
+#[cfg(feature = "sqlite")]
+mod repair;
 #[cfg(feature = "sqlite")]
 mod space;
 #[cfg(feature = "sqlite")]

@@ -43,6 +43,8 @@ pub struct OpenToken {
     pub position: Id,
     /// When its `TimeoutSeconds` run out.
     pub deadline: Option<i64>,
+    /// Whether a type is declared for its answer.
+    pub is_typed: bool,
 }
 
 /// Something that the driver waits for: a job (a task or a child), a timer, or a job with a timeout.
@@ -146,6 +148,7 @@ impl Effects {
             state: effect.task_state,
             position: effect.name.clone(),
             deadline: effect.deadline,
+            is_typed: effect.task.is_some_and(|task| task.check_answer.is_some()),
         })
     }
 

@@ -7,18 +7,15 @@ use asl_runtime::Value;
 
 use super::Scheduler;
 use super::definitions::DIALECTS;
-use super::delivery::Loaded;
-use crate::engine::{Completion, Failure, Pin, Policy, Record, Stored, execution_of, random_seed};
+use crate::engine::{Failure, Pin, Policy, Record, Stored, random_seed};
 use crate::store::Started;
 use crate::store::clock::system_time;
-use crate::store::tables::{Head, root_of, unreadable};
+use crate::store::tables::{Head, root_of};
 use crate::{Error, ExecutionStatus};
 
 #[derive(Clone)]
 pub enum Change {
     Start(Box<Record>),
-    /// An answer or a heartbeat, with its token.
-    Answer(String, Completion, Caller),
     Stop(String, Failure),
     Redrive(String, Caller),
     /// See [`Link::transact`](crate::store::link::Link::transact).
@@ -48,7 +45,6 @@ impl Scheduler {
                 }
                 Err(not_served) => Ok(Err(not_served)),
             },
-            Change::Answer(token, completion, caller) => self.answer(&token, completion, caller),
             Change::Stop(id, reason) => match self.tables.find(&id)? {
                 Some(head) => self.stop(head.key, reason).map(Ok),
                 None => Ok(Err(Error::NotFound(id))),
@@ -137,71 +133,8 @@ impl Scheduler {
         Ok(Ok(None))
     }
 
-    /// A token that nothing waits for is [`Error::NotFound`].
-    fn answer(&mut self, token: &str, completion: Completion, caller: Caller) -> Verdict {
-        let id = execution_of(token).unwrap_or_default();
-        let Some(key) = self.tables.find(&id)?.map(|head| head.key) else {
-            return Ok(Err(Error::NotFound(id)));
-        };
-        match self.load(key, None)? {
-            Loaded::Here => {
-                self.fire_timers(key, self.now)?;
-                if (self.live.get(&key)).is_some_and(|live| live.decider.awaits(token)) {
-                    return self.feed(key, completion, self.now).map(Ok);
-                }
-            }
-            Loaded::Elsewhere(head) if !self.serves(&head.root) => {
-                return self.answer_unseen(&head, token, &completion, caller);
-            }
-            Loaded::Elsewhere(_) => {
-                match (self.replicas).awaits(&self.tables, &self.registry, key, token, self.now) {
-                    Ok(true) => {
-                        return self.tables.post(key, self.now, &completion).map(|_| Ok(()));
-                    }
-                    Ok(false) => {}
-                    Err(error) => return Ok(Err(unreadable(&id, error))),
-                }
-            }
-            Loaded::SetAside(error) => return Ok(Err(error)),
-        }
-        Ok(Err(Error::NotFound(id)))
-    }
-
-    /// Takes an answer for an execution that this process cannot replay, going by its stored waits.
-    fn answer_unseen(
-        &mut self,
-        head: &Head,
-        token: &str,
-        completion: &Completion,
-        caller: Caller,
-    ) -> Verdict {
-        if !self.tables.has_known_waits(head.key)? {
-            let unknown = Error::Refused(format!(
-                "the tokens of `{}` are not known until a process of this release has served it",
-                head.id
-            ));
-            return Ok(match caller {
-                Caller::Store => self.check_served(head).and(Err(unknown)),
-                Caller::Client => Err(unknown),
-            });
-        }
-        let wait = self.tables.wait(head.key, token)?;
-        if wait.is_none_or(|it| it.task.is_none() || it.due.is_some_and(|due| due <= self.now)) {
-            return Ok(Err(Error::NotFound(head.id.clone())));
-        }
-        if caller == Caller::Store
-            && !self.is_served(&head.root)?
-            && let Err(error) = self.check_served(head)
-        {
-            return Ok(Err(error));
-        }
-        self.tables
-            .post(head.key, self.now, completion)
-            .map(|_| Ok(()))
-    }
-
     /// [`Error::NotServed`], unless this process has the execution's definition.
-    fn check_served(&self, head: &Head) -> Result<(), Error> {
+    pub(super) fn check_served(&self, head: &Head) -> Result<(), Error> {
         self.registry.find(&self.tables.launch(head)?.pin).map(drop)
     }
 

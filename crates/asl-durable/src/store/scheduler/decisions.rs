@@ -63,6 +63,15 @@ impl Scheduler {
                         None => self.tables.remove_other_parent(&execution, key, &id)?,
                     }
                 }
+                Decision::RaiseInChild {
+                    id,
+                    execution,
+                    cause,
+                } => {
+                    if let Some(child) = self.tables.child(&execution, key, &id)? {
+                        self.queue_cancel(child, cause);
+                    }
+                }
                 Decision::Close(ending) => {
                     let Some(Live { mut decider, .. }) = self.unload(key) else {
                         break;

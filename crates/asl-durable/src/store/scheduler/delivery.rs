@@ -20,6 +20,9 @@ pub(super) enum Loaded {
 
 impl Scheduler {
     pub fn record_result(&mut self, key: Key, id: &Id, result: &TaskResult) -> Result<(), Error> {
+        if self.is_outdated(key) {
+            return Ok(());
+        }
         self.transaction.commit.closed_tasks.push((key, id.clone()));
         self.deliver(key, Completion::Task(id.clone(), result.clone()))?;
         self.deliver_queued()
@@ -166,8 +169,12 @@ impl Scheduler {
                     _ => None,
                 }));
         }
-        (inbox.into_iter())
-            .try_for_each(|(completion, time)| self.feed_in_order(key, completion, time))
+        for (completion, time) in inbox {
+            if !self.refuse_misfit(key, &completion)? {
+                self.feed_in_order(key, completion, time)?;
+            }
+        }
+        Ok(())
     }
 
     /// Feeds a completion after the timers that were due before it. A stop goes ahead of those,

@@ -2,11 +2,13 @@
 //!
 //! This is synchronous. Nothing that it decides is acted on until it has committed.
 
+mod answers;
 mod changes;
 mod decisions;
 mod definitions;
 mod delivery;
 mod queries;
+mod repair;
 mod stops;
 mod waking;
 
@@ -16,11 +18,13 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+pub(super) use self::answers::Answered;
 pub(super) use self::changes::{Caller, Change, Verdict};
 pub(super) use self::waking::Due;
 
 use super::builder::Options;
 use super::catalog::Unserved;
+use super::crashes::Takeover;
 use super::live::Live;
 use super::locks::Locks;
 use super::replica::Replicas;
@@ -46,6 +50,8 @@ pub(super) struct Scheduler {
     pub is_draining: bool,
     /// Executions whose progress could not be written. They get transactions of their own.
     pub stalled: BTreeMap<Key, Stalled>,
+    /// What earlier holders of its locks left behind, until the actor takes it.
+    pub takeovers: Vec<Takeover>,
 
     locks: Locks,
     /// The served definitions, each with its lock if this process runs it.
@@ -54,6 +60,7 @@ pub(super) struct Scheduler {
     data_version: Option<i64>,
     live: HashMap<Key, Live>,
     replicas: Replicas,
+    moves: repair::Moves,
     /// Those in memory that wait to be parked. They do not count as active.
     lingering: HashSet<Key>,
     /// When those in memory need attention. Ties go to the alarm that was set first.
@@ -126,10 +133,12 @@ impl Scheduler {
             now: 0,
             is_draining: false,
             stalled: BTreeMap::new(),
+            takeovers: Vec::new(),
             locks,
             data_version: None,
             live: HashMap::new(),
             replicas: Replicas::default(),
+            moves: repair::Moves::default(),
             lingering: HashSet::new(),
             alarms: BTreeMap::new(),
             alarms_set: 0,
@@ -147,7 +156,9 @@ impl Scheduler {
     /// A store must open on a full disk too, so errors are only logged.
     pub fn open(&mut self, now: i64) -> Vec<Unserved> {
         self.now = now;
-        let recorded = (self.record_definitions()).and_then(|()| self.notice_other_processes());
+        let recorded = (self.record_definitions())
+            .and_then(|()| self.record_children())
+            .and_then(|()| self.notice_other_processes());
         let unserved = self.unserved();
         for error in [recorded.as_ref().err(), unserved.as_ref().err()]
             .into_iter()
@@ -316,7 +327,13 @@ impl Scheduler {
                 && !self.is_draining
                 && let Some(taken) = self.locks.try_take(root)?
             {
-                self.to_reload.extend(self.tables.abandoned(root)?);
+                let abandoned = self.tables.abandoned(root)?;
+                self.to_reload.extend(&abandoned);
+                self.takeovers.push(Takeover::read(
+                    root,
+                    self.locks.calls_folder(root),
+                    abandoned,
+                ));
                 *lock = Some(taken);
                 self.data_version = None;
             }
@@ -328,6 +345,7 @@ impl Scheduler {
         self.tables.follow_format()?;
         self.has_unreported_change = true;
         if self.roots.values().any(Option::is_some) {
+            self.notice_moves()?;
             self.expect_wake(0);
             let inboxes = self.tables.unread_inboxes()?.into_iter();
             self.unread = inboxes

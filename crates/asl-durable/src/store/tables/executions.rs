@@ -20,6 +20,8 @@ const DEPENDENT_TABLES: &[&str] = &[
     "inbox",
     "waits",
     "large_values",
+    "moves",
+    "refused_answers",
     "offers",
     "redrive_tokens",
 ];
@@ -107,7 +109,6 @@ impl Tables {
     }
 
     /// Replaces the record that an execution was started with, and pins it as that is.
-    #[allow(dead_code, reason = "moving an execution will use it")]
     pub fn set_launch(&self, key: Key, launch: &Record, now: i64) -> Result<(), Error> {
         self.execute(
             "UPDATE executions SET definition = ?, root = ?, launch = ? WHERE key = ?",

@@ -12,6 +12,7 @@ mod format_1;
 mod journal;
 mod large_values;
 mod listing;
+mod repairs;
 mod size;
 mod summaries;
 mod waits;
@@ -25,6 +26,7 @@ pub(super) use self::definitions::DefinitionRow;
 pub(super) use self::event_text::StoredEvent;
 pub(super) use self::executions::{HELD, Head, SET_ASIDE, root_of};
 pub(super) use self::journal::{Entry, missing_entries};
+pub(super) use self::repairs::MoveRow;
 pub(super) use self::waits::Wait;
 
 use self::file::sql;

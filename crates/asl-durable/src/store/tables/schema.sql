@@ -100,7 +100,32 @@ CREATE TABLE waits (
     position TEXT,
     -- Whether an entry in the inbox will close it.
     is_closing INTEGER NOT NULL DEFAULT 0,
+    -- Whether a type is declared for the token's answer.
+    is_typed INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (execution, id)
+) STRICT, WITHOUT ROWID;
+
+-- Answers from the inbox that did not fit their types, for their senders to read.
+CREATE TABLE refused_answers (
+    execution INTEGER NOT NULL,
+    token TEXT NOT NULL,
+    fault TEXT NOT NULL,
+    PRIMARY KEY (execution, token)
+) STRICT, WITHOUT ROWID;
+
+-- Tells a process that an execution which it may have in memory was moved to another definition.
+CREATE TABLE moves (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    execution INTEGER NOT NULL UNIQUE,
+    time INTEGER NOT NULL
+) STRICT;
+
+-- The bound children of each workflow's current definition.
+CREATE TABLE current_children (
+    workflow TEXT NOT NULL,
+    child TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    PRIMARY KEY (workflow, child, fingerprint)
 ) STRICT, WITHOUT ROWID;
 
 -- JSON that an execution's other rows, and later rows here, refer to by its key.

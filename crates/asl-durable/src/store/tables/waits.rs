@@ -54,13 +54,14 @@ impl Tables {
 
     pub fn put_token(&self, key: Key, token: &str, task: &OpenToken) -> Result<(), Error> {
         self.execute(
-            "INSERT OR REPLACE INTO waits VALUES (?, ?, ?, ?, ?, 0)",
+            "INSERT OR REPLACE INTO waits VALUES (?, ?, ?, ?, ?, 0, ?)",
             params![
                 key,
                 token,
                 task.deadline,
                 task.state,
-                task.position.as_str()
+                task.position.as_str(),
+                task.is_typed
             ],
         )
         .map(drop)
