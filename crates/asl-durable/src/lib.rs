@@ -43,6 +43,9 @@ pub use store::{
     ActiveState, AttemptError, Builder, Client, Count, Description, Filter, Handle, HistoryEvent,
     HistoryFilter, Move, Moved, Page, PendingToken, Started, Store, StoredDefinition, Unserved,
 };
+#[cfg(feature = "store")]
+#[doc(hidden)]
+pub use store::{Activity, ActivityTask};
 
 #[cfg(all(doctest, feature = "sqlite"))]
 #[doc = include_str!("../../../docs/durability.md")]

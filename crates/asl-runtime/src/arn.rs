@@ -27,6 +27,10 @@ impl Location {
         self.arn(format_args!("execution:{machine}:{execution}"))
     }
 
+    pub(crate) fn express_id(&self, machine: &str, execution: &str, id: &str) -> String {
+        self.arn(format_args!("express:{machine}:{execution}:{id}"))
+    }
+
     pub fn machine_id(&self, machine: &str) -> String {
         self.arn(format_args!("stateMachine:{machine}"))
     }

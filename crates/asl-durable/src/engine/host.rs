@@ -89,6 +89,9 @@ impl Host for ReplayHost {
     }
 
     fn call(&mut self, call: Call) -> Pending {
+        if let Some(activity) = self.record.worker_activities[call.task.resource].as_str() {
+            return self.open(self.offer(call, activity));
+        }
         let millis = |seconds: u32| i64::from(seconds) * 1000;
         let revision = self.record.policy.revision;
         let mut effect = Effect {
@@ -143,6 +146,20 @@ impl Host for ReplayHost {
             }
         });
         self.open(effect)
+    }
+
+    fn is_offered(&self, call: &Pending) -> bool {
+        !self.record.worker_activities.is_null()
+            && matches!(call, Pending::Open(effects, key) if lock(effects).is_offered(*key))
+    }
+
+    fn take_worker(&mut self, call: &Pending) -> Option<Value> {
+        match call {
+            Pending::Open(effects, key) if !self.record.worker_activities.is_null() => {
+                lock(effects).take_worker(*key)
+            }
+            _ => None,
+        }
     }
 
     fn request(&mut self, position: &Position, serial: u64, request: Request) -> Pending {
@@ -238,7 +255,7 @@ impl ReplayHost {
         Pending::Open(self.effects.clone(), key)
     }
 
-    fn task(&self, id: Id, handler: &str, work: Work) -> Decision {
+    pub fn task(&self, id: Id, handler: &str, work: Work) -> Decision {
         let request = TaskRequest {
             pin: self.record.pin.clone(),
             handler: handler.to_owned(),

@@ -19,6 +19,7 @@
 //!
 //! Everything that travels is [`Stored`] as JSON text. Times are milliseconds since the Unix epoch.
 
+mod activity;
 mod backoff;
 mod checkpoints;
 mod decider;
@@ -38,6 +39,7 @@ pub use asl_runtime::__private::engine::{
     Answer, BoxFuture, Cancellation, ErasedWorkflow, Groups, Snapshot, TokenSink, ended, to_output,
 };
 
+pub use activity::{Offer, is_offer};
 pub use backoff::{Backoff, retry};
 pub use decider::{Decider, DecisionBatch};
 pub use effects::OpenToken;
@@ -46,6 +48,6 @@ pub use record::{
     Begin, Cancel, FORMAT, Pin, Policy, Record, Repair, Revision, Size, Version, execution_id,
 };
 pub use registry::{Registry, Served};
-pub use secret::{execution_of, random_seed};
+pub use secret::{execution_of, is_token, random_seed};
 pub use stored::Stored;
 pub use task::{Attempt, TaskRequest, Work};

@@ -29,6 +29,9 @@ pub struct Record {
     pub incarnation: Option<String>,
     /// The region and the account in its ARNs, which a replay must not change.
     pub location: Location,
+    /// The ARNs of the activities that are left to workers, by their `Resource`, or `null`. Only an
+    /// engine that keeps [`Offer`](super::Offer)s may set it.
+    pub worker_activities: Value,
     /// It is recorded so that a replay does not depend on the worker's settings.
     pub policy: Policy,
     /// When the first run began. In the first run's own record it may be `None`.
@@ -167,6 +170,7 @@ impl Record {
             seed,
             incarnation: None,
             location: Location::default(),
+            worker_activities: Value::NULL,
             policy,
             started: None,
             redrive_count: 0,

@@ -26,6 +26,12 @@ pub fn execution_of(token: &str) -> Option<String> {
     String::from_utf8(id).ok()
 }
 
+/// Whether `text` has the form of a token, whether or not a Task ever had it.
+pub fn is_token(text: &str) -> bool {
+    execution_of(text).is_some_and(|id| id.contains('.'))
+        && (text.bytes().take(SECRET_DIGITS)).all(|digit| digit.is_ascii_hexdigit())
+}
+
 pub(super) fn seed(bits: u128) -> String {
     format!("{bits:032x}")
 }

@@ -104,6 +104,7 @@ fields!(Record {
     "seed" => seed,
     "incarnation" => incarnation,
     "location" => location,
+    "worker_activities" => worker_activities,
     "policy" => policy,
     "started" => started,
     "redrive_count" => redrive_count,

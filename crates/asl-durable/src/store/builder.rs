@@ -36,7 +36,10 @@ pub(super) struct Options {
     pub observers: Vec<Arc<dyn Observer>>,
     pub start_time: Option<SystemTime>,
     pub always_reloads: bool,
+    pub is_left_to_workers: Option<Box<ActivityFilter>>,
 }
+
+type ActivityFilter = dyn Fn(&str) -> bool + Send + Sync;
 
 impl Default for Options {
     fn default() -> Self {
@@ -64,6 +67,7 @@ impl Default for Options {
             observers: Vec::new(),
             start_time: None,
             always_reloads: false,
+            is_left_to_workers: None,
         }
     }
 }
@@ -93,6 +97,18 @@ impl Builder {
     #[doc(hidden)]
     pub fn serve_erased(mut self, workflow: ErasedWorkflow) -> Self {
         self.registry.insert(workflow);
+        self
+    }
+
+    /// Leaves the activities whose names `is_left` accepts to workers outside this process, which poll
+    /// for their tasks through `asl-server`. Their handlers are not called.
+    ///
+    /// An execution keeps the choice that it began with, until it is redriven.
+    pub fn leave_to_workers(
+        mut self,
+        is_left: impl Fn(&str) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.options.is_left_to_workers = Some(Box::new(is_left));
         self
     }
 

@@ -16,6 +16,8 @@ pub struct StoredDefinition {
     pub workflow: String,
     /// A hash of the definition that ignores comments and layout.
     pub fingerprint: String,
+    /// Its state machine's ARN, with the region and the account that it was last served with.
+    pub arn: String,
     /// `spec` or `aws`. Like `text`, it is `None` if the definition was last served in format 1.
     pub dialect: Option<String>,
     /// The definition as JSON. Settings that are filled at run time are still placeholders.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use asl_runtime::CallbackError;
 use tokio::sync::{mpsc, oneshot};
 
+use super::activities::Polls;
 use super::actor::{self, Message};
 use super::catalog::Unserved;
 use super::dispatcher::Reply;
@@ -25,6 +26,7 @@ pub(super) struct Link {
     pub policy: Policy,
     /// As of when the file was opened.
     pub unserved: Vec<Unserved>,
+    pub polls: Arc<Polls>,
     /// Takes the answers that come through a client, for as long as the link lives.
     pub client_sink: Arc<dyn TokenSink>,
 }
@@ -45,6 +47,7 @@ impl Link {
             is_read_only,
             policy: scheduler.options.policy,
             unserved,
+            polls: scheduler.polls.clone(),
             client_sink: Arc::new(ClientSink(link.clone())),
         });
         prepare(&link);

@@ -9,6 +9,7 @@ use super::tables::{Entry, Key, Tables, missing_entries};
 use crate::Error;
 use crate::engine::{
     Completion, Decider, Decision, DecisionBatch, Failure, Id, Record, Registry, TaskRequest,
+    is_offer,
 };
 
 pub(super) struct Live {
@@ -163,7 +164,8 @@ impl Live {
         (self.changed_waits).extend(batch.tokens.drain(..).map(Id::from));
         for decision in std::mem::take(&mut batch.decisions) {
             match decision {
-                Decision::ScheduleTask(id, request) => {
+                // An offer is stored, so its execution can be parked.
+                Decision::ScheduleTask(id, request) if !is_offer(&id) => {
                     self.tasks.insert(id.clone());
                     self.unstarted.push((id, request));
                 }

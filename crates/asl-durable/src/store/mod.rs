@@ -1,5 +1,6 @@
 //! The engine that keeps executions in one SQLite file.
 
+mod activities;
 mod actor;
 mod builder;
 mod catalog;
@@ -16,6 +17,7 @@ mod link;
 mod live;
 mod locks;
 mod progress;
+mod redrive_tokens;
 mod repair;
 mod replica;
 mod scheduler;
@@ -28,6 +30,7 @@ use std::time::Duration;
 
 use asl_runtime::{HandledBy, Value, Workflow};
 
+pub use activities::{Activity, ActivityTask};
 pub use builder::Builder;
 pub use catalog::{Count, StoredDefinition, Unserved};
 pub use client::Client;

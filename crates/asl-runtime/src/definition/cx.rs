@@ -87,6 +87,8 @@ pub struct Context {
     pub extra: Value,
     /// For a distributed Map's iteration: its machine's name and its own.
     pub iteration: Option<(String, String)>,
+    /// The `Id` of an Express execution.
+    pub express_arn: Option<ecow::EcoString>,
 }
 
 /// The item that an `ItemSelector` is applied to.

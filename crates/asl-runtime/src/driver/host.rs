@@ -35,6 +35,18 @@ pub trait Host: Environment {
     /// An attempt of a Task, with its timeouts and its wait for a callback.
     fn call(&mut self, call: Call) -> Self::Pending;
 
+    /// Whether a call does not start until a worker takes it.
+    #[inline]
+    fn is_offered(&self, _call: &Self::Pending) -> bool {
+        false
+    }
+
+    /// Says once that a worker has taken such a call, with the worker's name or `null`.
+    #[inline]
+    fn take_worker(&mut self, _call: &Self::Pending) -> Option<Value> {
+        None
+    }
+
     /// A read, a write or a group of iterations, for a Map.
     fn request(&mut self, position: &Position, serial: u64, request: Request) -> Self::Pending;
 

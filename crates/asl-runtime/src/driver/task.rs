@@ -71,12 +71,26 @@ pub(super) fn start<H: Host>(
             heartbeat,
             role,
         });
-        shared.emit_bare(frame, EventKind::TaskStarted);
+        if !shared.host.is_offered(&pending) {
+            shared.emit_bare(frame, EventKind::TaskStarted);
+        }
         if task.is_submitted() {
             shared.emit_bare(frame, EventKind::TaskSubmitted);
         }
     }
     Ok(pending)
+}
+
+/// Records the start of a call that was offered to workers, if one has just taken it.
+#[inline]
+pub(super) fn note_worker<H: Host>(shared: &mut Shared<H>, frame: &mut Frame, call: &H::Pending) {
+    match shared.host.take_worker(call) {
+        None => {}
+        Some(name) if name.is_null() => shared.emit_bare(frame, EventKind::TaskStarted),
+        Some(name) => shared.emit(frame, EventKind::TaskStarted, || {
+            Details::Named("workerName", name)
+        }),
+    }
 }
 
 #[inline(always)]

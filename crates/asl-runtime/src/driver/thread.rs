@@ -120,6 +120,8 @@ impl<H: Host> Thread<H> {
                     self.attempt(shared)
                 }
                 Phase::Calling(pending) => {
+                    task::note_worker(shared, &mut self.frame, pending);
+                    let budget = shared.host.budget();
                     let result = ready!(budget.check_wait(Pin::new(pending).poll(cx)));
                     task::conclude(shared, &mut self.frame, result)
                         .and_then(|result| self.finish(shared, result))

@@ -54,9 +54,13 @@ impl Cx<'_> {
         };
         let location = self.environment.location();
         let time = |millis| Value::from(self.data_dialect().context_time(millis));
+        let id = || match (&context.express_arn, &context.iteration) {
+            (Some(arn), None) => arn.as_str().into(),
+            _ => location.execution_id(machine, execution).into(),
+        };
         let members = match name {
             "Execution" => vec![
-                ("Id", Some(location.execution_id(machine, execution).into())),
+                ("Id", Some(id())),
                 ("Input", Some(context.input.clone())),
                 ("Name", Some(execution.into())),
                 ("RoleArn", Some(location.role().into())),

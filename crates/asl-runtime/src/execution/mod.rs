@@ -46,6 +46,8 @@ pub(crate) struct Extras {
     pub incarnation: Option<EcoString>,
     /// Present if this stands for one attempt of a durable execution.
     pub durable: Option<Box<DurableAttempt>>,
+    /// An Express execution's ARN, which its name does not give, since names may repeat.
+    pub express_arn: Option<EcoString>,
     /// A durable execution's, which may not be that of the options any more.
     pub location: Option<Location>,
     /// A time in milliseconds since the Unix epoch, and when it was. Counting on from there with
@@ -160,6 +162,7 @@ impl ExecutionInfo {
             input,
             started: self.now(),
             extra: self.extras().context.clone(),
+            express_arn: self.extras().express_arn.clone(),
             ..Context::default()
         }
     }

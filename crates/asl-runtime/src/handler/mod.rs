@@ -173,8 +173,13 @@ impl<'a, D> TaskContext<'a, D> {
 
     /// The execution's `$$.Execution.Id`, which is shaped like an ARN.
     pub fn execution_arn(&self) -> String {
-        let location = self.attempt.execution().location();
-        location.execution_id(self.workflow_name(), self.execution_name())
+        let execution = self.attempt.execution();
+        match &execution.extras().express_arn {
+            Some(arn) => arn.to_string(),
+            None => {
+                (execution.location()).execution_id(self.workflow_name(), self.execution_name())
+            }
+        }
     }
 
     /// The Task state's name.

@@ -12,12 +12,13 @@ use crate::arn::Location;
 use crate::callbacks::CallbackReceiver;
 use crate::definition::Definition;
 use crate::driver::{Call, Request};
-use crate::embedded::transfer;
-use crate::execution::{Attempt, DurableAttempt, ExecutionInfo, Extras, Options};
+use crate::embedded::{Running, transfer};
+use crate::error::failed;
+use crate::execution::{Attempt, DurableAttempt, ExecutionInfo, Extras, Options, tracing};
 use crate::failure::{Failure, INVALID_INPUT};
 use crate::handler::{BoundHandlers, ErasedHandlers};
 use crate::sync::BoxFuture;
-use crate::{Callbacks, HandledBy, Limits, Observer, Value, Workflow, value};
+use crate::{Callbacks, ExecutionError, HandledBy, Limits, Observer, Value, Workflow, value};
 
 type Bind = dyn Fn(&Value) -> Result<Arc<dyn ErasedHandlers<'static>>, Failure> + Send + Sync;
 
@@ -133,6 +134,28 @@ impl ErasedWorkflow {
             Ok(handlers) => handlers.call(Attempt::new(call, info, receiver)),
             Err(failure) => Box::pin(std::future::ready(Err(failure))),
         }
+    }
+
+    /// Runs a workflow without `Data` embedded, as an Express execution, and gives its ARN. `id` tells
+    /// it, and its idempotency keys, from others with its name.
+    pub fn run_express(
+        &self,
+        name: &str,
+        id: &str,
+        input: Value,
+    ) -> (String, BoxFuture<'static, Result<Value, ExecutionError>>) {
+        let arn = self.location().express_id(self.definition.name, name, id);
+        let extras = Extras {
+            name: EcoString::from(name).into(),
+            incarnation: Some(id.into()),
+            express_arn: Some(arn.as_str().into()),
+            ..Extras::default()
+        };
+        let info = ExecutionInfo::new(self.info.options.clone(), Some(Box::new(extras)));
+        tracing::begin(&info, self.definition, true);
+        let (definition, handlers) = (self.definition, (self.bind)(&Value::NULL).map_err(failed));
+        let run = async move { Running::start(definition, handlers?, info, input)?.await };
+        (arn, Box::pin(run))
     }
 
     /// Reads or writes objects.

@@ -2,6 +2,7 @@
 //! and completions give it its result.
 
 mod children;
+mod offers;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::task::{Poll, Waker};
@@ -11,6 +12,7 @@ use asl_runtime::__private::{Failure, Task};
 use asl_runtime::Value;
 use ecow::eco_format;
 
+pub(super) use self::offers::Clocks;
 use super::{Completion, Decision, Ending, Id, Policy, Revision, TaskResult};
 
 #[derive(Default)]
@@ -67,6 +69,8 @@ pub(super) struct Effect {
     pub heartbeat: Option<i64>,
     /// Whether no heartbeat is due until the handler has returned.
     pub defers_heartbeat_clock: bool,
+    /// Present while it is an activity that no worker has taken.
+    pub clocks_once_taken: Option<Clocks>,
     pub state: EffectState,
 }
 
@@ -83,6 +87,8 @@ pub(super) struct EffectState {
     is_shared: bool,
     /// The error of a cancel that has been passed on to its child.
     cancel: Option<Failure>,
+    /// The name of the worker that has taken its activity, until the driver has heard of that.
+    worker: Option<Value>,
     /// An answer that came before the handler had returned.
     early_answer: Option<Result<Value, Failure>>,
     result: Option<Result<Value, Failure>>,
@@ -233,6 +239,10 @@ impl Effects {
                 effect.job = Some(job);
                 None
             }
+            Completion::Task(_, TaskResult::Succeeded(worker)) if effect.is_offered() => {
+                self.note_taken(key, effect, worker);
+                None
+            }
             Completion::Task(_, result) if effect.child.is_some() => {
                 self.found(key, effect, result)
             }
@@ -266,7 +276,8 @@ impl Effects {
                 self.tokens.remove(&token);
                 self.changed_tokens.push(token);
                 effect.state.early_answer = Some(result);
-                effect.state.early_answer.take_if(|_| effect.job.is_none())
+                let has_no_handler = effect.job.is_none() || effect.is_offered();
+                effect.state.early_answer.take_if(|_| has_no_handler)
             }
             Completion::Heartbeat(_) => {
                 effect.state.last_heartbeat = self.now;

@@ -58,11 +58,7 @@ impl Scheduler {
 
     /// Starts the current definition of `workflow`: this process's, or else the one on record.
     pub fn start_by_name(&mut self, workflow: &str, name: &str, input: &Value) -> Verdict<Started> {
-        let record = self.current(workflow).and_then(|(pin, policy, dialect)| {
-            let record = Record::new(pin, name.to_owned(), input.clone(), random_seed()?, policy);
-            Ok((record, dialect))
-        });
-        let (record, dialect) = match record {
+        let (record, dialect) = match self.new_record(workflow, name, input) {
             Ok(found) => found,
             Err(error) => return Ok(Err(error)),
         };
@@ -85,10 +81,21 @@ impl Scheduler {
         Ok(Ok(started))
     }
 
-    fn current(&self, workflow: &str) -> Result<(Pin, Policy, Dialect), Error> {
+    fn new_record(
+        &self,
+        workflow: &str,
+        name: &str,
+        input: &Value,
+    ) -> Result<(Record, Dialect), Error> {
+        let seed = random_seed()?;
+        let record = |pin, policy, location| Record {
+            location,
+            ..Record::new(pin, name.to_owned(), input.clone(), seed, policy)
+        };
         if let Some(pin) = self.registry.current(workflow) {
-            let dialect = self.registry.find(&pin)?.definition.dialect;
-            return Ok((pin, self.options.policy, dialect));
+            let served = self.registry.find(&pin)?;
+            let record = record(pin, self.options.policy, served.workflow.location().clone());
+            return Ok((record, served.definition.dialect));
         }
         let row = self.tables.current_definition(workflow)?;
         let row = row.ok_or_else(|| Error::NotServed {
@@ -104,7 +111,10 @@ impl Scheduler {
             root: row.version,
         };
         let policy = Policy::decode(&row.policy.unwrap_or_default())?;
-        Ok((pin, policy, dialect.map_or(Dialect::Spec, |it| it.1)))
+        Ok((
+            record(pin, policy, row.location),
+            dialect.map_or(Dialect::Spec, |it| it.1),
+        ))
     }
 
     /// Gives the execution that this start repeats, if it repeats one.
@@ -122,6 +132,7 @@ impl Scheduler {
             return Ok(Err(Error::InvalidName(fault)));
         }
         record.started = Some(self.now);
+        self.choose_activities(&mut record);
         let at_once = self.owns(&root_of(&record.pin.root)) && self.free_slots() > 0;
         let began = at_once.then_some(self.now);
         let key = self.tables.insert(&mut record, None, self.now, began)?;

@@ -2,7 +2,7 @@
 
 use super::Scheduler;
 use crate::Error;
-use crate::engine::{Completion, Decider, Decision, DecisionBatch, Ending, Id, Record};
+use crate::engine::{Completion, Decider, Decision, DecisionBatch, Ending, Id, Record, is_offer};
 use crate::store::live::Live;
 use crate::store::tables::{Head, Key};
 
@@ -50,6 +50,10 @@ impl Scheduler {
         }
         for decision in decisions {
             match decision {
+                Decision::ScheduleTask(id, offer) => self.add_offer(key, &id, &offer)?,
+                Decision::CancelTask(id) if is_offer(&id) => {
+                    _ = self.tables.remove_offer(key, &id)?
+                }
                 Decision::CancelTask(id) => self.transaction.commit.closed_tasks.push((key, id)),
                 Decision::StartChild {
                     id,

@@ -125,6 +125,7 @@ impl Scheduler {
         let is_served = self.is_served(&root_of(&row.version))?
             || self.is_served(row.root.as_deref().unwrap_or_default())?;
         Ok(StoredDefinition {
+            arn: row.location.machine_id(&row.version.name),
             workflow: row.version.name,
             fingerprint: row.version.fingerprint,
             dialect: row.dialect,

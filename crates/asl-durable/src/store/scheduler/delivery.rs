@@ -45,7 +45,7 @@ impl Scheduler {
         Ok(())
     }
 
-    fn deliver(&mut self, key: Key, completion: Completion) -> Result<(), Error> {
+    pub(super) fn deliver(&mut self, key: Key, completion: Completion) -> Result<(), Error> {
         match self.load(key, None)? {
             Loaded::Here => self.feed_in_order(key, completion, self.now),
             Loaded::Elsewhere(_) | Loaded::SetAside(_) => {
@@ -113,7 +113,7 @@ impl Scheduler {
             Err(damage @ Error::Format(_)) => Err(damage),
             Err(error) => return Err(error),
         };
-        let journal = match journal {
+        let mut journal = match journal {
             Ok(journal) => journal,
             Err(error) => return Ok(Err(error)),
         };
@@ -124,6 +124,10 @@ impl Scheduler {
                     self.live.insert(key, live);
                 }),
             );
+        }
+        if self.choose_activities(&mut journal.record) {
+            self.tables
+                .restart_journal(key, Some(&journal.record), None)?;
         }
         let started = match stop {
             Some(reason) => {

@@ -2,6 +2,7 @@
 //!
 //! This is synchronous. Nothing that it decides is acted on until it has committed.
 
+mod activities;
 mod answers;
 mod changes;
 mod decisions;
@@ -18,10 +19,13 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use asl_runtime::Value;
+
 pub(super) use self::answers::Answered;
 pub(super) use self::changes::{Caller, Change, Verdict};
 pub(super) use self::waking::Due;
 
+use super::activities::Polls;
 use super::builder::Options;
 use super::catalog::Unserved;
 use super::crashes::Takeover;
@@ -31,7 +35,7 @@ use super::replica::Replicas;
 use super::tables::{Key, Tables, root_of};
 use crate::Error;
 use crate::engine::{
-    Completion, DecisionBatch, Ending, Id, Registry, Served, TaskRequest, TaskResult,
+    Completion, DecisionBatch, Ending, Id, Pin, Registry, Served, TaskRequest, TaskResult,
 };
 
 /// The most executions that one transaction wakes from the file, or deletes.
@@ -53,6 +57,10 @@ pub(super) struct Scheduler {
     /// What earlier holders of its locks left behind, until the actor takes it.
     pub takeovers: Vec<Takeover>,
 
+    pub polls: Arc<Polls>,
+
+    /// The `worker_activities` of the runs that begin here, where there are any.
+    worker_activities: HashMap<Pin, Value>,
     locks: Locks,
     /// The served definitions, each with its lock if this process runs it.
     roots: HashMap<String, Option<File>>,
@@ -134,6 +142,8 @@ impl Scheduler {
             is_draining: false,
             stalled: BTreeMap::new(),
             takeovers: Vec::new(),
+            polls: Arc::default(),
+            worker_activities: HashMap::new(),
             locks,
             data_version: None,
             live: HashMap::new(),
@@ -157,6 +167,7 @@ impl Scheduler {
     pub fn open(&mut self, now: i64) -> Vec<Unserved> {
         self.now = now;
         let recorded = (self.record_definitions())
+            .and_then(|()| self.record_activities())
             .and_then(|()| self.record_children())
             .and_then(|()| self.notice_other_processes());
         let unserved = self.unserved();

@@ -3,6 +3,7 @@
 //! Text is read as bytes, so that a damaged value is an error of its own execution and not of the
 //! query that met it.
 
+mod activities;
 mod definitions;
 mod event_text;
 mod events;
@@ -12,6 +13,7 @@ mod format_1;
 mod journal;
 mod large_values;
 mod listing;
+mod redrive_tokens;
 mod repairs;
 mod size;
 mod summaries;
@@ -22,6 +24,7 @@ use std::path::Path;
 
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
+pub(super) use self::activities::OfferRow;
 pub(super) use self::definitions::DefinitionRow;
 pub(super) use self::event_text::StoredEvent;
 pub(super) use self::executions::{HELD, Head, SET_ASIDE, root_of};

@@ -76,8 +76,10 @@ impl Tables {
     }
 
     pub fn clear_waits(&self, key: Key) -> Result<(), Error> {
-        self.execute("DELETE FROM waits WHERE execution = ?", [key])
-            .map(drop)
+        if self.execute("DELETE FROM waits WHERE execution = ?", [key])? > 0 {
+            self.clear_offers(key)?;
+        }
+        Ok(())
     }
 
     /// Marks the waits that a completion in the inbox will close, so that no token is answered twice.
