@@ -1,15 +1,17 @@
 //! A server on a port of its own.
 
+use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, io};
 
 use axum::Router;
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 
 use crate::app::App;
+use crate::error::Error;
+use crate::express::MAX_RUNNING;
 
 /// Port 8083 on loopback, where Step Functions Local listens too.
 pub const DEFAULT_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 8083);
@@ -24,16 +26,6 @@ pub struct Listener {
     address: SocketAddr,
     router: Router,
     app: Arc<App>,
-}
-
-/// Why a server cannot listen.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Error {
-    /// Other machines could reach this address, and the server has no credentials.
-    NoCredentials(SocketAddr),
-    /// The operating system refused, as it does when the port is taken.
-    Io(SocketAddr, io::Error),
 }
 
 impl Listener {
@@ -58,12 +50,11 @@ impl Listener {
     }
 
     /// Answers requests until `shutdown` completes. It then ends the waiting polls, and gives other
-    /// requests ten seconds to finish. The store stays open.
+    /// requests and Express executions ten seconds to finish. The store stays open.
     pub async fn serve(
         self,
         shutdown: impl Future<Output = ()> + Send + 'static,
     ) -> Result<(), Error> {
-        let mut is_closing = self.app.is_closing.subscribe();
         let app = self.app.clone();
         // Otherwise the end of a long reply can wait for the client's delayed acknowledgement.
         let socket = self.socket.tap_io(|stream| _ = stream.set_nodelay(true));
@@ -74,12 +65,17 @@ impl Listener {
             shutdown.await;
             app.is_closing.send_replace(true);
         });
+        let finished = async {
+            serving.await?;
+            _ = self.app.express_permits.acquire_many(MAX_RUNNING).await;
+            Ok(())
+        };
         let out_of_patience = async {
-            _ = is_closing.wait_for(|&is_closing| is_closing).await;
+            self.app.closing().await;
             tokio::time::sleep(GRACE).await;
         };
         tokio::select! {
-            result = serving => result.map_err(|error| Error::Io(self.address, error)),
+            result = finished => result.map_err(|error| Error::Io(self.address, error)),
             () = out_of_patience => Ok(()),
         }
     }
@@ -93,18 +89,3 @@ impl fmt::Debug for Listener {
             .finish()
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoCredentials(address) => write!(
-                formatter,
-                "will not listen on {address} without credentials, since other machines could \
-                 reach it: give an access key for the API, or a login for the viewer"
-            ),
-            Self::Io(address, error) => write!(formatter, "cannot listen on {address}: {error}"),
-        }
-    }
-}
-
-impl std::error::Error for Error {}

@@ -1,20 +1,25 @@
 //! The options of a server, and its routes.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
 use asl_durable::Client;
+use asl_durable::engine::ErasedWorkflow;
+use asl_runtime::{HandledBy, Workflow};
 use axum::Router;
 use axum::extract::OriginalUri;
 use axum::middleware::from_fn_with_state;
 use axum::response::Redirect;
 use axum::routing::get;
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 
 use crate::access::{self, Access};
 use crate::app::App;
-use crate::listener::{Error, Listener};
+use crate::error::Error;
+use crate::express::{Express, MAX_RUNNING};
+use crate::listener::Listener;
 use crate::{api, viewer};
 
 /// The Step Functions API at `/`, and the viewer at `/ui/`.
@@ -25,6 +30,7 @@ use crate::{api, viewer};
 #[must_use]
 pub struct Server {
     client: Client,
+    express: BTreeMap<&'static str, Express>,
     access: Access,
 }
 
@@ -35,7 +41,29 @@ impl Server {
             is_read_only: client.is_read_only(),
             ..Access::default()
         };
-        Self { client, access }
+        Self {
+            client,
+            express: BTreeMap::new(),
+            access,
+        }
+    }
+
+    /// Also serves `workflow` as an Express one: it runs embedded, and the store never sees it.
+    ///
+    /// As on AWS, it can have no activity, and no Task that waits for a token or a `.sync` job.
+    pub fn express<M, H>(self, workflow: &Workflow<M, H>) -> Result<Self, Error>
+    where
+        M: HandledBy<H, Data = ()>,
+        H: Send + Sync + 'static,
+    {
+        self.express_erased(ErasedWorkflow::with_text(workflow))
+    }
+
+    #[doc(hidden)]
+    pub fn express_erased(mut self, workflow: ErasedWorkflow) -> Result<Self, Error> {
+        let express = Express::new(workflow)?;
+        self.express.insert(express.name(), express);
+        Ok(self)
     }
 
     /// Lets in calls to the API that are signed with this key. An empty secret lets nobody in.
@@ -83,11 +111,14 @@ impl Server {
         let access = Arc::new(self.access);
         let app = Arc::new(App {
             client: self.client,
+            express: self.express,
+            express_permits: Arc::new(Semaphore::new(MAX_RUNNING as usize)),
             is_read_only: access.is_read_only,
             has_login: !access.logins.is_empty(),
             is_closing: watch::Sender::new(false),
         });
-        let api = api::route().route_layer(from_fn_with_state(access.clone(), access::guard_api));
+        let api = api::route(app.clone())
+            .route_layer(from_fn_with_state(access.clone(), access::guard_api));
         let viewer =
             viewer::routes().route_layer(from_fn_with_state(access.clone(), access::guard_viewer));
         let router = Router::new()

@@ -16,7 +16,7 @@ use subtle::{Choice, ConstantTimeEq};
 use tokio::time::Instant;
 
 use super::{Access, body};
-use crate::app::random;
+use crate::random;
 
 const SESSION: Duration = Duration::from_hours(12);
 
@@ -74,7 +74,7 @@ impl Logins {
             visits.failures.push_back(now);
             return Err((StatusCode::FORBIDDEN, "The user or the password is wrong."));
         }
-        let token = format!("{:032x}", random());
+        let token = format!("{:032x}", random::bits());
         visits.sessions.retain(|_, &mut end| now < end);
         visits.sessions.insert(digest(&token), now + SESSION);
         Ok(token)

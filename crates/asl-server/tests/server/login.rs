@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::http::Request;
-use crate::site::Site;
+use crate::site::{Site, skip};
 
 const RIGHT: &str = "user=ada&password=caf%C3%A9+%26+tea";
 
@@ -38,12 +38,6 @@ async fn is_let_in(site: &Site, cookie: &str) -> bool {
         reply.header("location") == Some("login")
     );
     reply.status == 200
-}
-
-async fn skip(time: Duration) {
-    tokio::time::pause();
-    tokio::time::advance(time).await;
-    tokio::time::resume();
 }
 
 #[tokio::test]

@@ -1,7 +1,14 @@
 //! A real server on loopback, called over HTTP.
 
+mod activities;
+mod calls;
+mod executions;
 mod guards;
 mod http;
+mod kill;
 mod login;
+mod machines;
 mod signatures;
 mod site;
+mod wire;
+mod workflows;

@@ -2,6 +2,8 @@
 
 use std::future::pending;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use asl_durable::Store;
 use asl_server::Server;
@@ -11,6 +13,7 @@ use tempfile::TempDir;
 use tokio::net::TcpListener;
 
 use crate::http::Request;
+use crate::workflows;
 
 pub const ANY_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 
@@ -44,16 +47,24 @@ impl Site {
         let folder = tempfile::tempdir().unwrap();
         Self {
             address: ANY_PORT.into(),
-            store: Store::builder(folder.path().join("store.db"))
-                .open()
-                .await
-                .unwrap(),
+            store: workflows::open(&folder.path().join("store.db")).await,
             folder,
         }
     }
 
     pub fn server(&self) -> Server {
-        Server::new(self.store.client())
+        workflows::server(&self.store)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.path().join("store.db")
+    }
+
+    /// Closes the store, and serves it again on another port.
+    pub async fn restart(&mut self) {
+        self.store.shutdown(Duration::ZERO).await;
+        self.store = workflows::open(&self.path()).await;
+        self.serve(self.server()).await;
     }
 
     pub async fn serve(&mut self, server: Server) {
@@ -79,4 +90,11 @@ pub fn api_request(address: SocketAddr, operation: &str, arguments: &Value) -> R
     Request::new(address, "POST", "/")
         .header("x-amz-target", &format!("AWSStepFunctions.{operation}"))
         .body("application/x-amz-json-1.0", arguments.to_string())
+}
+
+/// Moves tokio's clock on, and with it the store's.
+pub async fn skip(time: Duration) {
+    tokio::time::pause();
+    tokio::time::advance(time).await;
+    tokio::time::resume();
 }

@@ -1,0 +1,267 @@
+//! Activities that are left to workers, and the answers to their tokens.
+
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use asl_durable::Client;
+use asl_server::Server;
+use axum::body::{Body, to_bytes};
+use axum::extract::connect_info::MockConnectInfo;
+use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
+use tokio::task::JoinSet;
+use tower::ServiceExt;
+
+use crate::calls::{column, parsed, text, with};
+use crate::http::Reply;
+use crate::site::{ANY_PORT, Site, skip};
+use crate::workflows::arn;
+
+fn job() -> Value {
+    json!({"activityArn": arn("activity:job")})
+}
+
+async fn take(site: &Site) -> Value {
+    loop {
+        let task = site.call("GetActivityTask", job()).await;
+        if task != json!({}) {
+            return task;
+        }
+    }
+}
+
+async fn succeed(site: &Site, task: &Value) {
+    let answer = json!({"taskToken": task["taskToken"], "output": task["input"]});
+    assert_eq!(site.call("SendTaskSuccess", answer).await, json!({}));
+}
+
+async fn activity_events(site: &Site, run: &Value) -> String {
+    let mut events = site.events(run).await;
+    events.retain(|event| text(&event["type"]).starts_with("Activity"));
+    column(&events, "type").replace("Activity", "")
+}
+
+#[tokio::test]
+async fn only_those_left_to_workers_are_listed() {
+    let site = Site::new().await;
+    let listed = site.pages("ListActivities", "activities", json!({})).await;
+    assert_eq!(listed, [[site.call("DescribeActivity", job()).await]]);
+    let own = json!({"activityArn": arn("activity:own")});
+    assert_eq!(
+        site.code("GetActivityTask", own).await,
+        "ActivityDoesNotExist"
+    );
+}
+
+#[tokio::test]
+async fn each_task_goes_to_one_worker() {
+    let site = Site::new().await;
+    let mut workers = JoinSet::new();
+    for _ in 0..24 {
+        let poll = site.request("GetActivityTask", &job());
+        workers.spawn(async move { poll.send().await.json() });
+    }
+    let items: Vec<_> = (0..24).collect();
+    let run = site.start("work", "a", json!(items)).await;
+    let tasks = workers.join_all().await;
+    let inputs: BTreeSet<_> = tasks.iter().map(|task| text(&task["input"])).collect();
+    assert_eq!(inputs.len(), 24);
+    for task in &tasks {
+        succeed(&site, task).await;
+    }
+    assert_eq!(parsed(&site.ended(&run).await["output"]), json!(items));
+}
+
+#[tokio::test]
+async fn clocks_start_when_the_task_is_taken() {
+    let site = Site::new().await;
+    let run = site.start("work", "a", json!([1])).await;
+    skip(Duration::from_hours(3)).await;
+    assert_eq!(activity_events(&site, &run).await, "Scheduled");
+    let task = site
+        .call(
+            "GetActivityTask",
+            with(&job(), json!({"workerName": "w 1"})),
+        )
+        .await;
+    let events = site.events(&run).await;
+    let [.., scheduled, started] = &events[..] else {
+        panic!()
+    };
+    assert_eq!(
+        started["activityStartedEventDetails"],
+        json!({"workerName": "w 1"})
+    );
+    assert_eq!(started["previousEventId"], scheduled["id"]);
+
+    let token = json!({"taskToken": task["taskToken"]});
+    for _ in 0..2 {
+        skip(Duration::from_mins(50)).await;
+        site.call("SendTaskHeartbeat", token.clone()).await;
+    }
+    skip(Duration::from_mins(21)).await;
+    assert_eq!(site.code("SendTaskHeartbeat", token).await, "TaskTimedOut");
+    assert_eq!(site.ended(&run).await["error"], "States.Timeout");
+    assert_eq!(
+        activity_events(&site, &run).await,
+        "Scheduled Started TimedOut"
+    );
+}
+
+#[tokio::test]
+async fn a_retry_is_a_new_task_and_a_bad_output_spends_no_token() {
+    let site = Site::new().await;
+    let run = site.start("work", "a", json!([1])).await;
+    let first = take(&site).await;
+    let again = json!({"taskToken": first["taskToken"], "error": "Again"});
+    site.call("SendTaskFailure", again.clone()).await;
+    skip(Duration::from_secs(2)).await;
+    let second = take(&site).await;
+    assert_eq!(site.code("SendTaskFailure", again).await, "TaskTimedOut");
+    let bad = json!({"taskToken": second["taskToken"], "output": "{"});
+    assert_eq!(site.code("SendTaskSuccess", bad).await, "InvalidOutput");
+    for token in ["x".repeat(32), "0".repeat(32), "é".repeat(40)] {
+        assert_eq!(
+            site.code("SendTaskHeartbeat", json!({"taskToken": token}))
+                .await,
+            "InvalidToken"
+        );
+    }
+    succeed(&site, &second).await;
+    site.ended(&run).await;
+    assert_eq!(
+        activity_events(&site, &run).await,
+        "Scheduled Started Failed Scheduled Started Succeeded Scheduled Started Succeeded"
+    );
+}
+
+#[tokio::test]
+async fn tasks_survive_a_restart_whether_taken_or_not() {
+    let mut site = Site::new().await;
+    let run = site.start("work", "a", json!([1, 2, 3])).await;
+    let first = take(&site).await;
+    site.restart().await;
+    let second = take(&site).await;
+    site.restart().await;
+    let tasks = [first, second, take(&site).await];
+    assert_eq!(column(&tasks, "input"), "1 2 3");
+    for task in &tasks {
+        succeed(&site, task).await;
+    }
+    assert_eq!(site.ended(&run).await["output"], "[1,2,3]");
+}
+
+#[tokio::test]
+async fn no_task_is_given_of_an_execution_or_a_map_that_has_ended() {
+    let site = Site::new().await;
+    let stopped = site.start("work", "a", json!([1])).await;
+    site.call("StopExecution", stopped.clone()).await;
+    let failed = site.start("work", "b", json!([2, 3])).await;
+    site.call(
+        "SendTaskFailure",
+        json!({"taskToken": take(&site).await["taskToken"]}),
+    )
+    .await;
+    assert_eq!(site.ended(&failed).await["status"], "FAILED");
+    site.start("work", "c", json!([4])).await;
+    assert_eq!(take(&site).await["input"], "4");
+    site.call("RedriveExecution", stopped).await;
+    assert_eq!(take(&site).await["input"], "1");
+}
+
+#[tokio::test]
+async fn a_poll_whose_client_has_gone_takes_no_task() {
+    let site = Site::new().await;
+    let gone = site.request(
+        "GetActivityTask",
+        &with(&job(), json!({"workerName": "gone"})),
+    );
+    let mut stream = gone.begin().await.unwrap();
+    // These calls give the poll the time to begin waiting.
+    for _ in 0..5 {
+        site.call("DescribeActivity", job()).await;
+    }
+    stream.shutdown().await.unwrap();
+    assert!(Reply::read(stream).await.is_none());
+    let run = site.start("work", "a", json!([1])).await;
+    succeed(&site, &take(&site).await).await;
+    site.ended(&run).await;
+    assert!(
+        !Value::from(site.events(&run).await)
+            .to_string()
+            .contains("gone")
+    );
+}
+
+#[tokio::test]
+async fn a_client_alone_gives_out_tasks_even_while_nothing_runs_them() {
+    let mut site = Site::new().await;
+    let stopped = site.start("work", "a", json!([1])).await;
+    let run = site.start("work", "b", json!([2, 3])).await;
+    let client = Client::open(site.path()).await.unwrap();
+    site.serve(Server::new(client.clone())).await;
+    client.stop("work.a", None, None).await.unwrap();
+    let first = take(&site).await;
+    succeed(&site, &first).await;
+    site.store.shutdown(Duration::ZERO).await;
+    let second = take(&site).await;
+    succeed(&site, &second).await;
+    assert_eq!(column(&[first, second], "input"), "2 3");
+    site.restart().await;
+    assert_eq!(site.ended(&run).await["output"], "[2,3]");
+    assert_eq!(activity_events(&site, &stopped).await, "Scheduled");
+}
+
+#[tokio::test]
+async fn polls_are_limited_in_number_and_in_time() {
+    let site = Site::unserved().await;
+    // Without sockets, since these many would pass the usual limit on open files.
+    let peer = MockConnectInfo(SocketAddr::from(ANY_PORT));
+    let router = site.server().into_router().layer(peer);
+    let poll = || {
+        let request = axum::http::Request::post("/").header("host", "localhost");
+        let request = request.header("x-amz-target", "AWSStepFunctions.GetActivityTask");
+        let reply = router
+            .clone()
+            .oneshot(request.body(Body::from(job().to_string())).unwrap());
+        async {
+            to_bytes(reply.await.unwrap().into_body(), 1000)
+                .await
+                .unwrap()
+        }
+    };
+    tokio::time::pause();
+    let began = tokio::time::Instant::now();
+    let mut polls: JoinSet<_> = (0..501).map(|_| poll()).collect();
+    let refused = polls.join_next().await.unwrap().unwrap();
+    assert!(refused.starts_with(br#"{"__type":"ActivityWorkerLimitExceeded""#));
+    assert!(began.elapsed() < Duration::from_secs(1));
+    assert_eq!(polls.join_all().await, vec!["{}"; 500]);
+    assert!((58..60).contains(&began.elapsed().as_secs()));
+    assert_eq!(poll().await, "{}");
+}
+
+#[tokio::test]
+async fn a_shutdown_ends_the_waiting_polls() {
+    let mut site = Site::unserved().await;
+    let listener = site.server().bind(ANY_PORT.into()).await.unwrap();
+    site.address = listener.local_addr();
+    let (shut_down, signal) = tokio::sync::oneshot::channel();
+    let serving = tokio::spawn(listener.serve(async { signal.await.unwrap() }));
+    let poll = site
+        .request("GetActivityTask", &job())
+        .begin()
+        .await
+        .unwrap();
+    for _ in 0..5 {
+        site.call("DescribeActivity", job()).await;
+    }
+    shut_down.send(()).unwrap();
+    serving.await.unwrap().unwrap();
+    // Nothing is left to run while this blocks, so the reply must have been sent.
+    let poll = poll.into_std().unwrap();
+    assert!(poll.peek(&mut [0]).is_ok());
+    let reply = Reply::read(tokio::net::TcpStream::from_std(poll).unwrap()).await;
+    assert_eq!(reply.unwrap().body, "{}");
+}
