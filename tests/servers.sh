@@ -34,19 +34,45 @@ start_server() {
     done
 }
 
-# Starts moto, which serves S3 and SWF, and points AWS clients at it with dummy credentials.
-start_moto() {
-    local venv="$tools/moto" version=5.2.7 port
-    if [[ ! -e $venv/installed-$version ]]; then
+moto_version=5.2.7
+
+install_moto() {
+    local venv="$tools/moto"
+    if [[ ! -e $venv/installed-$moto_version ]]; then
         python3 -m venv --clear "$venv"
         "$venv/bin/pip" install --quiet --disable-pip-version-check \
-            "moto[s3,swf]==$version" flask flask-cors
-        touch "$venv/installed-$version"
+            "moto[s3,swf]==$moto_version" flask flask-cors
+        touch "$venv/installed-$moto_version"
     fi
-    port=$(free_port)
-    unset AWS_PROFILE AWS_SESSION_TOKEN
-    export AWS_ENDPOINT_URL="http://127.0.0.1:$port" AWS_REGION=us-east-1 NO_PROXY=127.0.0.1
+}
+
+# Adds what moto needs for its other services, and the botocore that our models were made from.
+install_moto_services() {
+    local botocore extras=apigateway,awslambda,batch,dynamodb,events,glue,ssm,stepfunctions
+    botocore=$(sed -nE '1s/^# botocore ([0-9.]+).*/\1/p' "$workspace/crates/asl-aws-models/data/services.tsv")
+    install_moto
+    if [[ ! -e $tools/moto/installed-services-$botocore ]]; then
+        "$tools/moto/bin/pip" install --quiet --disable-pip-version-check --no-compile \
+            "moto[$extras]==$moto_version" "botocore==$botocore"
+        touch "$tools/moto/installed-services-$botocore"
+    fi
+}
+
+# Keeps AWS clients from finding any real account, or any endpoint that the environment names.
+use_dummy_credentials() {
+    unset "${!AWS_@}"
+    export AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null NO_PROXY=127.0.0.1
+    export AWS_REGION=us-east-1 AWS_DEFAULT_REGION=us-east-1
     export AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_EC2_METADATA_DISABLED=true
+}
+
+# Starts moto, which stands in for AWS, and points AWS clients at it with dummy credentials.
+start_moto() {
+    local venv="$tools/moto" port
+    install_moto
+    port=$(free_port)
+    use_dummy_credentials
+    export AWS_ENDPOINT_URL="http://127.0.0.1:$port"
     # moto's SWF has no lock, so a poll could see half of a reply. A poll gives this one up to wait.
     # For a task that has timed out it raises ValueError, an HTTP 500 that workers would retry.
     start_server moto "$port" "$venv/bin/python" -c '
@@ -72,6 +98,17 @@ server.main()' --host 127.0.0.1 --port "$port"
 cargo_engines() {
     cargo "$1" --manifest-path "$workspace/Cargo.toml" --features asl-cases/servers \
         --package asl-cases --package asl-engine-tests --package asl-engines-example "${@:2}"
+}
+
+# cargo_aws COMMAND [ARGUMENT]...: cargo, for anything that links asl-aws. With ASL_BESIDE_ENGINES set
+# it chooses the packages of `cargo_engines` too, and so reuses what that has built.
+cargo_aws() {
+    local packages=(--package asl-aws --package asl-aws-example --package asl-aws-tests --package asl-integration-runner)
+    if [[ -n ${ASL_BESIDE_ENGINES-} ]]; then
+        cargo_engines "$1" "${packages[@]}" "${@:2}"
+    else
+        cargo "$1" --manifest-path "$workspace/Cargo.toml" "${packages[@]}" "${@:2}"
+    fi
 }
 
 # Puts the `temporal` command on the PATH. One that is there already is used as it is.

@@ -21,7 +21,7 @@ pub fn describe(call: Call) -> Value {
         .with("signingName", signing_name)
         .with(
             "endpoints",
-            Value::from_iter(operation.endpoints().map(endpoint)),
+            operation.endpoints().map(endpoint).collect::<Value>(),
         )
         .with("hostPrefix", operation.host_prefix())
         .with("checksumRequired", operation.requires_checksum())

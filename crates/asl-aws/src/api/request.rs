@@ -1,0 +1,123 @@
+//! Makes the unsigned request for an operation.
+
+use asl_runtime::{TaskError, Value};
+use aws_smithy_runtime_api::client::orchestrator::Metadata;
+use aws_smithy_runtime_api::http::Request;
+use aws_smithy_schema::serde::SerdeError;
+use aws_smithy_types::body::SdkBody;
+use aws_smithy_types::config_bag::ConfigBag;
+
+use super::write::Parameters;
+use super::{Error, checksum, endpoint};
+use crate::common::{invalid, object, text, with};
+use crate::model::{Kind, Operation, string};
+use crate::transport::{Transport, USER_AGENT};
+
+/// Gives the request, and the region to sign it for. `payload` is its body, for an operation whose
+/// body is bytes.
+pub fn build(
+    transport: &Transport,
+    operation: &Operation,
+    parameters: &Value,
+    payload: Option<Vec<u8>>,
+) -> Result<(Request, Option<String>), Error> {
+    let unsendable = |reason: String| Error::unsendable(operation, reason);
+    if parameters.as_object().is_none() {
+        return Err(invalid("The Task's parameters must be an object.").into());
+    }
+    let parameters = &with_labels(operation, parameters).map_err(unsendable)?;
+    let mut request = serialize(operation, parameters)?;
+    if let Some(payload) = payload {
+        (request.headers_mut()).insert("content-length", payload.len().to_string());
+        *request.body_mut() = SdkBody::from(payload);
+    }
+    add_headers(operation, &mut request);
+    let config = &transport.config;
+    checksum::add(operation, config, &mut request).map_err(unsendable)?;
+
+    let region = (config.region()).ok_or_else(|| unsendable("no region is configured".into()))?;
+    let settings = endpoint::Settings {
+        region: region.as_ref(),
+        is_fips: config.use_fips().unwrap_or(false),
+        is_dual_stack: config.use_dual_stack().unwrap_or(false),
+        configured: transport.configured_endpoint(operation.service),
+    };
+    let endpoint = endpoint::resolve(operation, &settings, parameters, request.uri());
+    let endpoint = endpoint.map_err(unsendable)?;
+    (request.set_uri(endpoint.url))
+        .map_err(|error| unsendable(format!("its URL is not valid: {error}")))?;
+    Ok((request, endpoint.signing_region))
+}
+
+/// Where the codecs of awsJson and query find the operation's name.
+pub fn bag(operation: &Operation) -> ConfigBag {
+    let mut bag = ConfigBag::base();
+    (bag.interceptor_state()).store_put(Metadata::new(operation.name, operation.service));
+    bag
+}
+
+/// Checks the parameters that go into the path, which the service could not report as missing.
+fn with_labels(operation: &Operation, parameters: &Value) -> Result<Value, String> {
+    let mut parameters = parameters.clone();
+    let input = operation.input();
+    for member in input.members.iter().filter(|member| member.is("label")) {
+        let label = member.find(&parameters).map(text).unwrap_or_default();
+        let is_object_key = operation.service == "S3" && member.key == "Key";
+        if label.is_empty() || (matches!(&*label, "." | "..") && !is_object_key) {
+            return Err(format!("the parameter `{}` names nothing", member.key));
+        }
+        // Its replies have ids such as `/hostedzone/Z1`, and its paths only the last part.
+        if let ("Route 53", Some((_, id))) = (operation.service, label.rsplit_once('/')) {
+            parameters = with(&parameters, member.key, id);
+        }
+    }
+    match input.payload() {
+        Some(member) if matches!(member.kind, Kind::Structure(_)) => {
+            let is_json = operation.protocol.protocol_id().shape_name() == "restJson1";
+            if is_json && member.find(&parameters).is_none() {
+                parameters = with(&parameters, member.key, object([]));
+            }
+        }
+        _ => {}
+    }
+    Ok(parameters)
+}
+
+fn serialize(operation: &Operation, value: &Value) -> Result<Request, TaskError> {
+    let structure = operation.input();
+    let parameters = Parameters {
+        operation,
+        structure,
+        value,
+        path: None,
+    };
+    (operation.protocol)
+        .serialize_request(&parameters, structure.schema, "", &bag(operation))
+        .map_err(|error: SerdeError| invalid(error))
+}
+
+fn add_headers(operation: &Operation, request: &mut Request) {
+    let has_body = matches!(request.method(), "POST" | "PUT" | "PATCH");
+    let headers = request.headers_mut();
+    let mut add = |name: &'static str, value: &'static str| {
+        if !headers.contains_key(name) {
+            headers.insert(name, value);
+        }
+    };
+    add("user-agent", USER_AGENT);
+    if has_body {
+        // The codecs leave it out for an empty body, which S3 then refuses.
+        add("content-length", "0");
+    }
+    if operation.description["queryCompatible"] == true {
+        add("x-amzn-query-mode", "true");
+    }
+    match operation.service {
+        "API Gateway" => add("accept", "application/json"),
+        "Glacier" => add(
+            "x-amz-glacier-version",
+            string(&operation.description["apiVersion"]),
+        ),
+        _ => {}
+    }
+}

@@ -1,0 +1,56 @@
+//! Takes a connection's secrets out of what a server sends back, which goes into results, errors,
+//! events and logs.
+
+use asl_runtime::Value;
+use asl_runtime::value::View;
+
+use crate::form::escape;
+
+const REDACTED: &str = "[redacted]";
+
+#[derive(Clone, Default)]
+pub struct Secrets(Vec<String>);
+
+impl Secrets {
+    /// Adds a secret, in each of the ways in which a request or an echo of it writes it.
+    pub fn add(&mut self, secret: &str) {
+        let secret = secret.trim();
+        if secret.is_empty() {
+            return;
+        }
+        let quoted = Value::from(secret).to_string();
+        let in_json = &quoted[1..quoted.len() - 1];
+        let in_form = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+        let spellings = [secret.into(), in_json.into(), in_json.replace('/', "\\/")];
+        self.0
+            .extend(spellings.into_iter().chain([escape(secret), in_form]));
+        // The longest first, since one may lie within another.
+        self.0.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+        self.0.dedup();
+    }
+
+    pub fn redact_text(&self, text: &str) -> String {
+        redact(text, &self.0)
+    }
+
+    pub fn redact(&self, value: &Value) -> Value {
+        match value.view() {
+            View::String(text) => self.redact_text(text).into(),
+            View::Number(number) if self.0.contains(&number.to_string()) => REDACTED.into(),
+            View::Array(items) => items.iter().map(|item| self.redact(item)).collect(),
+            View::Object(members) => (members.iter())
+                .map(|(key, member)| (self.redact_text(key), self.redact(member)))
+                .collect(),
+            _ => value.clone(),
+        }
+    }
+}
+
+/// Splits before it looks for the next secret, so that none is found within a replacement.
+fn redact(text: &str, secrets: &[String]) -> String {
+    let Some((secret, others)) = secrets.split_first() else {
+        return text.to_owned();
+    };
+    let parts: Vec<_> = text.split(secret).map(|it| redact(it, others)).collect();
+    parts.join(REDACTED)
+}

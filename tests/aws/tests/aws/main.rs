@@ -1,0 +1,12 @@
+//! The built-in service integrations, against servers of these tests' own on loopback.
+
+mod calls;
+mod crash;
+mod gateway;
+mod http;
+mod job_service;
+mod jobs;
+mod optimized;
+mod secrets;
+mod server;
+mod tokens;
