@@ -1,5 +1,6 @@
 //! The command line.
 
+mod executions;
 mod run;
 
 use std::path::PathBuf;
@@ -9,7 +10,10 @@ use asl_codegen::Dialect;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
-pub use run::{Run, Services};
+pub use executions::{
+    Answer, Executions, Filter, Format, History, List, Show, Targets, execution_id,
+};
+pub use run::{Listen, Run, Serve, Services, Ui};
 
 use crate::failure::Failure;
 
@@ -39,6 +43,13 @@ pub enum Command {
     Graph(Graph),
     /// Compile a definition, and run one execution of it
     Run(Run),
+    /// Compile a folder of definitions, and serve them with the Step Functions API and the viewer
+    Serve(Serve),
+    /// Show the executions in a store in a browser
+    Ui(Ui),
+    /// See and repair the executions in a store
+    #[command(subcommand)]
+    Executions(Executions),
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -72,15 +83,22 @@ pub struct Generate {
 
 #[derive(Args)]
 pub struct Graph {
-    /// A definition or a deployment template, or `-` for standard input
-    #[arg(value_hint = ValueHint::FilePath)]
-    pub file: PathBuf,
+    /// A definition or a deployment template, or `-` for standard input. With `--store`, an execution
+    #[arg(value_name = "FILE|ID", value_hint = ValueHint::FilePath)]
+    #[arg(required_unless_present = "execution")]
+    pub file: Option<PathBuf>,
     /// What to print
     #[arg(long, value_enum, default_value_t)]
     pub format: GraphFormat,
     /// Mark the states and transitions of an execution, from its events in AWS's JSON form
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub history: Option<PathBuf>,
+    /// Draw an execution that is in this SQLite file, on the definition that it is pinned to
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, conflicts_with = "history")]
+    pub store: Option<PathBuf>,
+    /// The execution's id or ARN, where FILE is a definition to draw it on
+    #[arg(long, value_name = "ID", requires = "store", value_parser = execution_id)]
+    pub execution: Option<String>,
     #[command(flatten)]
     pub settings: Settings,
 }

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use asl_codegen::__private::{Machine, Options, Refusal, Source, definition_files, load};
+use asl_codegen::__private::{
+    Machine, Options, Refusal, Source, definition_files, load, load_all, stem,
+};
 
 use crate::failure::Failure;
 use crate::input;
@@ -46,6 +48,33 @@ impl Catalog {
             },
         };
         Ok((catalog.add(name, file, source)?, catalog))
+    }
+
+    /// Every definition at `path`. It reports the mistakes of all of them.
+    pub fn of_all(path: &Path, options: Options) -> Result<Self, Failure> {
+        let mut catalog = Self {
+            options,
+            workflows: Vec::new(),
+            unread: Vec::new(),
+        };
+        let mut verdict = Ok(());
+        for file in input::files_at(path)? {
+            let loaded = load_all(input::read(&file)?, input::folder(&file), &catalog.options);
+            let is_alone = loaded.definitions.len() == 1 && catalog.options.machine.is_none();
+            for source in loaded.definitions {
+                let added = source.map_err(input::refused).and_then(|source| {
+                    let machine = source.machine().filter(|_| !is_alone);
+                    let name = machine.map_or_else(|| stem(&file), str::to_owned);
+                    catalog.add(name, &file, source)
+                });
+                match added {
+                    Ok(_) => {}
+                    Err(Failure::Invalid) => verdict = Err(Failure::Invalid),
+                    Err(failure) => return Err(failure),
+                }
+            }
+        }
+        verdict.map(|()| catalog)
     }
 
     pub fn options(&self) -> &Options {
@@ -136,18 +165,4 @@ impl Catalog {
         self.workflows.push(workflow.clone());
         Ok(workflow)
     }
-}
-
-/// The file's name without the extensions of definitions: `order-v2` for `order-v2.asl.json`.
-fn stem(file: &Path) -> String {
-    let is_known = |it: &std::ffi::OsStr| {
-        ["json", "yaml", "yml", "asl"]
-            .iter()
-            .any(|known| it.eq_ignore_ascii_case(known))
-    };
-    let mut stem = Path::new(file.file_name().unwrap_or_default());
-    while stem.extension().is_some_and(is_known) {
-        stem = Path::new(stem.file_stem().unwrap_or_default());
-    }
-    stem.to_string_lossy().into_owned()
 }

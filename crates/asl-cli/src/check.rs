@@ -1,10 +1,8 @@
 //! `asl check`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use asl_codegen::__private::{
-    Diagnostic, Options, Refusal, Source, check, definition_files, load_all,
-};
+use asl_codegen::__private::{Diagnostic, Options, Refusal, Source, check, load_all};
 
 use crate::args::{Check, ReportFormat};
 use crate::failure::Failure;
@@ -15,7 +13,7 @@ pub fn run(arguments: &Check) -> Result<(), Failure> {
         checks_integrations: true,
         ..arguments.settings.options()?
     };
-    let files = arguments.paths.iter().map(|path| files_at(path));
+    let files = arguments.paths.iter().map(|path| input::files_at(path));
     let files = files.collect::<Result<Vec<_>, _>>()?.concat();
     let (mut valid, mut invalid) = (0, 0);
     for file in &files {
@@ -31,18 +29,6 @@ pub fn run(arguments: &Check) -> Result<(), Failure> {
     } else {
         Err(Failure::Invalid)
     }
-}
-
-fn files_at(path: &Path) -> Result<Vec<PathBuf>, Failure> {
-    if input::is_stdin(path) {
-        return Ok(vec![path.to_owned()]);
-    }
-    let files = definition_files(path).map_err(|error| input::unreadable(path, &error))?;
-    if files.is_empty() {
-        let message = format!("no definitions directly in `{}`", path.display());
-        return Err(Failure::Misuse(message));
-    }
-    Ok(files)
 }
 
 /// Says of each definition in the file whether it is valid.

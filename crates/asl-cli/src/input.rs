@@ -2,9 +2,11 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use asl_codegen::__private::{Checked, Machine, Options, Refusal, Source, check, load};
+use asl_codegen::__private::{
+    Checked, Machine, Options, Refusal, Source, check, definition_files, load,
+};
 use asl_runtime::Value;
 
 use crate::failure::Failure;
@@ -32,6 +34,19 @@ pub fn refused(refusal: Refusal) -> Failure {
         }
         Refusal::NoChoice(message) => Failure::Misuse(message),
     }
+}
+
+/// `path` itself or, for a folder, the definitions directly in it.
+pub fn files_at(path: &Path) -> Result<Vec<PathBuf>, Failure> {
+    if is_stdin(path) {
+        return Ok(vec![path.to_owned()]);
+    }
+    let files = definition_files(path).map_err(|error| unreadable(path, &error))?;
+    if files.is_empty() {
+        let message = format!("no definitions directly in `{}`", path.display());
+        return Err(Failure::Misuse(message));
+    }
+    Ok(files)
 }
 
 /// Where the paths in the template at `path` start.

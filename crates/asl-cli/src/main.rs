@@ -1,9 +1,12 @@
 //! The `asl` command.
 
+mod access;
 mod args;
 mod cache;
 mod catalog;
 mod check;
+mod earlier;
+mod executions;
 mod failure;
 mod generate;
 mod graph;
@@ -12,6 +15,9 @@ mod mocks;
 mod output;
 mod program;
 mod run;
+mod serve;
+mod store;
+mod table;
 
 use std::process::ExitCode;
 
@@ -29,6 +35,9 @@ fn main() -> ExitCode {
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Graph(arguments) => graph::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Serve(arguments) => serve::serve(&arguments),
+        Command::Ui(arguments) => serve::ui(&arguments),
+        Command::Executions(command) => executions::run(&command),
         Command::Completions { shell } => {
             // `generate` panics if it cannot write, so it gets a buffer.
             let mut script = Vec::new();
@@ -39,6 +48,10 @@ fn main() -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure::Invalid) => ExitCode::from(1),
+        Err(Failure::Refused(message)) => {
+            output::error(&message);
+            ExitCode::from(1)
+        }
         Err(Failure::Misuse(message)) => {
             output::error(&message);
             ExitCode::from(2)

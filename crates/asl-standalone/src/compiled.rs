@@ -1,5 +1,6 @@
 //! The little that is compiled for each workflow.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -31,6 +32,12 @@ pub(crate) trait Built {
         name: Option<&str>,
         history: Option<History>,
     ) -> Run<'static, String>;
+
+    #[cfg(feature = "serve")]
+    fn add_to_store(&self, store: asl_durable::Builder) -> asl_durable::Builder;
+
+    #[cfg(feature = "serve")]
+    fn add_as_express(&self, server: asl_server::Server) -> Result<asl_server::Server, Error>;
 }
 
 /// A machine for which no types are declared.
@@ -50,29 +57,35 @@ impl Compiled {
 }
 
 fn build<M: Undeclared>(parts: &Parts<'_>) -> Result<Box<dyn Built>, Error> {
-    let mut builder = Workflow::<M, _>::builder(Untyped(parts.handler.clone()));
-    let family = M::definition().family();
+    let setup = parts.setup;
+    let mut builder = Workflow::<M, _>::builder(Untyped(parts.handler.clone()))
+        .region(&setup.region)
+        .account(&setup.account);
+    let (family, mut missing) = (M::definition().family(), BTreeSet::new());
     for &key in family.iter().flat_map(|definition| definition.settings) {
-        if let Some(value) = parts.setup.settings.get(key) {
+        if let Some(value) = setup.settings.get(key) {
             builder = builder.set(key, value);
+        } else {
+            missing.insert(format!("`--substitute {key}=VALUE`"));
         }
+    }
+    if !missing.is_empty() {
+        let (name, missing) = (M::definition().name, Vec::from_iter(missing).join(", "));
+        return Err(format!("the placeholders of `{name}` need values: {missing}").into());
     }
     if let Some(observer) = parts.observer.clone() {
         builder = builder.observer(move |event: &Event| observer(event));
     }
     #[cfg(feature = "object-store")]
     {
-        let buckets = parts.setup.buckets.iter();
+        let buckets = setup.buckets.iter();
         builder = builder.objects(
             buckets.fold(asl_runtime::Objects::new(), |objects, (name, folder)| {
                 objects.folder(name, folder)
             }),
         );
     }
-    match builder.build() {
-        Ok(workflow) => Ok(Box::new(workflow)),
-        Err(error) => Err(format!("{error}; give each with `--substitute KEY=VALUE`").into()),
-    }
+    Ok(Box::new(builder.build()?))
 }
 
 impl<M: Undeclared> Built for Workflow<M, Untyped<Arc<MockHandler>>> {
@@ -91,5 +104,15 @@ impl<M: Undeclared> Built for Workflow<M, Untyped<Arc<MockHandler>>> {
             execution = execution.observer(history);
         }
         execution.run_json(input)
+    }
+
+    #[cfg(feature = "serve")]
+    fn add_to_store(&self, store: asl_durable::Builder) -> asl_durable::Builder {
+        store.serve(self)
+    }
+
+    #[cfg(feature = "serve")]
+    fn add_as_express(&self, server: asl_server::Server) -> Result<asl_server::Server, Error> {
+        Ok(server.express(self)?)
     }
 }

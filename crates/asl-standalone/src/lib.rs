@@ -8,6 +8,8 @@ mod error;
 mod handler;
 mod request;
 mod run;
+#[cfg(feature = "serve")]
+mod serve;
 pub mod terminal;
 
 use std::io::{self, Read};
@@ -16,6 +18,8 @@ use std::process::ExitCode;
 pub use compiled::Compiled;
 pub use error::Error;
 pub use request::{Access, Job, MockCase, Mocks, Request, Role, Run, Serve, Setup};
+#[cfg(feature = "serve")]
+pub use serve::ui;
 
 /// Does what the request on standard input asks, with these workflows. It exits with 1 if an execution
 /// that it ran did not succeed, and with 2 if it could not run or serve at all.
@@ -23,6 +27,9 @@ pub fn main(workflows: &[Compiled]) -> ExitCode {
     read_request()
         .and_then(|Request { setup, job }| match job {
             Job::Run(job) => run::run(workflows, &setup, job),
+            #[cfg(feature = "serve")]
+            Job::Serve(job) => serve::serve(workflows, &setup, job).map(|()| ExitCode::SUCCESS),
+            #[cfg(not(feature = "serve"))]
             Job::Serve(_) => Err("this program was built without a server".into()),
         })
         .unwrap_or_else(|error| {

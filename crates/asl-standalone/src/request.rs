@@ -16,8 +16,12 @@ pub struct Request {
 }
 
 /// The options of each workflow.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Setup {
+    /// The region in ARNs.
+    pub region: String,
+    /// The account in ARNs.
+    pub account: String,
     /// Values for placeholders. A workflow takes those that it has.
     pub settings: BTreeMap<String, String>,
     /// The folder that stands for each bucket.

@@ -1,5 +1,6 @@
 //! The arguments of `run`, `serve` and `ui`.
 
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
@@ -35,7 +36,7 @@ pub struct Run {
     #[arg(long)]
     pub allow_unserved: bool,
     /// Let Waits and the pauses between retries take no time
-    #[arg(long)]
+    #[arg(long, conflicts_with = "aws")]
     pub skip_waits: bool,
     /// Write the execution's events, which `asl graph --history` draws
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
@@ -46,12 +47,65 @@ pub struct Run {
     pub settings: Settings,
 }
 
-/// What workflows may reach outside the process.
+#[derive(Args)]
+pub struct Serve {
+    /// A folder of definitions and deployment templates, or one of them
+    #[arg(value_name = "DIR", value_hint = ValueHint::AnyPath)]
+    pub folder: PathBuf,
+    /// The SQLite file that keeps the executions. It is made if need be
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub store: PathBuf,
+    /// Serve this workflow as Express, which keeps no executions
+    #[arg(long, value_name = "NAME")]
+    pub express: Vec<String>,
+    #[command(flatten)]
+    pub services: Services,
+    #[command(flatten)]
+    pub listen: Listen,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Ui {
+    /// An application's SQLite file
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub store: PathBuf,
+    #[command(flatten)]
+    pub listen: Listen,
+}
+
+/// The surroundings of the workflows.
 #[derive(Args)]
 pub struct Services {
+    /// The region in ARNs
+    #[arg(long, default_value = "us-east-1")]
+    pub region: String,
+    /// The account in ARNs
+    #[arg(long, default_value = "000000000000")]
+    pub account: String,
     /// Let a folder stand for a bucket that a distributed Map reads or writes
     #[arg(long, value_name = "NAME=DIR", value_parser = bucket)]
     pub bucket: Vec<(String, PathBuf)>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Access")]
+pub struct Listen {
+    /// Where to listen. With the port 0, the system chooses one
+    #[arg(long = "listen", value_name = "HOST:PORT", value_parser = address)]
+    #[arg(default_value = "127.0.0.1:8083")]
+    pub address: SocketAddr,
+    /// A file of lines `ASL_ACCESS_KEY=ID:SECRET`, for the API, and `ASL_LOGIN=USER:PASSWORD`, for
+    /// the viewer. Environment variables of those names count too
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub credentials: Option<PathBuf>,
+    /// Answer requests for this host name, beside localhost and IP addresses
+    #[arg(long, value_name = "NAME")]
+    pub allow_host: Vec<String>,
+    /// Refuse every request that would change something
+    #[arg(long)]
+    pub read_only: bool,
 }
 
 fn bucket(argument: &str) -> Result<(String, PathBuf), &'static str> {
@@ -61,4 +115,10 @@ fn bucket(argument: &str) -> Result<(String, PathBuf), &'static str> {
         return Err("there is no such folder");
     }
     Ok((name.to_owned(), folder))
+}
+
+fn address(argument: &str) -> Result<SocketAddr, String> {
+    let addresses = argument.to_socket_addrs().map_err(|it| it.to_string())?;
+    // `localhost` has an address of each version, and more clients try the IPv4 one.
+    (addresses.min_by_key(SocketAddr::is_ipv6)).ok_or_else(|| "the host has no address".to_owned())
 }

@@ -31,11 +31,8 @@ pub fn reference(task: &Task, substitutions: &[(String, String)]) -> Option<Refe
 }
 
 impl Reference {
-    /// Values for the placeholder, in each way that a template may have written it.
-    pub fn settings(&self, workflow: &str) -> impl Iterator<Item = (String, String)> {
-        let arn = format!("arn:aws:states:us-east-1:000000000000:stateMachine:{workflow}");
-        let keys = self.placeholder.iter();
-        keys.flat_map(|key| [key.clone(), format!("{key}.Arn")])
-            .map(move |key| (key, arn.clone()))
+    /// Each way in which a template may have written the placeholder.
+    pub fn keys(&self) -> impl Iterator<Item = String> {
+        (self.placeholder.iter()).flat_map(|key| [key.clone(), format!("{key}.Arn")])
     }
 }

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use asl_codegen::__private::{
     CalleeId, Envelope, Kind, Options, State, Target, Task, declared_in, emit, format_rust,
 };
+use asl_runtime::__private::engine::Location;
 use asl_standalone::Setup;
 
 use crate::args::Services;
@@ -71,7 +72,10 @@ impl<'a> Program<'a> {
             modules: String::new(),
             numbers: HashMap::new(),
             roots: Vec::new(),
-            settings: BTreeMap::new(),
+            settings: BTreeMap::from([
+                ("AWS::Region".to_owned(), services.region.clone()),
+                ("AWS::AccountId".to_owned(), services.account.clone()),
+            ]),
             unserved: BTreeSet::new(),
         }
     }
@@ -112,6 +116,8 @@ impl<'a> Program<'a> {
             is_optimized,
         };
         let setup = Setup {
+            region: self.services.region.clone(),
+            account: self.services.account.clone(),
             settings: self.settings,
             buckets: self.services.bucket.clone(),
         };
@@ -177,7 +183,9 @@ impl<'a> Program<'a> {
             .as_ref()
             .map_or(&reference.name, |it| &it.name)
             .clone();
-        self.settings.extend(reference.settings(&name));
+        let arn = Location::new(&self.services.region, &self.services.account).machine_id(&name);
+        self.settings
+            .extend(reference.keys().map(|key| (key, arn.clone())));
         if name == parent.name {
             return Ok(Binding::Itself);
         }

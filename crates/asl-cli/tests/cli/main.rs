@@ -1,9 +1,12 @@
 //! The `asl` command, run as users run it.
 
 mod check;
+mod executions;
 mod generate;
 mod graph;
 mod run;
+mod serve;
+mod shop;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -1,4 +1,4 @@
-//! What `asl run` and `asl serve` refuse before they compile. `tests/check-run` covers the rest.
+//! What `asl run` refuses before it compiles. `tests/check-run` covers the rest.
 
 use std::fs;
 
@@ -10,14 +10,14 @@ const ORDER: &str = "family/order-flow.asl.json";
 const WITH_CHILD: [&str; 4] = ["run", ORDER, "--substitute", "Delivery=2nd.leg"];
 
 #[track_caller]
-fn refuses(run: &Run, expected: &Expect) {
+pub fn refuses(run: &Run, expected: &Expect) {
     expected.assert_eq(&run.stderr);
     assert_eq!((run.status, &*run.stdout), (2, ""));
 }
 
 /// The tests' `cargo` does not exist, so this is as far as a command can get.
 #[track_caller]
-fn compiles(run: &Run) {
+pub fn compiles(run: &Run) {
     let stderr = &run.stderr;
     assert!(stderr.contains("Compiling"), "{stderr}");
     assert!(stderr.contains("cannot start `cargo`"), "{stderr}");
@@ -30,7 +30,7 @@ fn with_mocks(case: &[&str]) -> Run {
     )
 }
 
-fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
+pub fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         fs::write(folder.path().join(name), text).unwrap();
@@ -38,7 +38,7 @@ fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
     folder
 }
 
-fn in_folder(files: &[(&str, &str)], arguments: &[&str]) -> Run {
+pub fn in_folder(files: &[(&str, &str)], arguments: &[&str]) -> Run {
     let folder = folder(files);
     finish(command(arguments).current_dir(folder.path()), "")
 }

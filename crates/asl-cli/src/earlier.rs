@@ -1,0 +1,149 @@
+//! The earlier definitions that a store's executions are pinned to.
+//!
+//! A store keeps the text of each definition, so `asl serve` compiles those that are still needed beside
+//! the files, and an execution outlives an edit.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::SystemTime;
+
+use asl_codegen::__private::{Code, Format, Level, Options, Source, check, dialect_named};
+use asl_durable::engine::{Pin, Version};
+use asl_durable::{Client, ExecutionStatus, StoredDefinition};
+
+use crate::catalog::{Catalog, Workflow};
+use crate::failure::Failure;
+use crate::output;
+use crate::store::{self, Mode};
+
+/// How many earlier definitions are compiled only so that their executions can be redriven. Without a
+/// limit, each edit after a failure would make every later build slower.
+const KEPT_FOR_REDRIVES: usize = 10;
+
+/// A workflow to serve, with a version of a child that is not the one in the catalog.
+pub type Earlier = (Rc<Workflow>, Option<Rc<Workflow>>);
+
+/// What must be served beside the catalog's workflows, oldest first.
+pub fn in_use(path: &Path, catalog: &Catalog) -> Result<Vec<Earlier>, Failure> {
+    if !path.metadata().is_ok_and(|it| it.len() > 0) {
+        return Ok(Vec::new());
+    }
+    let (pins, stored) = store::with(path, Mode::Read, async |client| {
+        Ok((unfinished_pins(client).await?, client.definitions().await?))
+    })?;
+    let versions = Versions::new(catalog, stored);
+    let mut pins: Vec<(Pin, u64)> = pins.into_iter().collect();
+    pins.retain(|(pin, _)| !(versions.is_current(&pin.root) && versions.is_current(&pin.machine)));
+    // Newest first, and in one order on every start, so that the program is found in the cache.
+    pins.sort_by_cached_key(|(pin, _)| {
+        let both = [&pin.root, &pin.machine];
+        let time = both.map(|it| versions.first_seen(it)).into_iter().max();
+        (
+            Reverse(time),
+            both.map(|it| (it.name.clone(), it.fingerprint.clone())),
+        )
+    });
+
+    let (mut earlier, mut for_redrives) = (Vec::new(), 0);
+    for (pin, running) in pins {
+        for_redrives += usize::from(running == 0);
+        if running == 0 && for_redrives > KEPT_FOR_REDRIVES {
+            continue;
+        }
+        match (versions.get(&pin.root), versions.get(&pin.machine)) {
+            (Some(root), Some(machine)) => {
+                let is_earlier_child =
+                    pin.machine != pin.root && !versions.is_current(&pin.machine);
+                earlier.push((root, is_earlier_child.then_some(machine)));
+            }
+            _ if running > 0 => output::warning(&format!(
+                "{running} running executions of `{}` will wait, since their definition cannot be \
+                 compiled from the store; `asl executions move` or `stop` can release them",
+                pin.machine.name
+            )),
+            _ => {}
+        }
+    }
+    earlier.reverse();
+    Ok(earlier)
+}
+
+/// Each pin of an execution that has not succeeded, with how many of its executions are running.
+async fn unfinished_pins(client: &Client) -> Result<HashMap<Pin, u64>, Failure> {
+    let mut pins = HashMap::from_iter(client.pins(ExecutionStatus::Running).await?);
+    for &status in ExecutionStatus::ALL {
+        if !matches!(
+            status,
+            ExecutionStatus::Running | ExecutionStatus::Succeeded
+        ) {
+            for (pin, _) in client.pins(status).await? {
+                pins.entry(pin).or_insert(0);
+            }
+        }
+    }
+    Ok(pins)
+}
+
+/// Finds each definition in the catalog, or else in the store.
+struct Versions<'a> {
+    options: &'a Options,
+    current: HashMap<Version, Rc<Workflow>>,
+    stored: HashMap<Version, StoredDefinition>,
+}
+
+impl<'a> Versions<'a> {
+    fn new(catalog: &'a Catalog, stored: Vec<StoredDefinition>) -> Self {
+        let version = |name: &str, fingerprint| Version {
+            name: name.to_owned(),
+            fingerprint,
+        };
+        let current = catalog.workflows().iter();
+        let current = current.map(|it| (version(&it.name, it.machine.fingerprint()), it.clone()));
+        let stored = stored.into_iter();
+        let stored = stored.map(|it| (version(&it.workflow, it.fingerprint.clone()), it));
+        Self {
+            options: catalog.options(),
+            current: current.collect(),
+            stored: stored.collect(),
+        }
+    }
+
+    fn is_current(&self, version: &Version) -> bool {
+        self.current.contains_key(version)
+    }
+
+    fn first_seen(&self, version: &Version) -> Option<SystemTime> {
+        Some(self.stored.get(version)?.first_seen)
+    }
+
+    fn get(&self, version: &Version) -> Option<Rc<Workflow>> {
+        if let Some(current) = self.current.get(version) {
+            return Some(current.clone());
+        }
+        let stored = self.stored.get(version)?;
+        let source = Source::new(&version.name, stored.text.as_ref()?, Format::Json);
+        // The text has had its substitutions, and its lints were judged when it was first served.
+        let options = Options {
+            dialect: dialect_named(stored.dialect.as_ref()?).ok()?,
+            ignore_placeholders: self.options.ignore_placeholders,
+            levels: (Code::all()
+                .filter(|it| it.is_lint())
+                .map(|it| (it, Level::Allow)))
+            .collect(),
+            ..Options::default()
+        };
+        let checked = check(&source, &options);
+        let is_valid = !checked.has_errors();
+        let machine = checked
+            .machine
+            .filter(|it| is_valid && it.fingerprint() == version.fingerprint)?;
+        Some(Rc::new(Workflow {
+            name: version.name.clone(),
+            file: PathBuf::new(),
+            source,
+            machine,
+        }))
+    }
+}

@@ -1,0 +1,103 @@
+//! `asl serve` and `asl ui`.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use asl_durable::{Client, Store};
+use asl_server::Server;
+use tokio::runtime::Runtime;
+
+use crate::compiled::{Compiled, Parts};
+use crate::error::Error;
+use crate::request::{Access, Role, Serve, Setup};
+use crate::terminal;
+
+/// How long the Tasks that are under way may take to finish, once a signal has come.
+const GRACE: Duration = Duration::from_secs(10);
+
+pub fn serve(workflows: &[Compiled], setup: &Setup, job: Serve) -> Result<(), Error> {
+    Runtime::new()?.block_on(async {
+        let parts = Parts {
+            setup,
+            handler: Arc::default(),
+            observer: None,
+        };
+        let mut store = Store::builder(&job.store).leave_to_workers(|_| true);
+        let mut express = Vec::new();
+        for (workflow, role) in workflows.iter().zip(job.roles) {
+            let workflow = workflow.build(&parts)?;
+            match role {
+                Role::Standard | Role::Earlier => store = workflow.add_to_store(store),
+                Role::Express => express.push(workflow),
+            }
+        }
+        let store = store.open().await?;
+        let served = async {
+            let mut server = Server::new(store.client());
+            for workflow in &express {
+                server = workflow.add_as_express(server)?;
+            }
+            listen(server, job.access).await
+        };
+        let served = served.await;
+        store.shutdown(GRACE).await;
+        served
+    })
+}
+
+/// Shows the executions in an existing store until a signal comes.
+pub fn ui(store: &Path, access: Access) -> Result<(), Error> {
+    Runtime::new()?.block_on(async {
+        let client = if access.is_read_only {
+            Client::open_read_only(store).await?
+        } else {
+            Client::open(store).await?
+        };
+        listen(Server::new(client), access).await
+    })
+}
+
+async fn listen(mut server: Server, access: Access) -> Result<(), Error> {
+    for (id, secret) in access.keys {
+        server = server.access_key(id, secret);
+    }
+    for (user, password) in access.logins {
+        server = server.login(user, password);
+    }
+    for host in access.hosts {
+        server = server.allow_host(host);
+    }
+    if access.is_read_only {
+        server = server.read_only();
+    }
+    let listener = (server.bind(access.address).await)
+        .map_err(|error| format!("cannot listen on {}: {error}", access.address))?;
+    // Whoever has read the address may send a signal at once.
+    let signal = stop_signal()?;
+    terminal::print(format!("Listening on http://{}\n", listener.local_addr()))?;
+    Ok(listener.serve(signal).await?)
+}
+
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}
