@@ -2,7 +2,7 @@
 
 use asl_durable::Error;
 use asl_durable::engine::remote::heartbeat_period;
-use asl_durable::engine::{Stored, TaskRequest, TaskResult, Work};
+use asl_durable::engine::{Cancellation, Stored, TaskRequest, TaskResult, Work};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, timeout};
 
@@ -18,6 +18,7 @@ pub async fn perform(
     execution: &str,
 ) -> Result<(), Error> {
     let settings = &service.settings;
+    let cancellation = Cancellation::default();
     let work = async {
         let request: TaskRequest = settings.payloads.read(input).await?;
         let outcome = match &request.work {
@@ -26,13 +27,18 @@ pub async fn perform(
             }
             Work::Await(child) => Box::pin(share::wait(service, child)).await?,
             // The handler's own heartbeats need not reach SWF: the registry enforces `HeartbeatSeconds`.
-            _ => settings.worker.registry.perform(request, || ())?.await,
+            _ => {
+                let registry = &settings.worker.registry;
+                registry
+                    .perform_cancellable(request, cancellation.clone(), || ())?
+                    .await
+            }
         };
         report(service, token, outcome).await
     };
     let is_cancelled = tokio::select! {
         result = work => return result,
-        is_cancelled = send_heartbeats(service, token) => is_cancelled,
+        is_cancelled = send_heartbeats(service, token, &cancellation) => is_cancelled,
     };
     if is_cancelled {
         let request = service
@@ -68,7 +74,7 @@ async fn report(service: &Service, token: &str, outcome: TaskResult) -> Result<(
 
 /// Tells SWF that this worker is alive, until the task is no longer wanted. Gives whether SWF
 /// waits to hear that it was cancelled.
-async fn send_heartbeats(service: &Service, token: &str) -> bool {
+async fn send_heartbeats(service: &Service, token: &str, cancellation: &Cancellation) -> bool {
     let settings = &service.settings;
     let request = service
         .client
@@ -80,18 +86,30 @@ async fn send_heartbeats(service: &Service, token: &str) -> bool {
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     // Each is sent on time, whether or not earlier ones still hang or are being retried.
     let mut in_flight = JoinSet::new();
+    // When the latest heartbeat that SWF has taken was sent.
+    let mut last_taken = Instant::now();
     loop {
         tokio::select! {
             _ = ticks.tick() => {
                 let request = request.clone();
                 let heartbeat = call(Retries::Limited, move || request.clone().send());
-                in_flight.spawn(timeout(useful_for, heartbeat));
+                let (sent, reply) = (Instant::now(), timeout(useful_for, heartbeat));
+                in_flight.spawn(async move { reply.await.map(|reply| (sent, reply)) });
             }
             Some(reply) = in_flight.join_next() => match reply {
-                Ok(Ok(Ok(status))) if status.cancel_requested => return true,
-                Ok(Ok(Ok(_))) => {}
-                Ok(Ok(Err(error))) if error.is_unknown_resource() => return false,
-                Ok(Ok(Err(error))) => tracing::warn!(error = %Error::from(error), "a heartbeat was lost"),
+                Ok(Ok((_, Ok(status)))) if status.cancel_requested => {
+                    cancellation.cancel();
+                    return true;
+                }
+                Ok(Ok((sent, Ok(_)))) => last_taken = last_taken.max(sent),
+                Ok(Ok((_, Err(error)))) if error.is_unknown_resource() => {
+                    // Unless it can have timed out and gone to another worker, its run has ended.
+                    if last_taken.elapsed() < settings.worker.timeout() {
+                        cancellation.cancel();
+                    }
+                    return false;
+                }
+                Ok(Ok((_, Err(error)))) => tracing::warn!(error = %Error::from(error), "a heartbeat was lost"),
                 _ => tracing::warn!("a heartbeat had no reply in time"),
             },
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use asl_durable::Error;
 use asl_durable::engine::remote::heartbeat_period;
-use asl_durable::engine::{TaskRequest, TaskResult, Work};
+use asl_durable::engine::{Cancellation, TaskRequest, TaskResult, Work};
 use asl_runtime::TaskError;
 use temporalio_common::protos::coresdk::ActivityHeartbeat;
 use temporalio_common::protos::coresdk::activity_result::ActivityExecutionResult;
@@ -26,8 +26,21 @@ pub async fn perform(
     let timeout = start
         .heartbeat_timeout
         .and_then(|timeout| timeout.try_into().ok());
+    let cancellation = Cancellation::default();
+    let cancelled = async {
+        let reason = cancelled.await;
+        let is_unwanted = match reason {
+            Ok(ActivityCancelReason::Cancelled) => true,
+            Ok(ActivityCancelReason::NotFound) => Box::pin(has_ended(service, &start)).await,
+            _ => false,
+        };
+        if is_unwanted {
+            cancellation.cancel();
+        }
+        reason
+    };
     tokio::select! {
-        outcome = work(service, &start) => match outcome {
+        outcome = work(service, &start, cancellation.clone()) => match outcome {
             Ok(outcome) => report(&outcome),
             Err(error) => ActivityExecutionResult::fail(wire::retryable_failure(error)),
         },
@@ -39,8 +52,22 @@ pub async fn perform(
     }
 }
 
+/// Whether the activity's run has ended. The server also forgets an activity that it has given to
+/// another worker, and that one's job must run on.
+async fn has_ended(service: &Service, start: &Start) -> bool {
+    let Some(run) = &start.workflow_execution else {
+        return false;
+    };
+    let latest = service.describe(&run.workflow_id).await;
+    latest.is_ok_and(|it| it.close_time.is_some() || it.execution.as_ref() != Some(run))
+}
+
 /// After an error Temporal offers the activity again.
-async fn work(service: &Service, start: &Start) -> Result<TaskResult, Error> {
+async fn work(
+    service: &Service,
+    start: &Start,
+    cancellation: Cancellation,
+) -> Result<TaskResult, Error> {
     let warn = |error: &Error| {
         tracing::warn!(activity = start.activity_type, %error, "left a task to other workers");
     };
@@ -53,9 +80,11 @@ async fn work(service: &Service, start: &Start) -> Result<TaskResult, Error> {
         }
         Work::Await(execution) => Box::pin(share::wait(service, execution)).await,
         // The handler's own heartbeats need not reach Temporal: the registry enforces `HeartbeatSeconds`.
-        _ => Ok((service.settings.worker.registry.perform(request, || ()))
-            .inspect_err(warn)?
-            .await),
+        _ => {
+            let registry = &service.settings.worker.registry;
+            let task = registry.perform_cancellable(request, cancellation, || ());
+            Ok(task.inspect_err(warn)?.await)
+        }
     }
 }
 
