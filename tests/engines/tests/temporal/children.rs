@@ -87,7 +87,7 @@ async fn children_are_cancelled_even_while_they_are_starting() {
     working(builder("starting").serve(&workflow), async |temporal| {
         // The first child's name is taken, so it fails while the server is starting the others.
         let names: Vec<_> = (0..CHILDREN).map(|n| format!("starting-{n}")).collect();
-        let taken = Launch::new(&hanging, &names[0], json("{}"));
+        let taken = Launch::new(&hanging, &names[0], "another input".into());
         temporal
             .start(taken)
             .await
