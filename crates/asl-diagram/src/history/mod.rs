@@ -97,6 +97,7 @@ pub struct Attempt {
 pub struct Entry {
     pub moment: Moment,
     pub type_name: Arc<str>,
+    pub is_failure: bool,
     pub error: Option<Arc<str>>,
     /// The visit that it concerns.
     pub visit: Option<VisitId>,

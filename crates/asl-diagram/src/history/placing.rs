@@ -21,6 +21,7 @@ impl History {
             moment: event.moment,
             visit: self.place(&event),
             type_name: self.word(event.type_name),
+            is_failure: event.is_failure(),
             error: event.error.map(|it| self.word(it)),
         };
         self.entries.push(entry);

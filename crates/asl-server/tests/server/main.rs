@@ -10,5 +10,6 @@ mod login;
 mod machines;
 mod signatures;
 mod site;
+mod viewer;
 mod wire;
 mod workflows;

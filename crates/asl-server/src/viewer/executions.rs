@@ -1,0 +1,102 @@
+//! Lists of executions.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use asl_durable::{Client, Description, Error, ExecutionStatus, Filter};
+use axum::Json;
+use axum::extract::{Query, State};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::reply::{Problem, Reply, millis, sentence};
+use crate::app::App;
+
+const PAGE_EXECUTIONS: usize = 50;
+
+#[derive(Deserialize)]
+pub(super) struct Wanted {
+    /// An execution's name or id. With it, the other members do not count.
+    name: Option<String>,
+    workflow: Option<String>,
+    status: Option<String>,
+    state: Option<String>,
+    fingerprint: Option<String>,
+    parent: Option<String>,
+    since: Option<u64>,
+    until: Option<u64>,
+    cursor: Option<String>,
+}
+
+pub(super) async fn list(State(app): State<Arc<App>>, Query(wanted): Query<Wanted>) -> Reply {
+    let (executions, next) = if let Some(name) = &wanted.name {
+        (named(&app.client, name).await?, None)
+    } else {
+        let page = app.client.list(wanted.filter()?).await?;
+        (page.executions, page.next)
+    };
+    let executions: Vec<_> = executions.iter().map(summary).collect();
+    let now = millis(SystemTime::now());
+    Ok(Json(
+        json!({"now": now, "executions": executions, "next": next}),
+    ))
+}
+
+impl Wanted {
+    fn filter(self) -> Result<Filter, Problem> {
+        fn with<T>(filter: Filter, value: Option<T>, set: fn(Filter, T) -> Filter) -> Filter {
+            value.into_iter().fold(filter, set)
+        }
+        let time = |millis| UNIX_EPOCH.checked_add(Duration::from_millis(millis));
+        let status = self.status.map(|it| it.parse::<ExecutionStatus>());
+        let mut filter = Filter::default().without_payloads().limit(PAGE_EXECUTIONS);
+        filter = with(
+            filter,
+            status.transpose().map_err(Problem::refused)?,
+            Filter::status,
+        );
+        filter = with(filter, self.workflow, Filter::workflow);
+        filter = with(filter, self.state, Filter::state);
+        filter = with(filter, self.fingerprint, Filter::fingerprint);
+        filter = with(filter, self.parent, Filter::parent);
+        filter = with(filter, self.since.and_then(time), Filter::since);
+        filter = with(filter, self.until.and_then(time), Filter::until);
+        Ok(with(filter, self.cursor, Filter::cursor))
+    }
+}
+
+/// The execution that has this id, and those that have this name in any workflow.
+async fn named(client: &Client, name: &str) -> Result<Vec<Description>, Error> {
+    let definitions = client.definitions().await?;
+    let ids = definitions
+        .iter()
+        .map(|it| format!("{}.{name}", it.workflow));
+    let mut found = Vec::new();
+    for id in ids.chain([name.to_owned()]).collect::<BTreeSet<_>>() {
+        match client.describe(&id).await {
+            Err(Error::NotFound(_)) => {}
+            description => found.push(description?),
+        }
+    }
+    Ok(found)
+}
+
+pub(super) fn summary(it: &Description) -> Value {
+    let error = it.result.as_ref().and_then(|it| it.as_ref().err());
+    json!({
+        "id": it.id,
+        "workflow": it.workflow,
+        "name": it.name,
+        "fingerprint": it.fingerprint,
+        "status": it.status.to_string(),
+        "state": error.and_then(|it| it.state()).or(it.state.as_deref()),
+        "started": millis(it.started),
+        "stopped": it.stopped.map(millis),
+        "redriveCount": it.redrive_count,
+        "isServed": it.is_served,
+        "isRedrivable": it.is_redrivable,
+        "parent": it.parent,
+        "fault": it.fault.as_ref().map(sentence),
+    })
+}
