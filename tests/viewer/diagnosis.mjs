@@ -1,0 +1,47 @@
+import { scenario, shows } from "./site.mjs";
+
+for (const site of ["main", "alone"]) {
+  scenario(
+    `the page says why an execution is stuck (${site})`,
+    async ({ page, open, state, inspector, photograph }) => {
+      const waits = page.locator(".waits");
+      await open("/executions/order.A-1042");
+      await shows(
+        waits,
+        /Pack\s+item 1\s+Attempt 1 failed\. The next is in \d+ min.*Conveyor 4 has stopped/,
+      );
+      await waits.getByRole("link").click();
+      await shows(inspector, /Retrying[^]*Warehouse.Jammed[^]*"piano"/);
+      await photograph("stuck");
+
+      await open("/executions/order.large");
+      await shows(waits, /Ask a manager\s+Waiting for an answer to its token/);
+
+      await open("/executions/trial.stranded");
+      await page.getByText("No process serves this execution.").waitFor();
+      await shows(waits, /A week\s+Its wait ends in 6 d 23 h/);
+      await photograph("unserved");
+
+      await open("/executions/order.damaged");
+      await page.getByText("The store cannot go on with this execution.").waitFor();
+      await photograph("damaged");
+
+      await open("/executions/spread.files");
+      await shows(waits, /Scan\s+item \d[^]*and 2 more/);
+      await state("Scan").click();
+      await shows(inspector, /distributed Map leave no events/);
+    },
+    { site },
+  );
+}
+
+scenario("a failure leads to its visit", async ({ page, open, inspector, photograph }) => {
+  await open("/executions/order.missing");
+  await shows(
+    page.locator(".notice"),
+    /Failed in Pack\nWarehouse.Missing\nNo shelf holds a unicorn/,
+  );
+  await page.locator(".notice a").click();
+  await shows(inspector, /Item 1[^]*Pack[^]*"unicorn"/);
+  await photograph("failed");
+});
