@@ -1,8 +1,10 @@
-//! The store's rate beside bare SQLite, the memory of parked executions, the cost of a replay, and
-//! how costs grow. Arguments choose among those parts, which `main` names.
+//! The store's rate beside plain SQLite, its use of memory and disk, and what pages and replays cost.
+//! Arguments choose among the parts, which `main` names.
 
 mod growth;
+mod pages;
 mod rate;
+mod sizes;
 
 use std::collections::VecDeque;
 use std::error::Error;
@@ -23,7 +25,7 @@ asl! {
 }
 
 asl! {
-    mod wide = { "StartAt": "Each", "States": { "Each": {
+    pub mod wide = { "StartAt": "Each", "States": { "Each": {
         "Type": "Map", "End": true,
         "ItemProcessor": { "StartAt": "Item", "States": { "Item": { "Type": "Task", "Resource": "work", "End": true } } }
     } } };
@@ -50,14 +52,20 @@ async fn main() -> Result {
         .collect();
     if parts.is_empty() {
         // The first measures the peak memory of the process.
-        parts = ["parked", "rate", "replay", "growth"]
-            .map(String::from)
-            .into();
+        parts = [
+            "parked", "rate-1", "rate-16", "rate-256", "sizes", "pages", "replay", "growth",
+        ]
+        .map(String::from)
+        .into();
     }
     for part in parts {
         match part.as_str() {
             "parked" => parked(&folder.path().join("parked.db"), 100_000).await?,
-            "rate" => rate::run(folder.path()).await?,
+            "rate-1" => rate::run(folder.path(), 1, 500).await?,
+            "rate-16" => rate::run(folder.path(), 16, 4000).await?,
+            "rate-256" => rate::run(folder.path(), 256, 16_384).await?,
+            "sizes" => sizes::run(folder.path()).await?,
+            "pages" => pages::run(folder.path()).await?,
             "replay" => [1000, 10_000, 100_000].into_iter().try_for_each(replay)?,
             "growth" => growth::run(folder.path()).await?,
             _ => return Err(format!("there is no part `{part}`").into()),

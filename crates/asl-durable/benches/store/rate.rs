@@ -21,31 +21,29 @@ asl! {
     } };
 }
 
-pub async fn run(folder: &Path) -> Result {
-    for (clients, executions) in [(1, 500), (16, 4000), (256, 16_384)] {
-        let mut rounds = Vec::new();
-        for _ in 0..ROUNDS {
-            let folder = tempfile::tempdir_in(folder)?;
-            let cpu = ProcessTime::now();
-            let ours = store(&folder.path().join("store.db"), clients, executions).await?;
-            let cpu = cpu.elapsed();
-            let plain = baseline(&folder.path().join("plain.db"), clients, executions)?;
-            rounds.push((plain.div_duration_f64(ours), ours, plain, cpu));
-        }
-        rounds.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (ratio, ours, plain, cpu) = rounds[ROUNDS / 2];
-        let count = u32::try_from(executions)?;
-        let rate = |time: Duration| f64::from(count) / time.as_secs_f64();
-        println!(
-            "{clients} clients: {:.0} executions/s, plain rusqlite {:.0}/s: {:.0}% ({:.0}% to {:.0}%), {:.0?} of CPU each",
-            rate(ours),
-            rate(plain),
-            100.0 * ratio,
-            100.0 * rounds[0].0,
-            100.0 * rounds[ROUNDS - 1].0,
-            cpu / count,
-        );
+pub async fn run(folder: &Path, clients: usize, executions: usize) -> Result {
+    let mut rounds = Vec::new();
+    for _ in 0..ROUNDS {
+        let folder = tempfile::tempdir_in(folder)?;
+        let cpu = ProcessTime::now();
+        let ours = store(&folder.path().join("store.db"), clients, executions).await?;
+        let cpu = cpu.elapsed();
+        let plain = baseline(&folder.path().join("plain.db"), clients, executions)?;
+        rounds.push((plain.div_duration_f64(ours), ours, plain, cpu));
     }
+    rounds.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (ratio, ours, plain, cpu) = rounds[ROUNDS / 2];
+    let count = u32::try_from(executions)?;
+    let rate = |time: Duration| f64::from(count) / time.as_secs_f64();
+    println!(
+        "{clients} clients: {:.0} executions/s, plain rusqlite {:.0}/s: {:.0}% ({:.0}% to {:.0}%), {:.0?} of CPU each",
+        rate(ours),
+        rate(plain),
+        100.0 * ratio,
+        100.0 * rounds[0].0,
+        100.0 * rounds[ROUNDS - 1].0,
+        cpu / count,
+    );
     Ok(())
 }
 
