@@ -89,6 +89,7 @@ pub mod engine {
     };
     pub use crate::error::ended;
     pub use crate::execution::{Cancellation, DurableAttempt};
+    pub use crate::execution::{ReplayTrace, Traced};
     pub use crate::history::event_cost;
     pub use crate::history::json::{EventParts, details_key, event_position, is_payload};
     pub use crate::position::Position;

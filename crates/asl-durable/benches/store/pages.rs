@@ -125,13 +125,13 @@ async fn history(path: &Path) -> Result {
     Ok(())
 }
 
-/// The least CPU time that `work` takes in several runs.
+/// The CPU time that `work` takes. One run is too short for that clock, so this is a mean.
 async fn cost(work: impl AsyncFn() -> Result) -> Result<Duration> {
-    let mut best = Duration::MAX;
-    for _ in 0..9 {
-        let began = ProcessTime::now();
+    work().await?;
+    let (began, mut runs) = (ProcessTime::now(), 0);
+    while began.elapsed() < Duration::from_millis(100) {
         work().await?;
-        best = best.min(began.elapsed());
+        runs += 1;
     }
-    Ok(best)
+    Ok(began.elapsed() / runs)
 }

@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex};
 use std::task::{self, Poll, Wake, Waker};
 
 use asl_runtime::__private::Failure;
-use asl_runtime::__private::engine::{Budget, Context, Driver, Progress, Setup, Snapshot};
+use asl_runtime::__private::engine::{
+    Budget, Context, Driver, Progress, ReplayTrace, Setup, Snapshot, Traced,
+};
 use asl_runtime::{Event, MapProgress, Observer, Status, Value};
 use ecow::eco_format;
 
@@ -66,6 +68,8 @@ pub struct DecisionBatch {
     pub events: Vec<Event>,
     /// Those that it opened or closed. [`Decider::token`] tells which.
     pub tokens: Vec<String>,
+    /// What to make spans of, if the policy keeps history and a subscriber may want them.
+    pub traced: Vec<Traced>,
     progress: Vec<MapProgress>,
 }
 
@@ -263,6 +267,7 @@ impl Decider {
             is_cancelled: self.record.cancel == Some(Cancel::Raised),
             events: Vec::new(),
             progress: Vec::new(),
+            traced: (self.record.policy.keeps_history && ReplayTrace::is_wanted()).then(Vec::new),
         }
     }
 
@@ -401,6 +406,7 @@ impl Decider {
         if let Some(host) = self.driver.as_mut().map(Driver::host_mut) {
             batch.events = std::mem::take(&mut host.events);
             batch.progress = std::mem::take(&mut host.progress);
+            batch.traced = host.traced.as_mut().map(std::mem::take).unwrap_or_default();
         }
         if let Some(last) = last {
             if let Decision::Close(Err(error)) = &last {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use asl_runtime::__private::engine::{
     BYTES_PER_UNIT, Budget, Call, Checkpoints, Child, Chunking, Environment, Host, Location,
-    Position, Request, event_cost, is_in_map_run, uuid,
+    Position, Request, Traced, event_cost, is_in_map_run, uuid,
 };
 use asl_runtime::__private::{Definition, Failure, Target};
 use asl_runtime::{Event, MapProgress, Value};
@@ -30,6 +30,8 @@ pub(super) struct ReplayHost {
     pub is_cancelled: bool,
     pub events: Vec<Event>,
     pub progress: Vec<MapProgress>,
+    /// Present if spans are made of the run.
+    pub traced: Option<Vec<Traced>>,
 }
 
 /// An effect as the driver holds it.
@@ -208,6 +210,9 @@ impl Host for ReplayHost {
     }
 
     fn event(&mut self, event: Event) {
+        if let Some(traced) = &mut self.traced {
+            traced.push(Traced::Event(event.clone()));
+        }
         if !is_in_map_run(&event) {
             // Whether a worker has observers must not change what it decides.
             if self.record.policy.keeps_history {
@@ -218,6 +223,9 @@ impl Host for ReplayHost {
     }
 
     fn map_progress(&mut self, progress: &MapProgress) {
+        if let Some(traced) = &mut self.traced {
+            traced.push(Traced::Progress(progress.clone()));
+        }
         // A group knows only its own share.
         if !matches!(self.record.begin, Begin::Group(_)) {
             self.progress.push(progress.clone());

@@ -12,12 +12,14 @@ use tokio::task::{self, AbortHandle, JoinSet};
 use tokio::time::Instant;
 
 use super::clock::Clock;
-use super::crashes::Crashes;
+use super::crashes::{Crashes, Guard};
 use super::dispatcher::{Dispatcher, Read, Reply};
+use super::measurements::{Measurement, TimedAttempt};
 use super::scheduler::{Caller, Change, Commit, Scheduler};
+use super::spans::{Step, Traces};
 use super::tables::Key;
 use crate::Error;
-use crate::engine::{Cancellation, Ending, Id, Registry, TaskResult};
+use crate::engine::{Cancellation, Ending, Id, Registry, TaskRequest, TaskResult};
 
 /// The most requests in one transaction.
 const BATCH: usize = 1024;
@@ -41,6 +43,7 @@ struct Actor {
     /// The tasks whose results are not on disk yet.
     running: HashMap<Key, HashMap<Id, Running>>,
     crashes: Crashes,
+    traces: Traces,
     /// When to stop waiting for handlers, once the store is being shut down.
     closing: Option<Instant>,
     closers: Vec<Reply<()>>,
@@ -88,6 +91,7 @@ pub(super) fn spawn(scheduler: Scheduler, receiver: mpsc::Receiver<Message>) {
         tasks: JoinSet::new(),
         running: HashMap::new(),
         crashes: Crashes::new(scheduler.options.crash_limit),
+        traces: Traces::default(),
         closing: None,
         closers: Vec::new(),
     };
@@ -101,15 +105,18 @@ impl Actor {
             // While this runs, a paused clock stays where it is.
             let work = task::spawn_blocking(move || {
                 let commits = dispatcher.dispatch(now);
-                (dispatcher, commits)
+                let counts = dispatcher.scheduler.count_running();
+                (dispatcher, commits, counts)
             });
-            let Ok((returned, commits)) = work.await else {
+            let Ok((returned, commits, counts)) = work.await else {
                 return;
             };
             dispatcher = returned;
+            counts.into_iter().for_each(Measurement::report);
             (self.crashes).take_over(std::mem::take(&mut dispatcher.scheduler.takeovers));
             for key in dispatcher.scheduler.take_outdated() {
                 dispatcher.results.retain(|(other, ..)| *other != key);
+                self.traces.follow(key, Step::Unload);
                 // As in a shutdown, since they may be called again for the same work.
                 let tasks = self.running.remove(&key).unwrap_or_default();
                 tasks.values().for_each(|it| it.task.abort());
@@ -186,6 +193,10 @@ impl Actor {
     }
 
     fn act_on(&mut self, commit: Commit) {
+        for (key, step) in commit.steps {
+            self.traces.follow(key, step);
+        }
+        (commit.measurements.into_iter()).for_each(Measurement::report);
         for (served, batch) in &commit.batches {
             batch.notify(served);
             batch.notify_observers(&self.observers);
@@ -207,25 +218,35 @@ impl Actor {
         self.crashes
             .begin_commit(commit.scheduled.iter().map(|it| it.0));
         for (key, id, request) in commit.scheduled {
-            let cancellation = Cancellation::default();
             let guard = self.crashes.guard(key, &id, &request.pin);
             // An execution that was loaded again asks again for the tasks that it has running.
-            if self.closing.is_none()
-                && self.task(key, &id).is_none()
-                && let Ok(work) =
-                    self.registry
-                        .perform_cancellable(*request, cancellation.clone(), || {})
-            {
-                let work = match guard {
-                    Some(guard) => Box::pin(guard.around(work)),
-                    None => work,
-                };
-                let name = id.clone();
-                let task = self.tasks.spawn(async move { (key, name, work.await) });
-                let running = Running { task, cancellation };
-                self.running.entry(key).or_default().insert(id, running);
+            if self.closing.is_none() && self.task(key, &id).is_none() {
+                self.perform(key, id, *request, guard);
             }
         }
+    }
+
+    fn perform(&mut self, key: Key, id: Id, request: TaskRequest, guard: Option<Guard>) {
+        let cancellation = Cancellation::default();
+        let instrument = self.traces.instrument(key, &request);
+        let timed = TimedAttempt::of(&request);
+        let work = (self.registry).perform_cancellable(request, cancellation.clone(), || {});
+        let Ok(mut work) = work else {
+            return;
+        };
+        if let Some(instrument) = instrument {
+            work = instrument(work);
+        }
+        if let Some(timed) = timed {
+            work = timed(work);
+        }
+        if let Some(guard) = guard {
+            work = Box::pin(guard.around(work));
+        }
+        let name = id.clone();
+        let task = self.tasks.spawn(async move { (key, name, work.await) });
+        let running = Running { task, cancellation };
+        self.running.entry(key).or_default().insert(id, running);
     }
 
     fn task(&self, key: Key, id: &Id) -> Option<task::Id> {

@@ -20,7 +20,7 @@ pub(super) struct Live {
     pub alarm: Option<(i64, u64)>,
     /// Whether its row says that it is in memory.
     pub is_held: bool,
-    /// A top-level state that its row does not show yet.
+    /// The top-level state that it waits in.
     pub state: Option<&'static str>,
     /// The timers and tokens that have opened or closed since its waits were stored.
     pub changed_waits: HashSet<Id>,
@@ -124,7 +124,6 @@ impl Live {
                     .into(),
             ));
         }
-        live.state = None;
         if has_known_waits {
             live.changed_waits = HashSet::new();
         } else {
@@ -148,7 +147,9 @@ impl Live {
             _ => {}
         }
         self.entries += 1;
-        self.decider.feed(completion, now)
+        let batch = self.decider.feed(completion, now);
+        self.note_state(&batch);
+        batch
     }
 
     /// Feeds a completion whose decisions have been carried out already, or will be elsewhere.
@@ -160,6 +161,7 @@ impl Live {
     /// Takes a batch's decisions, and gives those that concern more than this execution's memory.
     pub fn track(&mut self, batch: &mut DecisionBatch) -> Vec<Decision> {
         let mut others = Vec::new();
+        self.note_state(batch);
         self.last_event = batch.events.last().map(Event::id).or(self.last_event);
         (self.changed_waits).extend(batch.tokens.drain(..).map(Id::from));
         for decision in std::mem::take(&mut batch.decisions) {
@@ -181,20 +183,17 @@ impl Live {
                     self.timers.insert((due, self.timers_started), id);
                 }
                 Decision::CancelTimer(id) => self.forget_timer(&id),
-                Decision::Marker(state) => self.state = Some(state),
+                Decision::Marker(_) => {}
                 _ => others.push(decision),
             }
         }
         others
     }
 
-    /// Stores the state that it is in, and the timers and tokens that it has open.
-    pub fn store_progress(&mut self, tables: &Tables, key: Key) -> Result<(), Error> {
-        if let Some(state) = self.state.take() {
-            tables.set_state(key, state)?;
-        }
+    /// Stores the timers and tokens that have opened or closed.
+    pub fn store_waits(&mut self, tables: &Tables, key: Key) -> Result<(), Error> {
         for id in std::mem::take(&mut self.changed_waits) {
-            if let Some(&(due, _)) = self.timer_keys.get(&id) {
+            if let Some(due) = self.timer(&id) {
                 tables.put_timer(key, &id, due)?;
             } else if let Some(task) = self.decider.token(&id) {
                 tables.put_token(key, &id, &task)?;
@@ -232,8 +231,15 @@ impl Live {
             .collect()
     }
 
-    pub fn has_timer(&self, id: &Id) -> bool {
-        self.timer_keys.contains_key(id)
+    /// When the timer is due, if it is open.
+    pub fn timer(&self, id: &Id) -> Option<i64> {
+        self.timer_keys.get(id).map(|&(due, _)| due)
+    }
+
+    fn note_state(&mut self, batch: &DecisionBatch) {
+        if let Some(&Decision::Marker(state)) = batch.decisions.first() {
+            self.state = Some(state);
+        }
     }
 
     fn forget_timer(&mut self, id: &Id) {

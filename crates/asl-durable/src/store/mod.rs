@@ -16,11 +16,13 @@ mod history;
 mod link;
 mod live;
 mod locks;
+mod measurements;
 mod progress;
 mod redrive_tokens;
 mod repair;
 mod replica;
 mod scheduler;
+mod spans;
 mod tables;
 
 use std::fmt;

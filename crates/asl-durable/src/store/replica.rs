@@ -111,7 +111,7 @@ impl Replica {
 
     fn predict_timers(&mut self, time: i64) {
         for id in self.live.due_timers(time) {
-            if self.live.has_timer(&id) {
+            if self.live.timer(&id).is_some() {
                 self.predict(Completion::Timer(id), time);
             }
         }

@@ -110,7 +110,7 @@ async fn a_journal_entry_that_is_not_utf8() {
 #[tokio::test(start_paused = true)]
 async fn a_changed_digit_in_an_entry_or_its_time() {
     for change in [
-        "entry = replace(entry, '\"entries\":48', '\"entries\":49')",
+        "entry = replace(entry, 'task-1', 'task-7')",
         "time = time + 1",
     ] {
         check(&format!("UPDATE journal SET {change} WHERE execution = 1")).await;

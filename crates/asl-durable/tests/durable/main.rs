@@ -31,6 +31,8 @@ mod stops;
 #[cfg(feature = "sqlite")]
 mod store;
 #[cfg(feature = "sqlite")]
+mod telemetry;
+#[cfg(feature = "sqlite")]
 mod tokens;
 mod workflows;
 

@@ -6,6 +6,8 @@ mod cancel;
 mod durable;
 pub(crate) mod family;
 mod options;
+#[cfg(feature = "tracing")]
+mod replay_trace;
 mod seed;
 #[cfg_attr(not(feature = "tracing"), path = "untraced.rs")]
 pub(crate) mod tracing;
@@ -21,6 +23,10 @@ pub(crate) use attempt::{Attempt, AttemptResult, poll_expiry, poll_guarded};
 pub(crate) use cancel::Canceller;
 pub use durable::{Cancellation, DurableAttempt};
 pub(crate) use options::Options;
+#[cfg(feature = "tracing")]
+pub use replay_trace::ReplayTrace;
+#[cfg(not(feature = "tracing"))]
+pub use tracing::ReplayTrace;
 
 use self::family::Family;
 use crate::arn::Location;
@@ -29,6 +35,15 @@ use crate::definition::{Context, Environment};
 use crate::failure::Failure;
 use crate::position::Position;
 use crate::{Observer, Value};
+
+/// What a [`ReplayTrace`] follows.
+#[derive(Debug)]
+pub enum Traced {
+    /// Also one of a distributed Map's item.
+    Event(crate::Event),
+    /// Such an item has ended.
+    Progress(crate::MapProgress),
+}
 
 /// What an execution shares with its handlers and its handle. Each part is made when first needed.
 pub(crate) struct ExecutionInfo {

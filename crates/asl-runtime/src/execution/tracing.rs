@@ -5,10 +5,11 @@ use std::sync::Mutex;
 
 use tracing::field::{Empty, display};
 use tracing::level_filters::{LevelFilter, STATIC_MAX_LEVEL};
-use tracing::{Instrument, Level, Span, info_span};
+use tracing::{Id, Instrument, Level, Span, info_span};
 
 use super::ExecutionInfo;
-use crate::definition::{Definition, Kind, Via};
+use crate::Value;
+use crate::definition::{Definition, Kind, State, Via};
 use crate::driver::Call;
 use crate::history::{Details, Event, EventKind, MapProgress};
 use crate::position::Position;
@@ -23,22 +24,27 @@ pub(crate) struct Trace(Mutex<Spans>);
 pub(crate) struct AttemptSpan(Option<Span>);
 
 /// Inner spans come first, so that they close first.
-struct Spans {
-    state: Option<Visit>,
-    execution: Span,
+pub(super) struct Spans {
+    pub state: Option<Visit>,
+    pub execution: Span,
     /// Where the latest event happened.
     latest: Position,
-    payloads: bool,
+    pub payloads: bool,
 }
 
 /// The state that a machine, branch or iteration is in.
-struct Visit {
-    branches: HashMap<usize, Visit>,
-    attempt: Span,
-    span: Span,
+pub(super) struct Visit {
+    pub branches: HashMap<usize, Visit>,
+    pub attempt: Span,
+    pub span: Span,
     name: &'static str,
     /// A state that fails has no event to say so, so this is what stands until one says otherwise.
-    outcome: &'static str,
+    pub outcome: &'static str,
+}
+
+#[inline]
+pub(super) fn is_wanted() -> bool {
+    STATIC_MAX_LEVEL >= Level::INFO && LevelFilter::current() >= Level::INFO
 }
 
 /// Opens the execution's span inside the current one or, unless `nested`, as a root that follows
@@ -46,39 +52,22 @@ struct Visit {
 #[inline]
 pub(crate) fn begin(info: &ExecutionInfo, definition: &Definition, nested: bool) {
     // With tracing's feature `log`, the macro alone would make the name though nobody listens.
-    if STATIC_MAX_LEVEL >= Level::INFO && LevelFilter::current() >= Level::INFO {
+    if is_wanted() {
         open(info, definition, nested);
     }
 }
 
 fn open(info: &ExecutionInfo, definition: &Definition, nested: bool) {
     let current = Span::current();
-    let execution = info_span!(
-        target: TARGET,
-        parent: current.id().filter(|_| nested),
-        "execution",
-        workflow = definition.name,
-        name = info.name(),
-        outcome = Empty,
-        error = Empty,
-        cause = Empty,
-        input = Empty,
-        output = Empty,
-    );
-    if execution.is_disabled() {
+    let parent = current.id().filter(|_| nested);
+    let payloads = info.options.trace_payloads;
+    let Some(spans) = Spans::open(definition, || info.name(), parent, payloads) else {
         return;
-    }
+    };
     if !nested {
-        execution.follows_from(current.id());
+        spans.execution.follows_from(current.id());
     }
-    info.extras().trace.get_or_init(|| {
-        Box::new(Trace(Mutex::new(Spans {
-            state: None,
-            execution,
-            latest: Position::default(),
-            payloads: info.options.trace_payloads,
-        })))
-    });
+    (info.extras().trace).get_or_init(|| Box::new(Trace(Mutex::new(spans))));
 }
 
 impl Trace {
@@ -86,33 +75,15 @@ impl Trace {
         lock(&self.0).event(event);
     }
 
-    /// An iteration of a distributed Map has ended. Had it succeeded, its last event would have
-    /// closed its span.
     pub(crate) fn map_progress(&self, progress: &MapProgress) {
-        let mut spans = lock(&self.0);
-        let latest = std::mem::take(&mut spans.latest);
-        let map = latest.parent.and_then(|parent| spans.visit(&parent));
-        if let Some(map) = map.filter(|map| map.name == progress.state) {
-            map.branches.remove(&latest.branch);
-        }
+        lock(&self.0).map_progress(progress);
     }
 
     fn attempt(&self, call: &Call) -> Option<Span> {
         let mut spans = lock(&self.0);
-        let payloads = spans.payloads;
+        let input = spans.payloads.then_some(&call.input);
         let visit = spans.visit(&call.position)?;
-        visit.attempt = info_span!(
-            target: TARGET,
-            parent: &visit.span,
-            "attempt",
-            number = call.position.attempt + 1,
-            resource = call.task.resource,
-            outcome = Empty,
-            error = Empty,
-            cause = Empty,
-            input = payloads.then(|| display(&call.input)),
-            output = Empty,
-        );
+        visit.open_attempt(&call.position, call.task.resource, input);
         Some(visit.attempt.clone())
     }
 }
@@ -133,7 +104,44 @@ impl AttemptSpan {
 }
 
 impl Spans {
-    fn event(&mut self, event: &Event) {
+    /// `None` if no subscriber wants the execution's span.
+    pub fn open<'a>(
+        definition: &Definition,
+        name: impl Fn() -> &'a str,
+        parent: Option<Id>,
+        payloads: bool,
+    ) -> Option<Self> {
+        let execution = info_span!(
+            target: TARGET,
+            parent: parent,
+            "execution",
+            workflow = definition.name,
+            name = name(),
+            outcome = Empty,
+            error = Empty,
+            cause = Empty,
+            input = Empty,
+            output = Empty,
+        );
+        (!execution.is_disabled()).then(|| Self {
+            state: None,
+            execution,
+            latest: Position::default(),
+            payloads,
+        })
+    }
+
+    /// An iteration of a distributed Map has ended. Had it succeeded, its last event would have
+    /// closed its span.
+    pub fn map_progress(&mut self, progress: &MapProgress) {
+        let latest = std::mem::take(&mut self.latest);
+        let map = latest.parent.and_then(|parent| self.visit(&parent));
+        if let Some(map) = map.filter(|map| map.name == progress.state) {
+            map.branches.remove(&latest.branch);
+        }
+    }
+
+    pub fn event(&mut self, event: &Event) {
         self.latest.clone_from(&event.position);
         match event.kind {
             EventKind::ExecutionStarted => record(&self.execution, event, self.payloads),
@@ -171,7 +179,7 @@ impl Spans {
         }
     }
 
-    fn visit(&mut self, position: &Position) -> Option<&mut Visit> {
+    pub fn visit(&mut self, position: &Position) -> Option<&mut Visit> {
         match &position.parent {
             None => self.state.as_mut(),
             Some(parent) => self.visit(parent)?.branches.get_mut(&position.branch),
@@ -179,25 +187,34 @@ impl Spans {
     }
 
     fn enter(&mut self, event: &Event) {
-        let (position, payloads) = (&event.position, self.payloads);
+        let payloads = self.payloads;
+        self.open_state(&event.position, event.state);
+        if let Some(visit) = self.visit(&event.position) {
+            record(&visit.span, event, payloads);
+        }
+        if matches!(event.state.kind, Kind::Fail(_)) {
+            self.take(&event.position);
+        }
+    }
+
+    pub fn open_state(&mut self, position: &Position, state: &'static State) {
         let open = |parent: &Span| {
             let span = info_span!(
                 target: TARGET,
                 parent: parent,
                 "state",
-                name = event.state.name,
-                r#type = event.state.type_name(),
+                name = state.name,
+                r#type = state.type_name(),
                 index = position.parent.as_ref().map(|_| position.branch),
                 outcome = Empty,
                 input = Empty,
                 output = Empty,
             );
-            record(&span, event, payloads);
             Visit {
                 branches: HashMap::new(),
                 attempt: Span::none(),
                 span,
-                name: event.state.name,
+                name: state.name,
                 outcome: "failed",
             }
         };
@@ -208,9 +225,6 @@ impl Spans {
                     parent.branches.insert(position.branch, open(&parent.span));
                 }
             }
-        }
-        if matches!(event.state.kind, Kind::Fail(_)) {
-            self.take(position);
         }
     }
 
@@ -238,6 +252,23 @@ impl Spans {
     fn end(&mut self, event: &Event, outcome: &str) {
         self.state = None;
         close(&mut self.execution, event, outcome, self.payloads);
+    }
+}
+
+impl Visit {
+    pub fn open_attempt(&mut self, position: &Position, resource: &str, input: Option<&Value>) {
+        self.attempt = info_span!(
+            target: TARGET,
+            parent: &self.span,
+            "attempt",
+            number = position.attempt + 1,
+            resource,
+            outcome = Empty,
+            error = Empty,
+            cause = Empty,
+            input = input.map(display),
+            output = Empty,
+        );
     }
 }
 

@@ -101,6 +101,10 @@ impl ErasedWorkflow {
         &self.options().location
     }
 
+    pub fn traces_payloads(&self) -> bool {
+        self.options().trace_payloads
+    }
+
     pub fn observers(&self) -> &[Arc<dyn Observer>] {
         &self.options().observers
     }

@@ -30,11 +30,13 @@ impl Scheduler {
         let mut live = Live::new(decider);
         live.is_held = is_held;
         self.live.insert(key, live);
+        self.report_load(key, false);
         self.transaction.touched.insert(key);
         self.carry_out(key, batch)
     }
 
     pub(super) fn carry_out(&mut self, key: Key, mut batch: DecisionBatch) -> Result<(), Error> {
+        self.report_batch(key, &mut batch);
         let Some(live) = self.live.get_mut(&key) else {
             return Ok(());
         };
@@ -52,7 +54,7 @@ impl Scheduler {
             match decision {
                 Decision::ScheduleTask(id, offer) => self.add_offer(key, &id, &offer)?,
                 Decision::CancelTask(id) if is_offer(&id) => {
-                    _ = self.tables.remove_offer(key, &id)?
+                    self.tables.remove_offer(key, &id)?;
                 }
                 Decision::CancelTask(id) => self.transaction.commit.closed_tasks.push((key, id)),
                 Decision::StartChild {
@@ -82,6 +84,7 @@ impl Scheduler {
                     };
                     self.tables
                         .restart_journal(key, decider.take_redrive().as_deref(), None)?;
+                    self.report_ending(decider.record(), &ending);
                     self.close(key, decider.record().id.clone(), ending)?;
                 }
                 Decision::Continue(record) => {
@@ -101,6 +104,7 @@ impl Scheduler {
             let completion = Completion::ChildEnded(effect, ending.clone());
             self.transaction.queue.push_back((parent, completion));
         }
+        self.report_unload(key);
         self.transaction.commit.ended.push((key, id, ending));
         Ok(())
     }

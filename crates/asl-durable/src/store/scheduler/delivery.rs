@@ -122,6 +122,7 @@ impl Scheduler {
                 Live::replay(&self.registry, journal, began).map(|mut live| {
                     live.is_held = is_held;
                     self.live.insert(key, live);
+                    self.report_load(key, true);
                 }),
             );
         }
@@ -157,6 +158,7 @@ impl Scheduler {
             return self.stop_damaged(head, reason).map(|()| Loaded::Here);
         }
         self.tables.set_wake(head.key, Some(SET_ASIDE))?;
+        self.report_unload(head.key);
         self.has_unreported_change = true;
         Ok(Loaded::SetAside(unreadable(&head.id, error)))
     }
@@ -193,7 +195,10 @@ impl Scheduler {
     pub(super) fn fire_timers(&mut self, key: Key, time: i64) -> Result<(), Error> {
         let due = self.live.get(&key).map(|live| live.due_timers(time));
         for id in due.unwrap_or_default() {
-            if self.live.get(&key).is_some_and(|live| live.has_timer(&id)) {
+            if let Some(live) = self.live.get(&key)
+                && let Some(due) = live.timer(&id)
+            {
+                self.report_timer(live.decider.served().definition.name, due);
                 self.feed(key, Completion::Timer(id), time)?;
             }
         }
@@ -212,14 +217,18 @@ impl Scheduler {
         };
         self.transaction.touched.insert(key);
         self.transaction.idle.remove(&key);
-        self.tables
-            .append(key, live.entries, Some(time), &completion)?;
+        let (number, entry) = (live.entries, self.tables.encode_entry(key, &completion)?);
         let batch = live.feed(completion, time);
+        // The journal of a run that has ended is emptied.
+        if !live.decider.has_ended() {
+            (self.tables).append_text(key, number, Some(time), &entry, live.state)?;
+        }
         self.carry_out(key, batch)?;
         if self.options.always_reloads
             && let Some(mut live) = self.unload(key)
         {
-            live.store_progress(&self.tables, key)?;
+            live.store_waits(&self.tables, key)?;
+            (live.state).map_or(Ok(()), |state| self.tables.set_state(key, state))?;
             if let Loaded::SetAside(error) = self.load(key, None)? {
                 return Err(error);
             }

@@ -10,6 +10,8 @@ mod definitions;
 mod delivery;
 mod queries;
 mod repair;
+mod reports;
+mod retention;
 mod stops;
 mod waking;
 
@@ -18,6 +20,7 @@ use std::fs::File;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Instant;
 
 use asl_runtime::Value;
 
@@ -31,7 +34,9 @@ use super::catalog::Unserved;
 use super::crashes::Takeover;
 use super::live::Live;
 use super::locks::Locks;
+use super::measurements::Measurement;
 use super::replica::Replicas;
+use super::spans::Step;
 use super::tables::{Key, Tables, root_of};
 use crate::Error;
 use crate::engine::{
@@ -40,9 +45,6 @@ use crate::engine::{
 
 /// The most executions that one transaction wakes from the file, or deletes.
 const BATCH: usize = 512;
-
-/// The longest pause between two sweeps for old executions, in milliseconds.
-const SWEEP_PERIOD: i64 = 60_000;
 
 pub(super) struct Scheduler {
     pub tables: Tables,
@@ -81,6 +83,8 @@ pub(super) struct Scheduler {
     /// No parked execution wakes before this.
     next_wake: Option<i64>,
     next_sweep: i64,
+    /// When next to count the running executions, for metrics.
+    next_count: i64,
     commits: Vec<Commit>,
     /// Whether an execution may have ended or got stuck without a [`Commit`] saying so.
     has_unreported_change: bool,
@@ -109,6 +113,9 @@ pub(super) struct Commit {
     pub batches: Vec<(Served, DecisionBatch)>,
     /// Executions, with their ids.
     pub ended: Vec<(Key, String, Ending)>,
+    /// For spans.
+    pub steps: Vec<(Key, Step)>,
+    pub measurements: Vec<Measurement>,
 }
 
 /// Why a transaction changed nothing.
@@ -156,6 +163,7 @@ impl Scheduler {
             unread: HashMap::new(),
             next_wake: None,
             next_sweep: 0,
+            next_count: 0,
             commits: Vec::new(),
             has_unreported_change: false,
             transaction: Transaction::default(),
@@ -198,7 +206,7 @@ impl Scheduler {
             };
             let value = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(panicked);
             let value = value.map_err(Rollback::Failed)?;
-            let committed = self.settle().and_then(|()| self.tables.commit());
+            let committed = self.settle().and_then(|()| self.commit());
             committed.map(|()| value).map_err(Rollback::Failed)
         });
         let Transaction {
@@ -218,6 +226,13 @@ impl Scheduler {
         self.replicas.clear();
         self.data_version = None;
         outcome
+    }
+
+    fn commit(&mut self) -> Result<(), Error> {
+        let began = Instant::now();
+        self.tables.commit()?;
+        self.measure(Measurement::Commit(began.elapsed()));
+        Ok(())
     }
 
     pub fn take_commits(&mut self) -> Vec<Commit> {
@@ -255,51 +270,6 @@ impl Scheduler {
         if self.stalled.remove(&key).is_some() {
             // Its time to wake was passed over meanwhile.
             self.expect_wake(0);
-        }
-    }
-
-    /// Deletes executions that are past their retention, if it is time to look for them.
-    pub fn sweep(&mut self) -> Result<(), Error> {
-        let keys = self.expired(BATCH)?;
-        if let Some(retention) = self.options.retention.filter(|_| !keys.is_empty()) {
-            // Set first, so that a sweep that fails does not fail every transaction.
-            self.postpone_sweep(retention);
-            self.tables.delete(&keys)?;
-            if keys.len() == BATCH {
-                self.next_sweep = self.now;
-            }
-        }
-        Ok(())
-    }
-
-    /// Up to `limit` executions that are past their retention, if it is time to look for them.
-    fn expired(&mut self, limit: usize) -> Result<Vec<Key>, Error> {
-        let Some(retention) = self
-            .options
-            .retention
-            .filter(|_| self.next_sweep <= self.now)
-        else {
-            return Ok(Vec::new());
-        };
-        let keys = self
-            .tables
-            .expired(self.now.saturating_sub(retention), limit);
-        if keys.as_ref().is_ok_and(|keys| !keys.is_empty()) {
-            return keys;
-        }
-        self.postpone_sweep(retention);
-        keys
-    }
-
-    fn postpone_sweep(&mut self, retention: i64) {
-        self.next_sweep = self.now + retention.clamp(1, SWEEP_PERIOD);
-    }
-
-    /// Sweeps in a transaction of its own, since the disk may be too full for any other.
-    pub fn make_room(&mut self) {
-        if self.options.retention.is_some() {
-            self.next_sweep = 0;
-            _ = self.transact(Self::sweep);
         }
     }
 

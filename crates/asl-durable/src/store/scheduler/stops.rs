@@ -8,6 +8,7 @@ use super::delivery::Loaded;
 use crate::Error;
 use crate::engine::{Begin, Completion, Decider, Failure, ended};
 use crate::store::live::{Journal, Live};
+use crate::store::measurements::ARE_TAKEN;
 use crate::store::tables::{Head, Key, missing_entries};
 
 impl Scheduler {
@@ -68,7 +69,11 @@ impl Scheduler {
 
     fn close_stopped(&mut self, head: Head, reason: Failure) -> Result<(), Error> {
         self.tables.clear_inbox(head.key)?;
-        self.close(head.key, head.id, Err(ended(Status::Aborted, reason)))?;
+        let ending = Err(ended(Status::Aborted, reason));
+        if ARE_TAKEN && let Ok(launch) = self.tables.launch(&head) {
+            self.report_ending(&launch, &ending);
+        }
+        self.close(head.key, head.id, ending)?;
         for child in self.tables.children(head.key)? {
             self.queue_stop(child);
         }

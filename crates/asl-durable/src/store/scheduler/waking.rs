@@ -137,7 +137,7 @@ impl Scheduler {
         };
         let tasks = live.take_unstarted().map(|(id, task)| (key, id, task));
         self.transaction.commit.scheduled.extend(tasks);
-        live.store_progress(&self.tables, key)?;
+        live.store_waits(&self.tables, key)?;
         self.lingering.remove(&key);
         let mut time = live.next_timer();
         if !live.has_tasks() && time.is_none_or(|time| time > self.now) {
@@ -150,6 +150,10 @@ impl Scheduler {
                 .now
                 .saturating_add(LINGER_PER_ENTRY.saturating_mul(entries));
             time = Some(time.map_or(until, |time| time.min(until)));
+        }
+        // After the first entry, the journal has the state.
+        if let Some(state) = live.state.filter(|_| live.entries == 1) {
+            self.tables.set_state(key, state)?;
         }
         if !std::mem::replace(&mut live.is_held, true) {
             self.tables.set_wake(key, Some(HELD))?;
@@ -164,11 +168,12 @@ impl Scheduler {
     }
 
     fn park(&mut self, key: Key, wake: Option<i64>) -> Result<(), Error> {
-        self.unload(key);
+        let state = self.unload(key).and_then(|live| live.state);
+        self.report_unload(key);
         if let Some(time) = wake {
             self.expect_wake(time);
         }
-        self.tables.set_wake(key, wake)
+        self.tables.park(key, wake, state)
     }
 
     pub(super) fn unload(&mut self, key: Key) -> Option<Live> {

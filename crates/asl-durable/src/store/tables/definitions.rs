@@ -92,9 +92,13 @@ impl Tables {
 
     /// Adds a row for the version if there is none.
     pub(super) fn definition_key(&self, version: &Version, now: i64) -> Result<i64, Error> {
+        if let Some(&key) = self.memo.borrow().definition_keys.get(version) {
+            return Ok(key);
+        }
         let Version { name, fingerprint } = version;
         let query = "SELECT key FROM definitions WHERE workflow = ? AND fingerprint = ?";
         if let Some(key) = self.one(query, [name, fingerprint], |row| row.get(0))? {
+            (self.memo.borrow_mut().definition_keys).insert(version.clone(), key);
             return Ok(key);
         }
         self.execute(
@@ -121,6 +125,13 @@ impl Tables {
             Ok((text(row, 2)?.parse().ok()).map(|status| (version, status, executions)))
         })?;
         Ok(rows.into_iter().flatten().collect())
+    }
+
+    /// How many executions of `workflow` are running.
+    pub fn running(&self, workflow: &str) -> Result<u32, Error> {
+        let query = "SELECT count(*) FROM executions
+            WHERE definition IN (SELECT key FROM definitions WHERE workflow = ?) AND status = 'RUNNING'";
+        Ok(self.one(query, [workflow], |row| row.get(0))?.unwrap_or(0))
     }
 
     /// How many executions with `status` have each definition and root.

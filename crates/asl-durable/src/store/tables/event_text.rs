@@ -7,12 +7,14 @@
 //!
 //! In format 1 a row was one event in AWS's form, and such rows are still read.
 
+use std::fmt::Write;
+use std::mem::replace;
+
 use asl_runtime::__private::engine::{
     EventParts, Position, ValueInternals, is_payload, parse_record,
 };
 use asl_runtime::Value;
 use asl_runtime::value::Object;
-use ecow::eco_format;
 
 use super::damaged;
 use crate::Error;
@@ -44,39 +46,50 @@ pub enum Body {
     Whole(Value),
 }
 
-/// What a line has in common with the one before it.
+/// Writes the lines of one row.
 #[derive(Default)]
-pub(super) struct Lines {
+pub(super) struct Writer<'a> {
+    millis: i64,
+    position: Option<&'a Position>,
+    state: Option<&'a str>,
+}
+
+/// Reads the lines of one row.
+#[derive(Default)]
+pub(super) struct Reader {
     millis: i64,
     position: Value,
     state: Value,
 }
 
-impl Lines {
-    /// Writes the next line, of an event in a state at `place`, with `payload` for each value that holds the execution's data.
+impl<'a> Writer<'a> {
+    /// Writes the next line, of an event in a state at `place`, with `payload` for each value that
+    /// holds the execution's data.
     pub fn write(
         &mut self,
         parts: &EventParts<&str>,
-        place: Option<(&Position, &str)>,
+        place: Option<(&'a Position, &'a str)>,
         out: &mut String,
         mut payload: impl FnMut(&Value, &mut String) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let (position, state) = place.unzip();
-        let position = position.map(|position| eco_format!("{position}"));
-        let elapsed = parts.millis - std::mem::replace(&mut self.millis, parts.millis);
         Value::from(parts.id - parts.previous_id).write_json(out);
-        for item in [
-            elapsed.into(),
-            word(&parts.type_name),
-            change(&mut self.position, position.map(Value::string).into()),
-            change(&mut self.state, state.into()),
-        ] {
-            out.push(',');
-            item.write_json(out);
+        out.push(',');
+        Value::from(parts.millis - replace(&mut self.millis, parts.millis)).write_json(out);
+        write_word(&parts.type_name, out);
+        match position {
+            _ if replace(&mut self.position, position) == position => out.push_str(",0"),
+            Some(position) => _ = write!(out, ",\"{position}\""),
+            None => out.push_str(",null"),
+        }
+        out.push(',');
+        if replace(&mut self.state, state) == state {
+            out.push('0');
+        } else {
+            Value::from(state).write_json(out);
         }
         for (key, value) in &parts.details {
-            out.push(',');
-            word(key).write_json(out);
+            write_word(key, out);
             out.push(',');
             if is_payload(key) {
                 payload(value, out)?;
@@ -86,7 +99,9 @@ impl Lines {
         }
         Ok(())
     }
+}
 
+impl Reader {
     /// Reads the next line, in which no reference is left.
     pub fn read(&mut self, id: u64, line: &[u8]) -> Result<StoredEvent, Error> {
         let line = str::from_utf8(line).map_err(damaged)?;
@@ -164,20 +179,15 @@ fn without_payloads(event: &Value) -> Value {
         .collect()
 }
 
-fn word(text: &str) -> Value {
+fn write_word(text: &str, out: &mut String) {
+    out.push(',');
     let index = WORDS.iter().position(|word| *word == text);
-    index.map_or_else(|| text.into(), Value::from)
+    index
+        .map_or_else(|| text.into(), Value::from)
+        .write_json(out);
 }
 
 fn spell(word: &Value) -> Option<String> {
     let listed = || WORDS.get(usize::try_from(word.as_u64()?).ok()?).copied();
     word.as_str().or_else(listed).map(str::to_owned)
-}
-
-fn change(last: &mut Value, value: Value) -> Value {
-    if *last == value {
-        return 0.into();
-    }
-    last.clone_from(&value);
-    value
 }

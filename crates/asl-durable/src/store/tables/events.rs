@@ -6,7 +6,7 @@ use asl_runtime::__private::engine::{EventParts, event_position};
 use asl_runtime::Event;
 use rusqlite::params;
 
-use super::event_text::{Lines, StoredEvent};
+use super::event_text::{Reader, StoredEvent, Writer};
 use super::file::sql;
 use super::large_values::{Lifetime, MARK};
 use super::{Key, Tables, bytes, count, damaged};
@@ -23,7 +23,7 @@ impl Tables {
         };
         let dropped = last.id().saturating_sub(kept);
         let mut events = &events[events.partition_point(|event| event.id() <= dropped)..];
-        let mut row = String::with_capacity(2 * ROW_BYTES);
+        let mut row = String::with_capacity(ROW_BYTES);
         while !events.is_empty() {
             let written = self.write_row(key, events, &mut row)?;
             self.insert_events(key, events[written - 1].id(), &row)?;
@@ -44,7 +44,7 @@ impl Tables {
     /// Adds an event of the whole execution, which no decider gave.
     pub fn add_execution_event(&self, key: Key, event: &EventParts<&str>) -> Result<(), Error> {
         let mut row = String::new();
-        Lines::default().write(event, None, &mut row, |payload, out| {
+        Writer::default().write(event, None, &mut row, |payload, out| {
             self.write_value(key, payload, Lifetime::Run, out)
         })?;
         self.insert_events(key, event.id, &row)
@@ -60,7 +60,7 @@ impl Tables {
 
     /// Fills `row` with at least one of the events, and says with how many.
     fn write_row(&self, key: Key, events: &[Event], row: &mut String) -> Result<usize, Error> {
-        let mut lines = Lines::default();
+        let mut lines = Writer::default();
         row.clear();
         for (index, event) in events.iter().enumerate() {
             let length = row.len();
@@ -142,7 +142,7 @@ impl Tables {
         let texts: Vec<_> = row.split(|&byte| byte == b'\n').collect();
         let first = last.checked_sub(texts.len() as u64 - 1);
         let first = first.ok_or_else(|| damaged("a row has more events than ids"))?;
-        let (mut lines, mut events) = (Lines::default(), Vec::new());
+        let (mut lines, mut events) = (Reader::default(), Vec::new());
         for (id, text) in (first..=last).zip(texts) {
             // Even a line that is not wanted gives the next its time and position.
             let text = if has_large_values && wanted.contains(&id) {

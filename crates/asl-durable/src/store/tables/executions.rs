@@ -13,24 +13,6 @@ pub const HELD: i64 = -1;
 /// The `due` of an execution that its process could not load.
 pub const SET_ASIDE: i64 = -2;
 
-/// The tables whose rows are deleted with their `execution`.
-const DEPENDENT_TABLES: &[&str] = &[
-    "journal",
-    "events",
-    "inbox",
-    "waits",
-    "large_values",
-    "moves",
-    "refused_answers",
-    "offers",
-    "redrive_tokens",
-];
-
-/// The rows that have ended by a time, up to a limit.
-const EXPIRED: &str = "SELECT key FROM executions INDEXED BY executions_by_change
-    WHERE definition IN (SELECT key FROM definitions) AND status IN ('SUCCEEDED', 'FAILED', 'TIMED_OUT', 'ABORTED')
-        AND coalesce(ended, redriven) IS NOT NULL AND coalesce(ended, redriven) <= ? AND ended IS NOT NULL LIMIT ?";
-
 /// The small columns of an execution's row.
 pub struct Head {
     pub key: Key,
@@ -44,8 +26,14 @@ pub struct Head {
 
 pub(super) const HEAD: &str = "key, id, root, started, ended IS NULL, due";
 
+/// An execution's state. While it is in memory the journal has that, which saves rewriting its row
+/// in every commit.
+pub(super) const STATE: &str = "coalesce(CASE WHEN due < 0 THEN (
+        SELECT state FROM journal WHERE execution = executions.key ORDER BY number DESC LIMIT 1
+    ) END, state)";
+
 pub fn root_of(version: &Version) -> String {
-    format!("{}@{}", version.name, version.fingerprint)
+    [&version.name, "@", &version.fingerprint].concat()
 }
 
 impl Head {
@@ -75,16 +63,10 @@ impl Tables {
         now: i64,
         began: Option<i64>,
     ) -> Result<Key, Error> {
-        let highest = self.one(
-            "SELECT (SELECT max(key) FROM executions), (SELECT max(highest_key) FROM deletions)",
-            [],
-            |row| <(Option<Key>, Option<Key>)>::try_from(row),
-        )?;
-        let (stored, deleted) = highest.unwrap_or_default();
-        if deleted.is_some() {
+        let (key, has_deletions) = self.next_key()?;
+        if has_deletions {
             record.use_unique_keys();
         }
-        let key = stored.max(deleted).unwrap_or(0).saturating_add(1);
         let launch = self.encode(key, record, Lifetime::Execution)?;
         let started_by = parent.map(|(parent, _)| parent);
         let effect = parent.and_then(|(_, effect)| effect.map(Id::as_str));
@@ -104,8 +86,27 @@ impl Tables {
                 launch
             ],
         )?;
-        self.append_text(key, 0, began, &launch)?;
+        self.begin_journal(key, began, &launch)?;
         Ok(key)
+    }
+
+    /// A key that no execution has had, and whether any has been deleted.
+    fn next_key(&self) -> Result<(Key, bool), Error> {
+        let known = self.memo.borrow().last_key;
+        let (last, has_deletions) = if let Some(known) = known {
+            known
+        } else {
+            let highest = self.one(
+                "SELECT (SELECT max(key) FROM executions), (SELECT max(highest_key) FROM deletions)",
+                [],
+                |row| <(Option<Key>, Option<Key>)>::try_from(row),
+            )?;
+            let (stored, deleted) = highest.unwrap_or_default();
+            (stored.max(deleted).unwrap_or(0), deleted.is_some())
+        };
+        let next = (last.saturating_add(1), has_deletions);
+        self.memo.borrow_mut().last_key = Some(next);
+        Ok(next)
     }
 
     /// Replaces the record that an execution was started with, and pins it as that is.
@@ -160,58 +161,19 @@ impl Tables {
             .map_err(|error| unreadable(&head.id, error))
     }
 
-    /// The execution with this id, if `parent` started it as `effect` and still waits for it.
-    pub fn child(&self, id: &str, parent: Key, effect: &Id) -> Result<Option<Key>, Error> {
-        self.one(
-            "SELECT key FROM executions WHERE id = ? AND parent = ? AND parent_effect = ?",
-            params![id, parent, effect.as_str()],
-            |row| row.get(0),
-        )
-    }
-
-    /// All that `parent` started and waits for.
-    pub fn children(&self, parent: Key) -> Result<Vec<Key>, Error> {
-        self.all(
-            "SELECT key FROM executions WHERE started_by = ?1 AND parent = ?1",
-            [parent],
-            |row| row.get(0),
-        )
-    }
-
-    /// An execution, and all that wait for it, directly or not.
-    pub fn with_ancestors(&self, key: Key) -> Result<Vec<Key>, Error> {
-        self.all(
-            "WITH RECURSIVE found (key) AS (
-                 SELECT ?
-                 UNION SELECT parent FROM found JOIN executions USING (key) WHERE parent IS NOT NULL
-                 UNION SELECT parent FROM found JOIN other_parents ON child = key
-             ) SELECT key FROM found",
-            [key],
-            |row| row.get(0),
-        )
-    }
-
-    pub fn add_other_parent(&self, child: Key, parent: Key, effect: &Id) -> Result<(), Error> {
-        self.execute(
-            "INSERT OR IGNORE INTO other_parents VALUES (?, ?, ?)",
-            params![child, parent, effect.as_str()],
-        )
-        .map(drop)
-    }
-
-    pub fn remove_other_parent(&self, child: &str, parent: Key, effect: &Id) -> Result<(), Error> {
-        self.execute(
-            "DELETE FROM other_parents
-             WHERE child = (SELECT key FROM executions WHERE id = ?) AND parent = ? AND parent_effect = ?",
-            params![child, parent, effect.as_str()],
-        )
-        .map(drop)
-    }
-
     pub fn set_wake(&self, key: Key, wake: Option<i64>) -> Result<(), Error> {
         self.execute(
             "UPDATE executions SET due = ?1 WHERE key = ?2 AND ended IS NULL AND due IS NOT ?1",
             params![wake, key],
+        )
+        .map(drop)
+    }
+
+    /// Notes that an execution has left memory.
+    pub fn park(&self, key: Key, wake: Option<i64>, state: Option<&str>) -> Result<(), Error> {
+        self.execute(
+            "UPDATE executions SET due = ?1, state = ?2 WHERE key = ?3 AND (due, state) IS NOT (?1, ?2)",
+            params![wake, state, key],
         )
         .map(drop)
     }
@@ -286,27 +248,5 @@ impl Tables {
             params![root, until, count(limit)],
             |row| row.try_into(),
         )
-    }
-
-    /// Up to `limit` executions that had ended by `time`.
-    pub fn expired(&self, time: i64, limit: usize) -> Result<Vec<Key>, Error> {
-        self.all(EXPIRED, [time, count(limit)], |row| row.get(0))
-    }
-
-    pub fn delete(&self, keys: &[Key]) -> Result<(), Error> {
-        for &key in keys {
-            self.execute("DELETE FROM executions WHERE key = ?", [key])?;
-            for table in DEPENDENT_TABLES {
-                self.execute(&format!("DELETE FROM {table} WHERE execution = ?"), [key])?;
-            }
-        }
-        if let Some(highest) = keys.iter().max() {
-            self.execute("INSERT OR IGNORE INTO deletions VALUES (?)", [highest])?;
-            self.execute(
-                "DELETE FROM deletions WHERE highest_key < (SELECT max(highest_key) FROM deletions)",
-                [],
-            )?;
-        }
-        Ok(())
     }
 }

@@ -13,6 +13,7 @@ const BEFORE_THE_SCHEMA: &str = "
     ALTER TABLE executions RENAME TO executions_1;
     DROP TABLE IF EXISTS has_freed_names;
     ALTER TABLE journal ADD COLUMN checksum INTEGER;
+    ALTER TABLE journal ADD COLUMN state TEXT;
     ALTER TABLE inbox ADD COLUMN checksum INTEGER;
     ALTER TABLE events ADD COLUMN first_kept INTEGER;";
 
@@ -36,7 +37,9 @@ pub(super) fn create_views(connection: &Connection) -> rusqlite::Result<()> {
 }
 
 pub(super) fn drop_views(connection: &Connection) -> rusqlite::Result<()> {
-    for view in "definitions executions journal inbox events waits".split(' ') {
+    for view in
+        "definitions executions journal inbox events waits activities current_children".split(' ')
+    {
         connection.execute_batch(&format!("DROP VIEW IF EXISTS temp.{view}"))?;
     }
     Ok(())

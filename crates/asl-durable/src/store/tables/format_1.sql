@@ -19,13 +19,17 @@ CREATE TEMP VIEW definitions AS
 SELECT definition AS key,
     substr(definition, 1, instr(definition, '@') - 1) AS workflow,
     substr(definition, instr(definition, '@') + 1) AS fingerprint,
-    min(started) AS first_seen, root, NULL AS policy, NULL AS dialect, NULL AS text
+    min(started) AS first_seen, root, NULL AS policy, NULL AS location, NULL AS dialect, NULL AS text
 FROM temp.executions GROUP BY definition;
 
-CREATE TEMP VIEW journal AS SELECT *, NULL AS checksum FROM main.journal;
+CREATE TEMP VIEW journal AS SELECT *, NULL AS checksum, NULL AS state FROM main.journal;
 CREATE TEMP VIEW inbox AS SELECT *, NULL AS checksum FROM main.inbox;
 CREATE TEMP VIEW events AS SELECT *, NULL AS first_kept FROM main.events;
 
 CREATE TEMP VIEW waits AS
-SELECT key AS execution, '' AS id, NULL AS due, NULL AS state, NULL AS position, 0 AS is_closing
+SELECT key AS execution, '' AS id, NULL AS due, NULL AS state, NULL AS position,
+    0 AS is_closing, 0 AS is_typed
 FROM main.executions WHERE stopped IS NULL;
+
+CREATE TEMP VIEW activities AS SELECT NULL AS arn, NULL AS first_seen WHERE false;
+CREATE TEMP VIEW current_children AS SELECT NULL AS workflow, NULL AS child, NULL AS fingerprint WHERE false;

@@ -7,6 +7,10 @@ use super::{Key, SET_ASIDE, Tables, bytes, damaged, decode, text};
 use crate::Error;
 use crate::engine::{Completion, Record, Stored};
 
+/// The stored text of an entry.
+const ENTRY: &str = "CASE WHEN number = 0 AND entry = ''
+    THEN (SELECT launch FROM executions WHERE key = execution) ELSE entry END";
+
 /// A row of the journal or the inbox.
 #[derive(PartialEq, Eq)]
 pub struct Entry {
@@ -76,25 +80,40 @@ impl Tables {
         time: Option<i64>,
         entry: &impl Stored,
     ) -> Result<(), Error> {
-        self.append_text(key, number, time, &self.encode(key, entry, Lifetime::Run)?)
+        self.append_text(key, number, time, &self.encode_entry(key, entry)?, None)
     }
 
-    pub(super) fn append_text(
+    pub fn encode_entry(&self, key: Key, entry: &impl Stored) -> Result<String, Error> {
+        self.encode(key, entry, Lifetime::Run)
+    }
+
+    /// `state` is the top-level state that the entry led to.
+    pub fn append_text(
         &self,
         key: Key,
         number: i64,
         time: Option<i64>,
         entry: &str,
+        state: Option<&str>,
+    ) -> Result<(), Error> {
+        let checksum = checksum(key, time, entry.as_bytes());
+        self.execute(
+            "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?)",
+            params![key, number, time, entry, checksum, state],
+        )
+        .map(drop)
+    }
+
+    /// Makes an execution's `launch`, which has this text, the record of its first run.
+    pub(super) fn begin_journal(
+        &self,
+        key: Key,
+        began: Option<i64>,
+        launch: &str,
     ) -> Result<(), Error> {
         self.execute(
-            "INSERT INTO journal VALUES (?, ?, ?, ?, ?)",
-            params![
-                key,
-                number,
-                time,
-                entry,
-                checksum(key, time, entry.as_bytes())
-            ],
+            "INSERT INTO journal VALUES (?, 0, ?, '', ?, NULL)",
+            params![key, began, checksum(key, began, launch.as_bytes())],
         )
         .map(drop)
     }
@@ -114,7 +133,7 @@ impl Tables {
 
     pub fn note_beginning(&self, key: Key, now: i64) -> Result<(), Error> {
         let checksum = self.one(
-            "SELECT entry FROM journal WHERE execution = ? AND number = 0",
+            &format!("SELECT {ENTRY} FROM journal WHERE execution = ? AND number = 0"),
             [key],
             |row| Ok(checksum(key, Some(now), bytes(row, 0)?)),
         )?;
@@ -165,7 +184,7 @@ impl Tables {
     /// An entry without a checksum is of format 1, or was repaired by hand.
     fn entries(&self, table: &str, key: Key, first: i64) -> Result<Vec<Entry>, Error> {
         let query = format!(
-            "SELECT number, time, entry, checksum FROM {table} WHERE execution = ? AND number >= ? ORDER BY number"
+            "SELECT number, time, {ENTRY}, checksum FROM {table} WHERE execution = ? AND number >= ? ORDER BY number"
         );
         let rows = self.all(&query, [key, first], |row| {
             let (time, stored) = (row.get(1)?, bytes(row, 2)?);

@@ -69,7 +69,13 @@ impl Tables {
             return Ok(());
         }
         let identity = (key, lifetime, address(value));
-        let known = self.written.borrow().0.get(&identity).map(|(_, row)| *row);
+        let known = self
+            .memo
+            .borrow()
+            .large_values
+            .0
+            .get(&identity)
+            .map(|(_, row)| *row);
         let row = if let Some(row) = known {
             row
         } else {
@@ -80,7 +86,7 @@ impl Tables {
             }
             let row = self.store_once(key, &out[start..], lifetime)?;
             out.truncate(start);
-            (self.written.borrow_mut().0).insert(identity, (value.clone(), row));
+            (self.memo.borrow_mut().large_values.0).insert(identity, (value.clone(), row));
             row
         };
         _ = write!(out, "{0}{row}{0}", char::from(MARK));
@@ -192,7 +198,7 @@ impl Tables {
         if first_kept <= 1 {
             return Ok(());
         }
-        self.written.take();
+        self.memo.take();
         self.execute(
             "UPDATE large_values SET last_event = ? WHERE execution = ? AND last_event IS NULL",
             [self.last_event(key)?.unwrap_or(0).cast_signed(), key],

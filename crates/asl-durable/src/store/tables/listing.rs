@@ -7,7 +7,8 @@
 use rusqlite::params_from_iter;
 use rusqlite::types::Value as Parameter;
 
-use super::{HELD, Key, Tables, count};
+use super::executions::STATE;
+use super::{Key, Tables, count};
 use crate::store::filter::{Filter, Place};
 use crate::{Error, ExecutionStatus};
 
@@ -100,6 +101,11 @@ impl Tables {
         let others = Conditions::of(filter, Some(source.statuses));
         conditions.terms.extend(others.terms);
         conditions.parameters.extend(others.parameters);
+        if condition.contains(":state") {
+            conditions
+                .parameters
+                .extend(filter.state.clone().map(Into::into));
+        }
         conditions.parameters.push(count(limit).into());
         let query = format!(
             "SELECT {time}, key FROM executions {} WHERE {} AND {condition} ORDER BY {time} DESC, key DESC LIMIT ?",
@@ -135,13 +141,10 @@ fn sources(filter: &Filter) -> Vec<Source> {
         (false, None, None) => vec![source("executions_by_start", "started", "true")],
         (false, None, Some(_)) => {
             let roots = "SELECT workflow || '@' || fingerprint FROM definitions";
-            let in_memory = format!("root IN ({roots}) AND due = {HELD}");
+            let in_memory = format!("root IN ({roots}) AND due < 0");
+            let others = "coalesce(due, 0) >= 0 AND state = :state";
             vec![
-                source(
-                    "executions_by_state",
-                    "started",
-                    &format!("due IS NOT {HELD}"),
-                ),
+                source("executions_by_state", "started", others),
                 source("executions_by_due", "started", &in_memory),
             ]
         }
@@ -184,7 +187,7 @@ impl Conditions {
                 .terms
                 .push(format!("status IN ({})", wanted.join(", ")));
         }
-        conditions.add("state = ?", filter.state.clone());
+        conditions.add(&format!("{STATE} = ?"), filter.state.clone());
         conditions.add("started >= ?", filter.since);
         conditions.add("started < ?", filter.until);
         conditions.add(

@@ -5,9 +5,11 @@
 
 mod activities;
 mod definitions;
+mod deletion;
 mod event_text;
 mod events;
 mod executions;
+mod families;
 mod file;
 mod format_1;
 mod journal;
@@ -20,6 +22,7 @@ mod summaries;
 mod waits;
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::Path;
 
 use rusqlite::{Connection, OptionalExtension, Params, Row};
@@ -37,7 +40,7 @@ use self::large_values::Written;
 use self::size::SizeLimit;
 use super::locks::Locks;
 use crate::Error;
-use crate::engine::Stored;
+use crate::engine::{Stored, Version};
 
 /// The number of an execution's row.
 pub(super) type Key = i64;
@@ -47,7 +50,16 @@ pub(super) struct Tables {
     size_limit: Option<SizeLimit>,
     /// Whether the file is read through the views of [`format_1`], and cannot be written.
     is_format_1: bool,
-    written: RefCell<Written>,
+    memo: RefCell<Memo>,
+}
+
+/// What the transaction that is under way need not look up again.
+#[derive(Default)]
+struct Memo {
+    large_values: Written,
+    /// The highest key that an execution has had, and whether any has been deleted.
+    last_key: Option<(Key, bool)>,
+    definition_keys: HashMap<Version, i64>,
 }
 
 impl Tables {
@@ -78,7 +90,7 @@ impl Tables {
             connection,
             size_limit,
             is_format_1,
-            written: RefCell::default(),
+            memo: RefCell::default(),
         }
     }
 
@@ -121,13 +133,13 @@ impl Tables {
 
     pub fn commit(&mut self) -> Result<(), Error> {
         self.execute("COMMIT", [])?;
-        self.written.take();
+        self.memo.take();
         self.trim_log();
         Ok(())
     }
 
     pub fn roll_back(&self) {
-        self.written.take();
+        self.memo.take();
         // It fails where SQLite has already rolled back by itself.
         _ = self.execute("ROLLBACK", []);
     }

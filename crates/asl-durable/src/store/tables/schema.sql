@@ -48,16 +48,19 @@ CREATE INDEX executions_by_change ON executions (definition, status, coalesce(en
 WHERE coalesce(ended, redriven) IS NOT NULL;
 -- Those in memory change their state all the time, and are few enough to need no index for it.
 CREATE INDEX executions_by_state ON executions (definition, status, state, started)
-WHERE state IS NOT NULL AND due IS NOT -1;
+WHERE state IS NOT NULL AND coalesce(due, 0) >= 0;
 CREATE INDEX executions_by_starter ON executions (started_by, started) WHERE started_by IS NOT NULL;
 
 -- Entry 0 is the record of the current run, with no time until that begins. Completions follow.
+-- An empty entry stands for the execution's `launch`.
 CREATE TABLE IF NOT EXISTS journal (
     execution INTEGER NOT NULL,
     number INTEGER NOT NULL,
     time INTEGER,
     entry TEXT NOT NULL,
     checksum INTEGER,
+    -- The top-level state that it led to. While `due` is negative, this is newer than the execution's.
+    state TEXT,
     PRIMARY KEY (execution, number)
 ) STRICT, WITHOUT ROWID;
 

@@ -5,17 +5,12 @@ use std::collections::HashMap;
 use asl_runtime::Value;
 use rusqlite::Row;
 
-use super::executions::HEAD;
+use super::executions::{HEAD, STATE};
 use super::{Head, Key, Tables, text, unreadable};
 use crate::engine::Version;
 use crate::store::clock::system_time;
 use crate::store::description::Description;
 use crate::{Error, ExecutionStatus};
-
-/// The columns after those of a [`Head`].
-const SUMMARY: &str = "status, state, ended, redrives, redriven, CAST(definition AS TEXT),
-    (SELECT id FROM executions AS other WHERE other.key = executions.started_by),
-    ended IS NOT NULL AND EXISTS (SELECT 1 FROM journal WHERE execution = executions.key)";
 
 impl Tables {
     /// If a row is damaged, its description says so and has what could be read.
@@ -25,7 +20,10 @@ impl Tables {
         has_payloads: bool,
     ) -> Result<Vec<(Head, Description)>, Error> {
         let versions = self.versions()?;
-        let query = format!("SELECT {HEAD}, {SUMMARY} FROM executions WHERE key = ?");
+        let query = format!("SELECT {HEAD}, status, {STATE}, ended, redrives, redriven, CAST(definition AS TEXT),
+                 (SELECT id FROM executions AS other WHERE other.key = executions.started_by),
+                 ended IS NOT NULL AND EXISTS (SELECT 1 FROM journal WHERE execution = executions.key)
+             FROM executions WHERE key = ?");
         let mut page = Vec::with_capacity(keys.len());
         for key in keys {
             page.extend(self.one(&query, [key], |row| summary(row, &versions))?);

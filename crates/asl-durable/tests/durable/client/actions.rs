@@ -207,3 +207,17 @@ async fn what_is_stopped_while_nothing_serves_it_can_be_redriven() {
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn what_is_stopped_while_nothing_serves_it_can_be_redriven_from_a_state() {
+    let service = Service::new();
+    let store = service.open().await;
+    start(&store.client(), &[("batch.a", r#"[{"n": 0, "sleep": 9}]"#)]).await;
+    store.shutdown(Duration::ZERO).await;
+    let client = service.site.store().open().await.unwrap().client();
+    client.stop("batch.a", None, None).await.unwrap();
+    let input = Some(json(r#"[{"n": 5}]"#));
+    client.redrive_from("batch.a", "Each", input).await.unwrap();
+    let output = service.open().await.client().result("batch.a").await;
+    assert_eq!(output.unwrap(), json(r#"[{"n": 5, "redrives": 1}]"#));
+}

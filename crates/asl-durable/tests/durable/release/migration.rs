@@ -262,5 +262,5 @@ async fn a_migration_that_is_killed_leaves_one_format_or_the_other() {
     file.execute_batch("DELETE FROM executions WHERE id LIKE '%.copy-%'; UPDATE sqlite_sequence SET seq = seq - 1500").unwrap();
     drop(file);
     fs::copy(interrupted[0].path(), site.path()).unwrap();
-    assert_ends_as_in_the_release(site).await;
+    assert_ends_as_in_the_release(site, &fixture("")).await;
 }

@@ -1,8 +1,9 @@
-//! What the release of format 1 stored must open and finish in every later one.
+//! What a release stored must open and finish in every later one.
 //!
 //! The ignored tests here wrote `fixtures/format-1/`, run against that release, which also gave the
 //! expected results. Never write those files again: a new format gets a folder of its own.
 
+mod format_2;
 mod migration;
 mod runs;
 mod store;

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::fs::{self, File};
+use std::path::Path;
 use std::time::Duration;
 
 use asl_durable::engine::{Completion, Ending, Record, Stored};
@@ -27,6 +28,8 @@ macro_rules! workflow {
     };
 }
 
+pub(super) use workflow;
+
 /// Starts executions of the untyped workflows, and lets them run until they wait.
 macro_rules! start {
     ($store:expr; $($module:ident $name:expr => $input:expr;)*) => {$(
@@ -35,6 +38,8 @@ macro_rules! start {
         settle().await;
     )*};
 }
+
+pub(super) use start;
 
 pub(super) async fn open(builder: Builder, service: &Service) -> Store {
     macro_rules! serve {
@@ -50,10 +55,12 @@ pub(super) async fn open(builder: Builder, service: &Service) -> Store {
 }
 
 /// Stands in for a process that holds every definition's lock, and does nothing.
-fn hold_the_locks(site: &Site) -> Vec<File> {
+pub(super) fn hold_the_locks(site: &Site) -> Vec<File> {
     let folder = fs::read_dir(site.path().with_extension("db-locks")).unwrap();
     let paths = folder.map(|entry| entry.unwrap().path());
-    let files = paths.filter(|path| !path.ends_with("open")).map(File::open);
+    let files = paths
+        .filter(|path| path.is_file() && !path.ends_with("open"))
+        .map(File::open);
     let files: Vec<_> = files.map(Result::unwrap).collect();
     for file in &files {
         file.lock().unwrap();
@@ -68,8 +75,8 @@ pub(super) fn released() -> Site {
     site
 }
 
-fn save(site: &Site, name: &str) {
-    let (file, path) = (Connection::open(site.path()).unwrap(), fixture(name));
+pub(super) fn save(site: &Site, path: &Path) {
+    let file = Connection::open(site.path()).unwrap();
     file.execute_batch("VACUUM").unwrap();
     drop(file);
     fs::copy(site.path(), path).unwrap();
@@ -151,10 +158,10 @@ async fn write_the_store() {
     redriven.redrive().await.unwrap();
     store.shutdown(Duration::ZERO).await;
 
-    save(&site, "store.db");
+    save(&site, &fixture("store.db"));
     let tokens: Vec<_> = tokens.into_iter().map(|(_, token)| token + "\n").collect();
     fs::write(fixture("tokens.txt"), tokens.concat()).unwrap();
-    fs::write(fixture("store.txt"), finish(released()).await).unwrap();
+    fs::write(fixture("store.txt"), finish(released(), &fixture("")).await).unwrap();
 }
 
 /// The stop never returns in the release, which runs a child as it delivers one.
@@ -173,17 +180,20 @@ async fn write_the_wedged_store() {
     let root = store.handle(&workflow, "root");
     root.stop("Enough", "posted").await.unwrap();
     store.shutdown(Duration::ZERO).await;
-    save(&site, "wedged.db");
+    save(&site, &fixture("wedged.db"));
 }
 
 /// Runs the fixture's executions to their ends, redrives those that did not succeed, and tells all
 /// that happened.
-async fn finish(site: Site) -> String {
+pub(super) async fn finish(site: Site, folder: &Path) -> String {
     let service = Service::healthy();
     sleep(Duration::from_mins(1)).await;
     let store = open(site.store(), &service).await;
     let mut report = String::new();
-    for token in fs::read_to_string(fixture("tokens.txt")).unwrap().lines() {
+    for token in fs::read_to_string(folder.join("tokens.txt"))
+        .unwrap()
+        .lines()
+    {
         let taken = service.callbacks.succeed(token, "late").await.is_ok();
         writeln!(report, "token {token} taken: {taken}").unwrap();
     }
@@ -215,13 +225,13 @@ async fn finish(site: Site) -> String {
 
 #[tokio::test(start_paused = true)]
 async fn every_execution_ends_as_it_did_in_the_release() {
-    assert_ends_as_in_the_release(released()).await;
+    assert_ends_as_in_the_release(released(), &fixture("")).await;
 }
 
-pub(super) async fn assert_ends_as_in_the_release(site: Site) {
+pub(super) async fn assert_ends_as_in_the_release(site: Site, folder: &Path) {
     let (report, expected) = (
-        finish(site).await,
-        fs::read_to_string(fixture("store.txt")).unwrap(),
+        finish(site, folder).await,
+        fs::read_to_string(folder.join("store.txt")).unwrap(),
     );
     for (line, expected) in report.lines().zip(expected.lines()) {
         assert_eq!(line, expected);

@@ -52,15 +52,28 @@ impl Scheduler {
     ) -> Result<(Key, Record), Error> {
         let head = self.tables.require(id)?;
         let found = (!head.is_running).then(|| self.current_run(&head));
-        let Some((mut record, _)) = found.transpose()?.flatten() else {
+        let Some((mut record, began)) = found.transpose()?.flatten() else {
             return Err(Error::NotRedrivable(id.to_owned()));
         };
         let refuse =
             |why| Error::Refused(format!("`{id}` cannot be redriven from `{state}`: {why}"));
         let outline = Outline::of(&self.tables, &record.pin.machine)?.map_err(refuse)?;
         outline.require(state).map_err(refuse)?;
-        let Begin::Redrive(mut snapshot, _) = record.begin.clone() else {
-            return Err(Error::NotRedrivable(id.to_owned()));
+        let mut snapshot = match (began, &record.begin) {
+            (None, Begin::Redrive(snapshot, _)) => snapshot.clone(),
+            // The other two were stopped while nothing served them.
+            (None, _) => {
+                return Err(refuse(
+                    "it has not begun, so only a plain redrive can".into(),
+                ));
+            }
+            (Some(began), _) => {
+                let place = self
+                    .place(&head, &record, outline.start())?
+                    .map_err(refuse)?;
+                self.carry_over(&head, &mut record, began)?;
+                place.snapshot
+            }
         };
         self.redirect(&head, &mut record, &mut snapshot, state, input)?;
         record.begin = Begin::Redrive(snapshot, Value::NULL);

@@ -29,11 +29,10 @@ impl Scheduler {
         };
         let pin = self.current_pin(&record.pin)?.map_err(refuse)?;
         let new = Outline::of(&self.tables, &pin.machine)?.map_err(refuse)?;
-        let mut place = Place::at_beginning(&record, new.start());
-        if began.is_some() {
-            let lost = "its history no longer has all the events of the state that it is in";
-            place = (place.follow(&self.tables, &head)?).ok_or_else(|| refuse(lost.into()))?;
-        }
+        let place = match began {
+            Some(_) => self.place(&head, &record, new.start())?.map_err(refuse)?,
+            None => Place::at_beginning(&record, new.start()),
+        };
         let is_redirected = options.state.is_some() || options.input.is_some();
         let moved = Moved {
             from: record.pin.machine.fingerprint.clone(),
@@ -85,6 +84,7 @@ impl Scheduler {
             }
             record.begin = match record.begin {
                 Begin::Redrive(..) if began.is_none() => Begin::Redrive(snapshot, Value::NULL),
+                _ if !head.is_running => Begin::Redrive(snapshot, Value::NULL),
                 _ => Begin::Resume(snapshot),
             };
         }
@@ -95,8 +95,25 @@ impl Scheduler {
         })
     }
 
+    /// Where a run that has begun is now. The inner error says why that is not known.
+    pub(super) fn place(
+        &self,
+        head: &Head,
+        record: &Record,
+        start: &str,
+    ) -> Result<Result<Place, String>, Error> {
+        let place = Place::at_beginning(record, start).follow(&self.tables, head)?;
+        let lost = "its history no longer has all the events of the state that it is in";
+        Ok(place.ok_or_else(|| lost.to_owned()))
+    }
+
     /// Gives the record of a run that began at `began` what the next run must know of that one.
-    fn carry_over(&self, head: &Head, record: &mut Record, began: i64) -> Result<(), Error> {
+    pub(super) fn carry_over(
+        &self,
+        head: &Head,
+        record: &mut Record,
+        began: i64,
+    ) -> Result<(), Error> {
         record.started.get_or_insert(began);
         if let Begin::Redrive(..) = record.begin {
             record.redriven = Some(began);
@@ -105,6 +122,10 @@ impl Scheduler {
         let is_cancel = |it: &Entry| matches!(it.completion(), Ok((Completion::Cancel(_), _)));
         if record.cancel.is_some() || self.tables.journal(head.key, 1)?.iter().any(is_cancel) {
             record.cancel = Some(Cancel::Raised);
+        }
+        if !head.is_running {
+            // It was stopped while nothing served it, so its next run is a redrive.
+            (record.cancel, record.redrive_count) = (None, record.redrive_count + 1);
         }
         Ok(())
     }
