@@ -102,7 +102,10 @@ impl ErasedWorkflow {
     }
 
     pub fn traces_payloads(&self) -> bool {
-        self.options().trace_payloads
+        cfg_select! {
+            feature = "tracing" => self.options().trace_payloads,
+            _ => false,
+        }
     }
 
     pub fn observers(&self) -> &[Arc<dyn Observer>] {
