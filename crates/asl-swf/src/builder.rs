@@ -43,7 +43,7 @@ impl Builder {
     /// bound to, and lets its `Callbacks` answer their tokens.
     ///
     /// An execution is pinned to the definition that it started with. After changing one, serve
-    /// the old beside the new until its executions have ended.
+    /// the old through an `earlier` line of its module until its executions have ended.
     pub fn serve<M, H>(self, workflow: &Workflow<M, H>) -> Self
     where
         M: HandledBy<H, Data: DeserializeOwned>,

@@ -9,7 +9,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use asl_runtime::{ExecutionBuilder, HandledBy, Limits, Machine, TypedMachine, Workflow};
 use fastrand::Rng;
 use serde::de::DeserializeOwned;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use self::script::Script;
 
@@ -28,6 +28,7 @@ mod random {
 }
 
 const RUNS: u64 = 150;
+const HANGS: &str = "it hangs";
 
 /// One definition, compiled with and without the setting.
 pub struct Pair {
@@ -36,6 +37,7 @@ pub struct Pair {
     /// The untyped run first.
     runs: [fn(&Trial) -> Trace; 2],
     stepped: [fn(&Trial) -> Trace; 2],
+    cancelled: [fn(&Trial) -> Trace; 2],
 }
 
 #[derive(Debug)]
@@ -111,6 +113,32 @@ fn typed_and_untyped_runs_agree() {
     assert!(counts.iter().all(|&count| count > total / 100) && counts[3] > total / 6);
 }
 
+#[test]
+fn typed_and_untyped_runs_agree_after_a_cancel() {
+    script::silence_panics();
+    let (mut runs, mut aborted) = (0, 0);
+    for pair in random::all() {
+        for (seed, &input) in (0..RUNS / 3).zip(pair.inputs.iter().cycle()) {
+            let limits = None;
+            let trial = Trial {
+                input,
+                seed,
+                limits,
+            };
+            let [untyped, typed] = pair.cancelled.map(|run| run(&trial));
+            assert!(
+                typed == untyped && typed.result != Err(HANGS.to_owned()),
+                "{}\n{trial:?}\ntyped: {typed:#?}\nuntyped: {untyped:#?}",
+                pair.definition
+            );
+            runs += 1;
+            aborted += u32::from(typed.result.is_err_and(|it| it.contains("Aborted")));
+        }
+    }
+    println!("{aborted} of {runs} ended with the cancel's error");
+    assert!(aborted > runs / 20);
+}
+
 impl Pair {
     fn of<T: Random + TypedMachine, U: Random>(
         definition: &'static str,
@@ -127,6 +155,7 @@ impl Pair {
                     })
                 },
             ],
+            cancelled: [run_cancelled::<U>, run_cancelled::<T>],
             stepped: [
                 |trial| {
                     run::<U>(
@@ -162,6 +191,20 @@ impl Pair {
 
 fn stayed_typed<M: Random + TypedMachine>(workflow: &Workflow<M, Script>) -> bool {
     workflow.untyped_states().is_empty()
+}
+
+/// Cancels it at a time when no handler or timer ends.
+fn run_cancelled<M: Random>(trial: &Trial) -> Trace {
+    run::<M>(
+        trial,
+        |_| false,
+        async |it, input, _| {
+            let handle = it.spawn(input);
+            sleep(Duration::from_millis(trial.seed % 4 * 250 + 125)).await;
+            handle.cancel("at random");
+            handle.await
+        },
+    )
 }
 
 fn run<M: Random>(
@@ -206,7 +249,7 @@ fn run<M: Random>(
                     Ok(result) => result
                         .map(|it| format!("{it:?}"))
                         .map_err(|it| format!("{it:?}")),
-                    Err(_) => Err("it hangs".to_owned()),
+                    Err(_) => Err(HANGS.to_owned()),
                 },
                 log: workflow.handlers().log(),
                 elapsed: began.elapsed(),
