@@ -159,8 +159,8 @@ impl Member {
             Kind::Text(least, most) => length(least, most)?,
             Kind::Sensitive(most) => length(0, most)?,
             Kind::Payload => outside("length", text()?.len(), 0, PAYLOAD_BYTES),
-            Kind::Ascii(least, most, [first, last], pattern) => {
-                let fits = text()?.bytes().all(|byte| (first..=last).contains(&byte));
+            Kind::Ascii(least, most, [low, high], pattern) => {
+                let fits = text()?.bytes().all(|byte| (low..=high).contains(&byte));
                 let mismatch = || format!("satisfy regular expression pattern: {pattern}");
                 length(least, most)?.or((!fits).then(mismatch))
             }

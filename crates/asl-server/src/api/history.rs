@@ -1,12 +1,14 @@
 //! An execution's events.
 
 use asl_durable::HistoryFilter;
+use asl_runtime::__private::engine::{ValueInternals, details_key};
+use asl_runtime::Value;
 
 use super::arguments::{
     Arguments, EXECUTION_ARN, INCLUDE_EXECUTION_DATA, MAX_RESULTS, NEXT_TOKEN, REVERSE_ORDER,
 };
 use super::paging::{Listing, invalid_token};
-use super::{Api, Reply};
+use super::{Api, Reply, object};
 
 /// A page ends early once its events have this many bytes.
 const PAGE_BYTES: usize = 4 << 20;
@@ -43,13 +45,26 @@ impl Api {
                 }
                 last = Some(event.id);
                 bytes += event.event.json_len();
-                events.push(event.event);
+                events.push(with_details(event.event));
             }
             if is_at_end {
                 return Ok(listing.page("events", events, None));
             }
         }
     }
+}
+
+/// A stored event has no member for details if it has none, where AWS has an empty one.
+fn with_details(mut event: Value) -> Value {
+    let kind = event["type"].as_str().unwrap_or_default();
+    let may_have_details = ["Activity", "Execution", "LambdaFunction"];
+    if may_have_details.iter().any(|it| kind.starts_with(it)) && kind != "LambdaFunctionStarted" {
+        let key = details_key(kind);
+        if event.get(&key).is_none() {
+            event.insert(&key, object([]));
+        }
+    }
+    event
 }
 
 /// The events that follow the one with the id `last`.

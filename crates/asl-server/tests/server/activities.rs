@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use asl_durable::Client;
+use asl_durable::{Client, Store};
+use asl_runtime::{Untyped, asl};
 use asl_server::Server;
 use axum::body::{Body, to_bytes};
 use axum::extract::connect_info::MockConnectInfo;
@@ -16,7 +17,15 @@ use tower::ServiceExt;
 use crate::calls::{column, parsed, text, with};
 use crate::http::Reply;
 use crate::site::{ANY_PORT, Site, skip};
-use crate::workflows::arn;
+use crate::workflows::{Echo, arn, work};
+
+asl! {
+    mod open = {"StartAt": "One", "States": {
+        "One": {"Type": "Task", "Resource": "arn:aws:states:::activity:one", "Next": "Two"},
+        "Two": {"Type": "Task", "Resource": "arn:aws:states:${Region}:${Account}:activity:two", "Next": "Three"},
+        "Three": {"Type": "Task", "Resource": "arn:aws:states:us-west-2:123456789012:activity:three", "End": true}
+    }};
+}
 
 fn job() -> Value {
     json!({"activityArn": arn("activity:job")})
@@ -52,6 +61,59 @@ async fn only_those_left_to_workers_are_listed() {
         site.code("GetActivityTask", own).await,
         "ActivityDoesNotExist"
     );
+}
+
+#[tokio::test]
+async fn an_arn_that_leaves_its_place_open_gets_the_workflows() {
+    let mut site = Site::unserved().await;
+    let workflow = open::Workflow::builder(Untyped(Echo)).region("eu-west-3");
+    let store = Store::builder(site.folder.path().join("other.db")).leave_to_workers(|_| true);
+    let store = store
+        .serve(&workflow.build().unwrap())
+        .open()
+        .await
+        .unwrap();
+    site.serve(Server::new(store.client())).await;
+    let pages = site
+        .pages("ListActivities", "activities", json!({"maxResults": 2}))
+        .await;
+    assert_eq!(
+        column(&pages.concat(), "activityArn").replace("arn:aws:states:", ""),
+        "eu-west-3:000000000000:activity:one us-west-2:123456789012:activity:three \
+         eu-west-3:000000000000:activity:two"
+    );
+    store.client().start("open", "a", 7.into()).await.unwrap();
+    assert_eq!(
+        site.call("GetActivityTask", pages[0][0].clone()).await["input"],
+        "7"
+    );
+}
+
+#[tokio::test]
+async fn an_execution_keeps_its_workers_when_the_store_no_longer_has_any() {
+    let mut site = Site::new().await;
+    let run = site.start("work", "a", json!([1])).await;
+    site.store.shutdown(Duration::ZERO).await;
+    let store = Store::builder(site.path()).serve(&work::Workflow::new(Untyped(Echo)));
+    site.store = store.open().await.unwrap();
+    site.serve(site.server()).await;
+    succeed(&site, &take(&site).await).await;
+    assert_eq!(site.ended(&run).await["output"], "[1]");
+}
+
+#[tokio::test]
+async fn an_operator_can_answer_a_task_that_no_worker_has_taken() {
+    let site = Site::new().await;
+    let run = site.start("work", "a", json!([1])).await;
+    let waiting = site.store.client().describe("work.a").await.unwrap();
+    succeed(
+        &site,
+        &json!({"taskToken": waiting.tokens[0].token, "input": "5"}),
+    )
+    .await;
+    assert_eq!(site.ended(&run).await["output"], "[5]");
+    site.start("work", "b", json!([2])).await;
+    assert_eq!(take(&site).await["input"], "2");
 }
 
 #[tokio::test]

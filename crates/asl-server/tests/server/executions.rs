@@ -76,6 +76,15 @@ async fn a_stop_keeps_its_reason_and_a_second_changes_nothing() {
 }
 
 #[tokio::test]
+async fn an_event_has_its_details_even_if_they_are_empty() {
+    let site = Site::new().await;
+    let run = site.start("route", "a", asleep()).await;
+    site.call("StopExecution", run.clone()).await;
+    let last = site.events(&run).await.pop().unwrap();
+    assert_eq!(last["executionAbortedEventDetails"], json!({}));
+}
+
+#[tokio::test]
 async fn lists_go_by_the_last_change() {
     let site = Site::new().await;
     let mut runs = Vec::new();

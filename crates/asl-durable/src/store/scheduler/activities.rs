@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use asl_runtime::__private::Service;
+use asl_runtime::__private::{Service, State};
 use asl_runtime::Value;
 
 use super::Scheduler;
@@ -20,7 +20,7 @@ impl Scheduler {
         };
         let mut new = BTreeSet::new();
         for served in self.registry.served() {
-            let tasks = served.definition.states.iter().filter_map(|it| it.task());
+            let tasks = served.definition.states.iter().filter_map(State::task);
             let activities = tasks.filter(|task| task.service == Service::Activity);
             let arns = activities.map(|task| (task.resource, arn(&served, task.resource)));
             let left: Vec<_> = arns.filter(|(_, arn)| is_left(name_in(arn))).collect();
@@ -95,7 +95,7 @@ impl Scheduler {
 /// The ARN of the activity that a Task's `Resource` names. Where that leaves the region or the
 /// account open, they are the workflow's.
 fn arn(served: &Served, resource: &str) -> String {
-    let mut arn = resource.to_owned();
+    let mut arn = resource.trim_end_matches(".waitForTaskToken").to_owned();
     for key in served.definition.settings {
         arn = arn.replace(&format!("${{{key}}}"), served.workflow.setting(key));
     }
