@@ -127,6 +127,7 @@ impl<'a> Versions<'a> {
         // The text has had its substitutions, and its lints were judged when it was first served.
         let options = Options {
             dialect: dialect_named(stored.dialect.as_ref()?).ok()?,
+            aws: self.options.aws.clone(),
             ignore_placeholders: self.options.ignore_placeholders,
             levels: (Code::all()
                 .filter(|it| it.is_lint())

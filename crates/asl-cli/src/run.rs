@@ -22,7 +22,8 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
         let problem = format!("nothing serves these states:\n{states}");
         if !arguments.allow_unserved {
             return Err(Failure::Misuse(format!(
-                "{problem}\nhelp: answer Tasks with `--mocks FILE`, or start anyway with `--allow-unserved`"
+                "{problem}\nhelp: answer Tasks with `--mocks FILE`, call AWS with `--aws` or `--aws=all,lambda`, \
+                 or start anyway with `--allow-unserved`"
             )));
         }
         output::warning(&problem);

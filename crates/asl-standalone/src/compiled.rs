@@ -17,9 +17,37 @@ pub struct Compiled {
 
 /// What makes a workflow of a machine.
 pub(crate) struct Parts<'a> {
-    pub setup: &'a Setup,
-    pub handler: Arc<MockHandler>,
-    pub observer: Option<Arc<Observe>>,
+    setup: &'a Setup,
+    handler: Arc<MockHandler>,
+    observer: Option<Arc<Observe>>,
+    #[cfg(feature = "aws")]
+    aws: crate::aws::Aws,
+}
+
+#[cfg_attr(
+    not(feature = "aws"),
+    expect(clippy::unused_async, reason = "only the client of AWS has to wait")
+)]
+impl<'a> Parts<'a> {
+    pub async fn new(
+        setup: &'a Setup,
+        handler: MockHandler,
+        observer: Option<Arc<Observe>>,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            setup,
+            handler: Arc::new(handler),
+            observer,
+            #[cfg(feature = "aws")]
+            aws: crate::aws::client(setup).await?,
+        })
+    }
+
+    /// Waits until the jobs of cancelled `.sync` Tasks have been told to stop.
+    pub async fn flush(&self) {
+        #[cfg(feature = "aws")]
+        self.aws.flush().await;
+    }
 }
 
 pub(crate) type Observe = dyn Fn(&Event) + Send + Sync;
@@ -75,6 +103,10 @@ fn build<M: Undeclared>(parts: &Parts<'_>) -> Result<Box<dyn Built>, Error> {
     }
     if let Some(observer) = parts.observer.clone() {
         builder = builder.observer(move |event: &Event| observer(event));
+    }
+    #[cfg(feature = "aws")]
+    {
+        builder = asl_aws::WithAws::aws(builder, &parts.aws);
     }
     #[cfg(feature = "object-store")]
     {

@@ -3,6 +3,8 @@
 //! Such a program is the generated modules and one call of [`main`]. It reads a [`Request`] from its
 //! standard input, so what only changes between runs, such as the input, needs no new build.
 
+#[cfg(feature = "aws")]
+mod aws;
 mod compiled;
 mod error;
 mod handler;
@@ -10,6 +12,7 @@ mod request;
 mod run;
 #[cfg(feature = "serve")]
 mod serve;
+mod signal;
 pub mod terminal;
 
 use std::io::{self, Read};

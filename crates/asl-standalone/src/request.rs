@@ -24,6 +24,8 @@ pub struct Setup {
     pub account: String,
     /// Values for placeholders. A workflow takes those that it has.
     pub settings: BTreeMap<String, String>,
+    /// The URL prefix of each connection of `http:invoke`.
+    pub connections: Vec<(String, String)>,
     /// The folder that stands for each bucket.
     pub buckets: Vec<(String, PathBuf)>,
 }

@@ -1,17 +1,18 @@
 //! `asl run`.
 
-use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::{fs, io};
 
-use asl_runtime::{Event, EventKind, History};
+use asl_runtime::{Event, EventKind, ExecutionError, History};
 use tokio::sync::watch;
 
 use crate::compiled::{Compiled, Observe, Parts};
 use crate::error::Error;
 use crate::handler::MockHandler;
 use crate::request::{Run, Setup};
+use crate::signal::stop_signal;
 use crate::terminal;
 
 pub fn run(workflows: &[Compiled], setup: &Setup, job: Run) -> Result<ExitCode, Error> {
@@ -26,30 +27,40 @@ pub fn run(workflows: &[Compiled], setup: &Setup, job: Run) -> Result<ExitCode, 
 async fn run_to_end(workflow: &Compiled, setup: &Setup, job: Run) -> Result<ExitCode, Error> {
     let handler = job.mocks.map(MockHandler::new).transpose()?;
     let (observer, mut running) = count_running();
-    let workflow = workflow.build(&Parts {
-        setup,
-        handler: Arc::new(handler.unwrap_or_default()),
-        observer: Some(observer),
-    })?;
+    let parts = Parts::new(setup, handler.unwrap_or_default(), Some(observer)).await?;
+    let workflow = workflow.build(&parts)?;
     let history = job.history.map(|path| (path, History::new()));
     let events = history.as_ref().map(|(_, events)| events.clone());
-    let status = match workflow.run(&job.input, job.name.as_deref(), events).await {
-        Ok(output) => {
-            terminal::print(terminal::line(&output) + "\n")?;
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            terminal::note(&format!("error: {error}"));
+    let signal = stop_signal()?;
+    let run = async {
+        let status = report(workflow.run(&job.input, job.name.as_deref(), events).await)?;
+        // A child that its parent does not wait for would otherwise end with this process.
+        running.wait_for(|&count| count == 0).await?;
+        Ok::<_, Error>(status)
+    };
+    let status = tokio::select! {
+        status = run => status?,
+        () = signal => {
+            terminal::note("error: a signal stopped the run");
             ExitCode::from(1)
         }
     };
-    // A child that its parent does not wait for would otherwise end with this process.
-    running.wait_for(|&count| count == 0).await?;
+    parts.flush().await;
     if let Some((path, events)) = history {
         write_history(&path, &events)
             .map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
     }
     Ok(status)
+}
+
+fn report(result: Result<String, ExecutionError>) -> io::Result<ExitCode> {
+    match result {
+        Ok(output) => terminal::print(terminal::line(&output) + "\n").map(|_| ExitCode::SUCCESS),
+        Err(error) => {
+            terminal::note(&format!("error: {error}"));
+            Ok(ExitCode::from(1))
+        }
+    }
 }
 
 /// An observer, and how many of the executions that it sees are under way.

@@ -1,8 +1,6 @@
 //! `asl serve` and `asl ui`.
 
-use std::io;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use asl_durable::{Client, Store};
@@ -11,7 +9,9 @@ use tokio::runtime::Runtime;
 
 use crate::compiled::{Compiled, Parts};
 use crate::error::Error;
+use crate::handler::MockHandler;
 use crate::request::{Access, Role, Serve, Setup};
+use crate::signal::stop_signal;
 use crate::terminal;
 
 /// How long the Tasks that are under way may take to finish, once a signal has come.
@@ -19,11 +19,7 @@ const GRACE: Duration = Duration::from_secs(10);
 
 pub fn serve(workflows: &[Compiled], setup: &Setup, job: Serve) -> Result<(), Error> {
     Runtime::new()?.block_on(async {
-        let parts = Parts {
-            setup,
-            handler: Arc::default(),
-            observer: None,
-        };
+        let parts = Parts::new(setup, MockHandler::default(), None).await?;
         let mut store = Store::builder(&job.store).leave_to_workers(|_| true);
         let mut express = Vec::new();
         for (workflow, role) in workflows.iter().zip(job.roles) {
@@ -43,6 +39,7 @@ pub fn serve(workflows: &[Compiled], setup: &Setup, job: Serve) -> Result<(), Er
         };
         let served = served.await;
         store.shutdown(GRACE).await;
+        parts.flush().await;
         served
     })
 }
@@ -78,26 +75,4 @@ async fn listen(mut server: Server, access: Access) -> Result<(), Error> {
     let signal = stop_signal()?;
     terminal::print(format!("Listening on http://{}\n", listener.local_addr()))?;
     Ok(listener.serve(signal).await?)
-}
-
-#[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-    })
 }

@@ -84,6 +84,10 @@ pub struct Services {
     /// The account in ARNs
     #[arg(long, default_value = "000000000000")]
     pub account: String,
+    /// Let `http:invoke` reach the URLs under a prefix. The environment variable
+    /// `ASL_CONNECTION_<NAME>` may hold a header with credentials
+    #[arg(long, value_name = "NAME=URL", value_parser = connection, requires = "aws")]
+    pub connection: Vec<(String, String)>,
     /// Let a folder stand for a bucket that a distributed Map reads or writes
     #[arg(long, value_name = "NAME=DIR", value_parser = bucket)]
     pub bucket: Vec<(String, PathBuf)>,
@@ -106,6 +110,11 @@ pub struct Listen {
     /// Refuse every request that would change something
     #[arg(long)]
     pub read_only: bool,
+}
+
+fn connection(argument: &str) -> Result<(String, String), &'static str> {
+    let (name, prefix) = argument.split_once('=').ok_or("expected NAME=URL")?;
+    Ok((name.to_owned(), prefix.to_owned()))
 }
 
 fn bucket(argument: &str) -> Result<(String, PathBuf), &'static str> {

@@ -7,7 +7,8 @@ use std::fmt::Write as _;
 use std::rc::Rc;
 
 use asl_codegen::__private::{
-    CalleeId, Envelope, Kind, Options, State, Target, Task, declared_in, emit, format_rust,
+    CalleeId, Envelope, Kind, Machine, Map, Model, Options, Target, Task, declared_in, emit,
+    format_rust,
 };
 use asl_runtime::__private::engine::Location;
 use asl_standalone::Setup;
@@ -29,6 +30,8 @@ pub struct Program<'a> {
     roots: Vec<usize>,
     settings: BTreeMap<String, String>,
     unserved: BTreeSet<String>,
+    /// Whether a Task is a built-in integration.
+    calls_services: bool,
 }
 
 /// A workflow's name and fingerprint, and the lines that bind its Tasks.
@@ -53,8 +56,8 @@ struct Walk {
 enum Binding {
     Child(usize),
     Itself,
-    /// A mock or a worker.
-    Handler,
+    /// Those that poll for an activity.
+    Workers,
     /// With the reason.
     Nothing(String),
 }
@@ -77,6 +80,7 @@ impl<'a> Program<'a> {
                 ("AWS::AccountId".to_owned(), services.account.clone()),
             ]),
             unserved: BTreeSet::new(),
+            calls_services: false,
         }
     }
 
@@ -109,16 +113,23 @@ impl<'a> Program<'a> {
         let requires = |feature| self.modules.contains(&format!("__require_{feature}!"));
         features.extend(requires("object_store").then_some("object-store"));
         let runtime = Vec::from_iter(requires("parquet").then_some("parquet"));
+        let mut dependencies = vec![("asl-runtime", runtime)];
+        if self.calls_services {
+            features.push("aws");
+            dependencies.push(("asl-aws", Vec::new()));
+        }
+        dependencies.push(("asl-standalone", features));
         let package = Package {
             main,
             workflows: self.modules,
-            dependencies: vec![("asl-runtime", runtime), ("asl-standalone", features)],
+            dependencies,
             is_optimized,
         };
         let setup = Setup {
             region: self.services.region.clone(),
             account: self.services.account.clone(),
             settings: self.settings,
+            connections: self.services.connection.clone(),
             buckets: self.services.bucket.clone(),
         };
         (package, setup)
@@ -127,15 +138,21 @@ impl<'a> Program<'a> {
     fn module(&mut self, workflow: &Workflow, walk: &mut Walk) -> Result<usize, Failure> {
         walk.reached.insert(workflow.name.clone(), None);
         let mocked = self.mocks.map(|it| it.states(workflow)).transpose()?;
-        let mut lines = String::new();
-        for (index, state) in workflow.machine.states.iter().enumerate() {
+        let mocked = mocked.unwrap_or_default();
+        let (mut machine, mut lines) = (workflow.machine.clone(), String::new());
+        for (index, state) in machine.states.iter_mut().enumerate() {
             let name = &state.name;
-            let binding = match &state.kind {
-                Kind::Task(_) if mocked.as_ref().is_some_and(|it| it.contains(&&**name)) => {
-                    Binding::Handler
+            let binding = match &mut state.kind {
+                Kind::Task(task) if mocked.contains(&&**name) => {
+                    task.model = Model::Ignored;
+                    continue;
+                }
+                Kind::Task(task) if task.model == Model::BuiltIn => {
+                    self.calls_services = true;
+                    continue;
                 }
                 Kind::Task(task) => self.bind(workflow, task, walk)?,
-                _ if needs_bucket(state) && self.services.bucket.is_empty() => {
+                Kind::Map(map) if needs_bucket(map) && self.services.bucket.is_empty() => {
                     Binding::Nothing("reads or writes a bucket, and there is no `--bucket`".into())
                 }
                 _ => continue,
@@ -143,7 +160,7 @@ impl<'a> Program<'a> {
             let module = match binding {
                 Binding::Child(number) => format!("workflow_{number}"),
                 Binding::Itself => "self".to_owned(),
-                Binding::Handler => continue,
+                Binding::Workers => continue,
                 Binding::Nothing(reason) => {
                     let line = format!("`{name}` in `{}` {reason}", workflow.name);
                     self.unserved.insert(asl_standalone::terminal::line(&line));
@@ -159,7 +176,7 @@ impl<'a> Program<'a> {
         let key = (workflow.name.clone(), workflow.machine.fingerprint(), lines);
         let number = match self.numbers.get(&key) {
             Some(&known) => known,
-            None => self.emit(workflow, key)?,
+            None => self.emit(workflow, &machine, key)?,
         };
         walk.reached.insert(workflow.name.clone(), Some(number));
         Ok(number)
@@ -172,7 +189,7 @@ impl<'a> Program<'a> {
         walk: &mut Walk,
     ) -> Result<Binding, Failure> {
         if matches!(task.resource.target, Target::Activity(_)) && walk.family.has_workers {
-            return Ok(Binding::Handler);
+            return Ok(Binding::Workers);
         }
         let Some(reference) = child::reference(task, &self.catalog.options().substitutions) else {
             return Ok(Binding::Nothing(describe(task)));
@@ -202,14 +219,19 @@ impl<'a> Program<'a> {
         })
     }
 
-    fn emit(&mut self, workflow: &Workflow, key: ModuleKey) -> Result<usize, Failure> {
+    fn emit(
+        &mut self,
+        workflow: &Workflow,
+        machine: &Machine,
+        key: ModuleKey,
+    ) -> Result<usize, Failure> {
         let number = self.numbers.len();
         let lines = format!("pub mod workflow_{number};\n{}", key.2);
         let options: Options = self.catalog.options().clone();
         let mut declared =
             declared_in(&lines, options).map_err(|it| Failure::Misuse(it.join("\n")))?;
         declared.interface.workflow_name = Some(workflow.name.clone());
-        let (machine, source) = (&workflow.machine, &workflow.source);
+        let source = &workflow.source;
         let module = emit::module(machine, source, &declared.options, &declared.interface);
         let rust = module.and_then(format_rust);
         self.modules += &rust.map_err(|error| Failure::Misuse(error.to_string()))?;
@@ -218,10 +240,7 @@ impl<'a> Program<'a> {
     }
 }
 
-fn needs_bucket(state: &State) -> bool {
-    let Kind::Map(map) = &state.kind else {
-        return false;
-    };
+fn needs_bucket(map: &Map) -> bool {
     map.reader.is_some() || (map.writer.as_ref()).is_some_and(|it| it.parameters.is_some())
 }
 

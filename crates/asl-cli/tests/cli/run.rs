@@ -56,28 +56,28 @@ fn each_unserved_task_is_named_before_anything_is_compiled() {
     refuses(
         &asl(&["run", ORDER], ""),
         &expect![[r#"
-        error: nothing serves these states:
-          `Charge` in `order-flow` invokes the function `charge`
-          `Deliver` in `order-flow` starts `Delivery`, and no definition beside it has that name
-        help: answer Tasks with `--mocks FILE`, or start anyway with `--allow-unserved`
-    "#]],
+            error: nothing serves these states:
+              `Charge` in `order-flow` invokes the function `charge`
+              `Deliver` in `order-flow` starts `Delivery`, and no definition beside it has that name
+            help: answer Tasks with `--mocks FILE`, call AWS with `--aws` or `--aws=all,lambda`, or start anyway with `--allow-unserved`
+        "#]],
     );
     refuses(
         &asl(&WITH_CHILD, ""),
         &expect![[r#"
-        error: nothing serves these states:
-          `Charge` in `order-flow` invokes the function `charge`
-          `Ship` in `2nd.leg` calls `arn:aws:states:us-east-1:000000000000:activity:ship`
-        help: answer Tasks with `--mocks FILE`, or start anyway with `--allow-unserved`
-    "#]],
+            error: nothing serves these states:
+              `Charge` in `order-flow` invokes the function `charge`
+              `Ship` in `2nd.leg` calls `arn:aws:states:us-east-1:000000000000:activity:ship`
+            help: answer Tasks with `--mocks FILE`, call AWS with `--aws` or `--aws=all,lambda`, or start anyway with `--allow-unserved`
+        "#]],
     );
     refuses(
         &with_mocks(&["--case", "Unshipped"]),
         &expect![[r#"
-        error: nothing serves these states:
-          `Ship` in `2nd.leg` calls `arn:aws:states:us-east-1:000000000000:activity:ship`
-        help: answer Tasks with `--mocks FILE`, or start anyway with `--allow-unserved`
-    "#]],
+            error: nothing serves these states:
+              `Ship` in `2nd.leg` calls `arn:aws:states:us-east-1:000000000000:activity:ship`
+            help: answer Tasks with `--mocks FILE`, call AWS with `--aws` or `--aws=all,lambda`, or start anyway with `--allow-unserved`
+        "#]],
     );
     let allowed = with_mocks(&["--case", "Unshipped", "--allow-unserved"]);
     assert!(allowed.stderr.starts_with("warning: nothing serves"));
@@ -176,9 +176,26 @@ fn a_workflow_may_start_itself_but_two_not_each_other() {
     refuses(
         &in_folder(&files, &["run", "a.json"]),
         &expect![[r#"
-        error: nothing serves these states:
-          `Go` in `b` starts `a`, which leads back to it, and workflows cannot start each other
-        help: answer Tasks with `--mocks FILE`, or start anyway with `--allow-unserved`
-    "#]],
+            error: nothing serves these states:
+              `Go` in `b` starts `a`, which leads back to it, and workflows cannot start each other
+            help: answer Tasks with `--mocks FILE`, call AWS with `--aws` or `--aws=all,lambda`, or start anyway with `--allow-unserved`
+        "#]],
     );
+}
+
+#[test]
+fn a_service_is_called_only_if_it_is_asked_for() {
+    let run = |options: &[&str]| asl(&[&["run", "services/queue.asl.yaml"], options].concat(), "");
+    for options in [&[][..], &["--aws=dynamodb"]] {
+        let refused = run(options);
+        assert_eq!(refused.status, 2);
+        assert!(
+            refused
+                .stderr
+                .contains("`Send` in `queue` calls `arn:aws:states:::sqs:sendMessage`")
+        );
+    }
+    compiles(&run(&["--aws", "--bucket", "stock=."]));
+    assert!(run(&["--aws"]).stderr.contains("there is no `--bucket`"));
+    assert_eq!(run(&["--aws", "--skip-waits"]).status, 2);
 }
