@@ -19,7 +19,7 @@ use crate::table::{self, Table};
 const BATCH: usize = 256;
 
 /// How long to wait for the process that runs an execution to apply a stop, which is on disk already.
-const STOP_DELAY: Duration = Duration::from_secs(5);
+const STOP_DELAY: Duration = Duration::from_secs(15);
 
 pub enum Change {
     Stop {
@@ -135,9 +135,9 @@ fn report(executions: &[Description], outcomes: &[Outcome], format: Format) -> R
             continue;
         }
         table.add([
-            id,
+            id.as_str(),
             &status.to_string(),
-            &execution.state.clone().unwrap_or_default(),
+            list::state(execution).unwrap_or_default(),
             &table::time(execution.started),
             &outcome.clone().unwrap_or_else(|error| error.to_string()),
         ]);

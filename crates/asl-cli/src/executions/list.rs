@@ -46,7 +46,7 @@ pub async fn run(client: &Client, arguments: &List) -> Result<(), Failure> {
         table.add([
             &*it.id,
             &it.status.to_string(),
-            it.state.as_deref().unwrap_or_default(),
+            state(&it).unwrap_or_default(),
             &table::time(it.started),
             &it.stopped.map(table::time).unwrap_or_default(),
             table::fingerprint(&it.fingerprint),
@@ -115,6 +115,11 @@ pub async fn each(
         }
     }
     Ok(true)
+}
+
+/// The state that it is in, or whose error ended it.
+pub fn state(execution: &Description) -> Option<&str> {
+    (execution.state.as_deref()).or(execution.error_state.as_deref())
 }
 
 fn summary(execution: &Description) -> serde_json::Value {

@@ -2,6 +2,7 @@
 
 use asl_durable::{Client, Description, ExecutionStatus};
 
+use super::list;
 use crate::args::{Format, Show};
 use crate::failure::Failure;
 use crate::output;
@@ -72,13 +73,7 @@ fn facts(execution: &Description) -> Table {
         ("Id", Some(execution.id.clone())),
         ("Status", Some(execution.status.to_string())),
         ("Damaged", execution.fault.as_ref().map(ToString::to_string)),
-        (
-            "State",
-            error
-                .and_then(|it| it.state())
-                .or(execution.state.as_deref())
-                .map(str::to_owned),
-        ),
+        ("State", list::state(execution).map(str::to_owned)),
         ("Error", error.and_then(|it| it.name()).map(str::to_owned)),
         ("Cause", error.and_then(|it| it.cause()).map(str::to_owned)),
         ("Workflow", Some(execution.workflow.clone())),

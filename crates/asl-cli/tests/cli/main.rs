@@ -4,6 +4,7 @@ mod check;
 mod executions;
 mod generate;
 mod graph;
+mod operations;
 mod run;
 mod serve;
 mod shop;

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::io::{self, BufRead, BufReader};
+use std::path::Path;
 use std::process::{self, Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -24,6 +25,8 @@ mod third {
     asl_runtime::asl! { pub mod order = "tests/cli/data/shop/order.v3.asl.json"; }
 }
 
+/// A file in the shop's folder.
+pub const BANK_IS_BACK: &str = "bank-is-back";
 const VERSION: &str = "SHOP_VERSION";
 const ORDERS: &str = "SHOP_ORDERS";
 const READY: &str = "the shop is open";
@@ -34,7 +37,7 @@ impl Handler for Handlers {
     async fn call(&self, order: Value, cx: TaskContext<'_>) -> Result<Value, TaskError> {
         let has = |name, value: &str| order.get(name).is_some_and(|it| it.to_string() == value);
         match cx.state() {
-            "Charge" if has("bank", "\"slow\"") => {
+            "Charge" if has("bank", "\"slow\"") && !Path::new(BANK_IS_BACK).exists() => {
                 Err(TaskError::new("GatewayDown", "no reply in 30 s"))
             }
             "Charge" if order.get("error").is_some() => {

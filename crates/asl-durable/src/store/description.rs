@@ -27,6 +27,8 @@ pub struct Description {
     pub status: ExecutionStatus,
     /// The top-level state that it is in, while it runs.
     pub state: Option<String>,
+    /// The state whose error ended it. Unlike the error, a list without payloads has this.
+    pub error_state: Option<String>,
     /// When it was started.
     #[serde(with = "forms::time")]
     pub started: SystemTime,

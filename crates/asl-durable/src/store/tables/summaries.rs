@@ -72,6 +72,7 @@ fn summary(
             ExecutionStatus::Failed
         }),
         state: row.get(7).ok().filter(|_| head.is_running),
+        error_state: row.get(7).ok().filter(|_| !head.is_running),
         started: system_time(head.started),
         stopped: time(8)?,
         redrive_count: redrive_count.unwrap_or(0),
