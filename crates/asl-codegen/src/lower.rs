@@ -162,6 +162,7 @@ pub fn why_untyped(state: &State) -> Option<&'static str> {
             "it waits for a job"
         }
         Kind::Task(task) if task.heartbeat_seconds.is_some() => "it has `HeartbeatSeconds`",
+        Kind::Task(task) if task.has_invocation_type => "it has an `InvocationType`",
         Kind::Task(task) if task.credentials.is_some() => "it has `Credentials`",
         Kind::Map(map) if map.distributed => "it is a distributed Map",
         Kind::Map(map) if map.reader.is_some() || map.writer.is_some() => {

@@ -23,6 +23,23 @@ pub(crate) fn lambda_result(payload: Value) -> Value {
     Value::plain_object(members.map(|(key, value)| (key.into(), value)))
 }
 
+/// The result of `lambda:invoke` for a function that gives the caller nothing: 202 for an event, and
+/// 204 for a dry run.
+pub(crate) fn lambda_receipt(status: u32) -> Value {
+    let [(key, http), response] = sdk_metadata();
+    let headers = ["AllHttpHeaders", "HttpHeaders"].map(|key| (key, http[key].clone()));
+    let http = headers
+        .into_iter()
+        .chain([("HttpStatusCode", status.into())]);
+    let members = [
+        ("Payload", "".into()),
+        (key, http.collect()),
+        response,
+        ("StatusCode", status.into()),
+    ];
+    members.into_iter().collect()
+}
+
 /// No request was made, but definitions read these, so they are there.
 pub(crate) fn sdk_metadata() -> [(&'static str, Value); 2] {
     static HTTP: Constant =

@@ -59,6 +59,7 @@ impl Checker<'_, '_> {
             heartbeat_seconds,
             credentials,
             model: Model::Ignored,
+            has_invocation_type: false,
         })
     }
 

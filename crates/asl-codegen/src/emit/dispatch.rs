@@ -29,7 +29,7 @@ pub fn impls(interface: &Interface, methods: &Methods<'_>, table: &Table) -> Tok
     } else {
         quote!(Tasks)
     };
-    let lasting = methods.starts_workflows().then(|| quote!(+ 'static));
+    let lasting = (methods.starts_workflows() || table.sends_events).then(|| quote!(+ 'static));
     let bounds = |data: &TokenStream| {
         let dispatchers = children.iter().map(|[_, dispatcher, _]| dispatcher);
         quote!(H: #own #lasting, #(declared::#dispatchers: rt::Dispatch<H, #data>,)*)

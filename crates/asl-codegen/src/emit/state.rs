@@ -318,6 +318,7 @@ impl<'u> Module<'_, 'u> {
         let service = match task.resource.target {
             Target::Function(_) => quote!(Function),
             Target::Activity(_) => quote!(Activity),
+            _ if task.has_invocation_type => quote!(LambdaInvokeWithType),
             _ if task.envelope == Envelope::Lambda => quote!(LambdaInvoke),
             Target::Integration(_) | Target::Other => quote!(Other),
         };

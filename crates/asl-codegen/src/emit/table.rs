@@ -14,12 +14,14 @@ use super::tokens::{calls, uses};
 use super::{names, state, typed, types};
 use crate::Dialect;
 use crate::interface::Interface;
-use crate::ir::{Language, Machine, ScopeId, StateId};
+use crate::ir::{Kind, Language, Machine, ScopeId, StateId};
 
 pub struct Table {
     pub code: TokenStream,
     pub has_settings: bool,
     pub has_typed_code: bool,
+    /// Whether a method may be left running, as a function that is sent an event is.
+    pub sends_events: bool,
     /// The statements of `Machine::texts` for earlier versions.
     pub earlier_texts: TokenStream,
 }
@@ -140,6 +142,8 @@ pub fn definition(machine: &Machine, interface: &Interface, methods: &Methods<'_
         code,
         has_settings: !settings.is_empty(),
         has_typed_code: interface.typed,
+        sends_events: (machine.states.iter())
+            .any(|state| matches!(&state.kind, Kind::Task(task) if task.has_invocation_type)),
         earlier_texts: TokenStream::new(),
     }
 }
@@ -246,6 +250,7 @@ pub fn empty() -> Table {
         code,
         has_settings: false,
         has_typed_code: false,
+        sends_events: false,
         earlier_texts: TokenStream::new(),
     }
 }

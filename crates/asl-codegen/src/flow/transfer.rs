@@ -149,6 +149,7 @@ impl<'m> Evaluator<'_, '_, 'm> {
             (_, Pattern::Token) => output,
             // An answer may take the place of the job's result.
             _ if task.has_token => Shape::Unknown,
+            _ if task.has_invocation_type => known::lambda_result(Shape::Unknown),
             (Envelope::Lambda, _) => known::lambda_result(output),
             (Envelope::Execution, pattern) if method.is_none() => known::child_result(pattern),
             _ => output,

@@ -136,6 +136,9 @@ pub struct Task {
     pub heartbeat_seconds: Option<Expr>,
     pub credentials: Option<Expr>,
     pub model: Model,
+    /// Whether it is a `lambda:invoke` that may not wait for its method. Only a module with the
+    /// setting `aws` has those.
+    pub has_invocation_type: bool,
 }
 
 /// What the model of a Task's service is used for.

@@ -147,7 +147,16 @@ pub enum Service {
     Activity,
     /// `lambda:invoke` of a known function, whose method sees only payloads.
     LambdaInvoke,
+    /// The same, with an `InvocationType` to honour.
+    LambdaInvokeWithType,
     Other,
+}
+
+impl Service {
+    #[inline]
+    pub(crate) fn is_lambda_invoke(self) -> bool {
+        matches!(self, Self::LambdaInvoke | Self::LambdaInvokeWithType)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

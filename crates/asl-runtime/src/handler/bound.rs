@@ -6,8 +6,9 @@ use std::marker::PhantomData;
 use std::pin::pin;
 use std::sync::Arc;
 
-use super::{Dispatch, provided};
+use super::{Dispatch, invocation, provided};
 use crate::TaskContext;
+use crate::definition::Service;
 use crate::execution::{Attempt, AttemptResult, Options};
 use crate::sync::BoxFuture;
 
@@ -40,6 +41,9 @@ impl<X: Dispatch<H, D>, H: Send + Sync + 'static, D: Send + Sync + 'static> Spaw
 pub(crate) trait ErasedHandlers<'h>: Send + Sync + 'h {
     fn call(self: Arc<Self>, attempt: Attempt) -> BoxFuture<'h, AttemptResult>;
 
+    /// Goes straight to the workflow's own handlers.
+    fn call_method(self: Arc<Self>, attempt: Attempt) -> BoxFuture<'h, AttemptResult>;
+
     fn to_static(self: Arc<Self>) -> Option<Arc<dyn ErasedHandlers<'static>>>;
 
     /// Equal for two of these, while both live, only if they have the same handlers and data.
@@ -51,10 +55,18 @@ pub(crate) trait ErasedHandlers<'h>: Send + Sync + 'h {
 impl<'h, X: Dispatch<H, D>, H: Send + Sync + 'h, D: Send + Sync + 'static> ErasedHandlers<'h>
     for BoundHandlers<X, H, D>
 {
-    fn call(self: Arc<Self>, mut attempt: Attempt) -> BoxFuture<'h, AttemptResult> {
+    fn call(self: Arc<Self>, attempt: Attempt) -> BoxFuture<'h, AttemptResult> {
         if provided::is_provided(&attempt) {
             return provided::serve(attempt);
         }
+        if attempt.call.task.service == Service::LambdaInvokeWithType {
+            return invocation::invoke(self, attempt);
+        }
+        self.call_method(attempt)
+    }
+
+    #[inline]
+    fn call_method(self: Arc<Self>, mut attempt: Attempt) -> BoxFuture<'h, AttemptResult> {
         Box::pin(async move {
             let input = std::mem::take(&mut attempt.call.input);
             let work = pin!(X::call(

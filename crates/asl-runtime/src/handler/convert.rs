@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Source, TaskContext};
 use crate::budget::BYTES_PER_UNIT;
-use crate::definition::Service;
 use crate::failure::{INVALID_INPUT, INVALID_OUTPUT};
 use crate::{TaskError, Value, envelope, value};
 
@@ -84,7 +83,7 @@ fn charge_conversion<T: 'static>(payload: &Value, attempt: Source<'_>) {
 fn is_lambda(attempt: Source<'_>) -> bool {
     attempt
         .task()
-        .is_some_and(|task| task.service == Service::LambdaInvoke)
+        .is_some_and(|task| task.service.is_lambda_invoke())
 }
 
 #[cold]

@@ -6,6 +6,7 @@ mod bound;
 mod convert;
 #[doc(hidden)]
 mod identity;
+mod invocation;
 #[doc(hidden)]
 mod provided;
 

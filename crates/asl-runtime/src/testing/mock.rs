@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::declarations::Signature;
 use super::{Recorder, json};
-use crate::definition::{Definition, Pattern, Service, Target, Task};
+use crate::definition::{Definition, Pattern, Target, Task};
 use crate::driver::Call;
 use crate::error::failed;
 use crate::execution::{Attempt, AttemptResult};
@@ -248,7 +248,7 @@ impl Answer {
     /// Panics unless the Task's real handler could have taken this call and given `result`.
     fn check(&self, call: &Call, signature: &Signature, result: &Result<Value, TaskError>) {
         let is_callback = call.task.pattern == Pattern::Token;
-        let is_wrapped = self.raw && call.task.service == Service::LambdaInvoke && !is_callback;
+        let is_wrapped = self.raw && call.task.service.is_lambda_invoke() && !is_callback;
         let verdict = signature
             .check_input(&argument(call.task, &call.input))
             .and_then(|()| match result {
@@ -285,13 +285,13 @@ pub fn expect_input<T>(read: Option<Result<T, value::Error>>, input: &Value) -> 
 pub(super) fn argument(task: &Task, input: &Value) -> Value {
     match task.target {
         Target::Workflow(_) => crate::child::input(input).unwrap_or_else(|_| input.clone()),
-        _ if task.service == Service::LambdaInvoke => envelope::lambda_payload(input).clone(),
+        _ if task.service.is_lambda_invoke() => envelope::lambda_payload(input).clone(),
         _ => input.clone(),
     }
 }
 
 fn wrap(call: &Call, output: Value) -> Value {
-    if call.task.service == Service::LambdaInvoke {
+    if call.task.service.is_lambda_invoke() {
         envelope::lambda_result(output)
     } else {
         output

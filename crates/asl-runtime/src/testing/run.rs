@@ -163,6 +163,10 @@ impl ErasedHandlers<'static> for NoHandlers {
         Box::pin(std::future::pending())
     }
 
+    fn call_method(self: Arc<Self>, attempt: Attempt) -> BoxFuture<'static, AttemptResult> {
+        self.call(attempt)
+    }
+
     fn to_static(self: Arc<Self>) -> Option<Arc<dyn ErasedHandlers<'static>>> {
         Some(self)
     }

@@ -11,7 +11,9 @@ use crate::aws::{BuiltIn, Unidentified, canonical_name, runs_function};
 use crate::diagnostic::{Code, Diagnostic, Report, suggest};
 use crate::emit::methods::Methods;
 use crate::interface::Interface;
-use crate::ir::{Expr, ExprKind, Kind, Machine, Model, Resource, Span, StateId, Target};
+use crate::ir::{
+    Envelope, Expr, ExprKind, Kind, Machine, Model, Resource, Span, State, StateId, Target,
+};
 use crate::options::Options;
 use crate::source::Source;
 
@@ -29,6 +31,9 @@ pub(super) fn check(
 ) {
     if options.aws.is_empty() && !options.checks_integrations {
         return;
+    }
+    if !options.aws.is_empty() {
+        machine.states.iter_mut().for_each(note_invocation_type);
     }
     let declared = interface.map(|it| Methods::guess(Some(machine), it).declared());
     let declared = declared.unwrap_or_default();
@@ -63,11 +68,27 @@ pub(super) fn check(
         }
         if let Kind::Task(task) = &mut machine.states[index].kind {
             task.model = model;
+            task.has_invocation_type &= model != Model::BuiltIn;
         }
     }
     if is_whole {
         errors::check(machine, source, report);
     }
+}
+
+/// Modules without the setting go on ignoring it, as programs written for the first release expect.
+fn note_invocation_type(state: &mut State) {
+    let (Kind::Task(task), Some(parameters)) = (&mut state.kind, &state.parameters) else {
+        return;
+    };
+    let ExprKind::Object(members) = &parameters.kind else {
+        return;
+    };
+    let is_default =
+        |it: &Expr| matches!(&it.kind, ExprKind::String(it) if it == "RequestResponse");
+    task.has_invocation_type = task.envelope == Envelope::Lambda
+        && !task.has_token
+        && (members.iter()).any(|(key, it)| key == "InvocationType" && !is_default(it));
 }
 
 /// Whether the setting `aws` asks for the Task to be built in.
