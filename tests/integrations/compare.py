@@ -131,9 +131,12 @@ def comparable(message, protocol):
     }
 
 
-def check_signature(message, model):
+def check_signature(message, model, is_anonymous):
     """botocore signs the request as it arrived, and must come to the same signature."""
-    authorization = message.headers["authorization"]
+    authorization = message.headers.get("authorization")
+    check(not is_anonymous, authorization is not None, "whether it is signed", True)
+    if is_anonymous:
+        return
     if model.service_name == "cloudfront-keyvaluestore":
         # Signatures of this kind are randomised.
         kind = [authorization.split()[0], message.headers["x-amz-region-set"]]
@@ -153,7 +156,7 @@ def make_reply(operation, protocol):
     """A reply with every member, which botocore writes as if it were a request."""
     shape, name = operation.output_shape, operation.name
     if shape is None:
-        return {}, b""
+        return {}, f"<{name}Response/>".encode() if protocol == "query" else b""
     values = sample(shape) or {}
     values.pop("FunctionError", None)
     values.pop("FailedEntryCount", None)
@@ -215,7 +218,7 @@ def compare(runner, server, resource, service, name):
         raise Mismatch(json.dumps(result))
     theirs = comparable(botocore_request(service, name, parameters), protocol)
     check(theirs, comparable(server.request, protocol), "request", True)
-    check_signature(server.request, model)
+    check_signature(server.request, model, operation.resolved_auth_type == "none")
     output = {key: it for key, it in result["output"].items() if not key.startswith("Sdk")}
     check(wanted, output, "result", True)
 

@@ -88,6 +88,11 @@ impl Operation {
         &self.structures[1]
     }
 
+    /// `protocol` is a name in Smithy, such as `restXml`.
+    pub fn speaks(&self, protocol: &str) -> bool {
+        self.protocol.protocol_id().shape_name() == protocol
+    }
+
     /// Whether it is an optimized integration of this service.
     pub fn is_optimized_for(&self, service: &str) -> bool {
         self.is_optimized && self.service == service

@@ -37,7 +37,7 @@ impl Reply {
         if !response.status().is_success() || is_late_error(operation, &response) {
             return Err(error(operation, response));
         }
-        let is_xml = operation.protocol.protocol_id().shape_name() == "restXml";
+        let is_xml = operation.speaks("restXml");
         if is_xml && body(&response).is_empty() && operation.output().payload().is_none() {
             // The codec needs a document, though all that the reply has may be in its headers.
             *response.body_mut() = SdkBody::from("<Empty/>");

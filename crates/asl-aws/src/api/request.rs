@@ -3,7 +3,6 @@
 use asl_runtime::{TaskError, Value};
 use aws_smithy_runtime_api::client::orchestrator::Metadata;
 use aws_smithy_runtime_api::http::Request;
-use aws_smithy_schema::serde::SerdeError;
 use aws_smithy_types::body::SdkBody;
 use aws_smithy_types::config_bag::ConfigBag;
 
@@ -25,7 +24,8 @@ pub fn build(
     if parameters.as_object().is_none() {
         return Err(invalid("The Task's parameters must be an object.").into());
     }
-    let parameters = &with_labels(operation, parameters).map_err(unsendable)?;
+    let parameters = &complete(operation, parameters);
+    check_labels(operation, parameters).map_err(unsendable)?;
     let mut request = serialize(operation, parameters)?;
     if let Some(payload) = payload {
         (request.headers_mut()).insert("content-length", payload.len().to_string());
@@ -56,31 +56,39 @@ pub fn bag(operation: &Operation) -> ConfigBag {
     bag
 }
 
-/// Checks the parameters that go into the path, which the service could not report as missing.
-fn with_labels(operation: &Operation, parameters: &Value) -> Result<Value, String> {
+/// What the SDKs do to the parameters before they are written.
+fn complete(operation: &Operation, parameters: &Value) -> Value {
     let mut parameters = parameters.clone();
-    let input = operation.input();
-    for member in input.members.iter().filter(|member| member.is("label")) {
-        let label = member.find(&parameters).map(text).unwrap_or_default();
+    for member in &operation.input().members {
+        match member.find(&parameters).map(Value::as_str) {
+            None if member.is("payload") && matches!(member.kind, Kind::Structure(_)) => {
+                if operation.speaks("restJson1") {
+                    parameters = with(&parameters, member.key, object([]));
+                }
+            }
+            // Its replies have ids such as `/hostedzone/Z1`, and its requests only the last part.
+            Some(Some(id)) if operation.service == "Route 53" && member.key.ends_with("Id") => {
+                let kinds = ["/change/", "/delegationset/", "/hostedzone/"];
+                if let Some(id) = kinds.iter().find_map(|kind| id.strip_prefix(kind)) {
+                    parameters = with(&parameters, member.key, id);
+                }
+            }
+            _ => {}
+        }
+    }
+    parameters
+}
+
+/// Checks the parameters that go into the path, which the service could not report as missing.
+fn check_labels(operation: &Operation, parameters: &Value) -> Result<(), String> {
+    for member in operation.input().members.iter().filter(|it| it.is("label")) {
+        let label = member.find(parameters).map(text).unwrap_or_default();
         let is_object_key = operation.service == "S3" && member.key == "Key";
         if label.is_empty() || (matches!(&*label, "." | "..") && !is_object_key) {
             return Err(format!("the parameter `{}` names nothing", member.key));
         }
-        // Its replies have ids such as `/hostedzone/Z1`, and its paths only the last part.
-        if let ("Route 53", Some((_, id))) = (operation.service, label.rsplit_once('/')) {
-            parameters = with(&parameters, member.key, id);
-        }
     }
-    match input.payload() {
-        Some(member) if matches!(member.kind, Kind::Structure(_)) => {
-            let is_json = operation.protocol.protocol_id().shape_name() == "restJson1";
-            if is_json && member.find(&parameters).is_none() {
-                parameters = with(&parameters, member.key, object([]));
-            }
-        }
-        _ => {}
-    }
-    Ok(parameters)
+    Ok(())
 }
 
 fn serialize(operation: &Operation, value: &Value) -> Result<Request, TaskError> {
@@ -93,7 +101,7 @@ fn serialize(operation: &Operation, value: &Value) -> Result<Request, TaskError>
     };
     (operation.protocol)
         .serialize_request(&parameters, structure.schema, "", &bag(operation))
-        .map_err(|error: SerdeError| invalid(error))
+        .map_err(invalid)
 }
 
 fn add_headers(operation: &Operation, request: &mut Request) {

@@ -53,7 +53,13 @@ fn write(
     path: &Path<'_>,
     serializer: &mut dyn ShapeSerializer,
 ) -> Result<(), SerdeError> {
-    let schema = member.schema;
+    // The JSON codec would write the name of a member that is the whole body.
+    let is_json_body = member.is("payload") && operation.speaks("restJson1");
+    let schema = match member.kind {
+        Kind::Structure(index) if is_json_body => operation.structures[index].schema,
+        Kind::Document if is_json_body => &prelude::DOCUMENT,
+        _ => member.schema,
+    };
     let wrong = |wanted| SerdeError::custom(format!("The parameter `{path}` must be {wanted}."));
     // Definitions write booleans and numbers as strings too.
     let scalar = || {

@@ -28,10 +28,6 @@ impl Prefix {
                     && (self.0.path() == "/" || !may_climb(rest))
             })
     }
-
-    pub fn as_str(&self) -> &str {
-        self.0.as_str()
-    }
 }
 
 /// A URL to which nothing travels over a network in the clear.

@@ -94,8 +94,8 @@ fn url(input: &Value, connection: &Authorizer) -> Result<Url, TaskError> {
     let mut url = Url::parse(required(input, "ApiEndpoint")?)
         .map_err(|error| invalid(format_args!("The `ApiEndpoint` is no URL: {error}.")))?;
     if !connection.prefix.covers(&url) {
-        let prefix = connection.prefix.as_str();
-        let cause = format!("The `ApiEndpoint` is not under its connection's prefix, {prefix}");
+        // The prefix is not quoted, since the path of a webhook is its secret.
+        let cause = "The `ApiEndpoint` is not under its connection's prefix.";
         return Err(TaskError::new("States.Permissions", cause));
     }
     let query = match input["QueryParameters"].as_str() {
