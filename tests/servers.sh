@@ -92,22 +92,24 @@ models.ValueError = exceptions.SWFUnknownResourceFault
 server.main()' --host 127.0.0.1 --port "$port"
 }
 
+aws_packages=(--package asl-aws --package asl-aws-example --package asl-aws-tests --package asl-integration-runner)
+
 # cargo_engines COMMAND [ARGUMENT]...: cargo, for anything that links the SDKs of Temporal and SWF.
 # Each choice of packages gives those other features, and so another build of many minutes. This
-# always makes the same choice; name the target with `--bin` or `--test`.
+# always makes the same choice; name the target with `--bin` or `--test`. With ASL_ONE_BUILD set, as
+# in CI, the choice includes the packages of `cargo_aws`, which then shares the build.
 cargo_engines() {
     cargo "$1" --manifest-path "$workspace/Cargo.toml" --features asl-cases/servers \
-        --package asl-cases --package asl-engine-tests --package asl-engines-example "${@:2}"
+        --package asl-cases --package asl-engine-tests --package asl-engines-example \
+        ${ASL_ONE_BUILD:+"${aws_packages[@]}"} "${@:2}"
 }
 
-# cargo_aws COMMAND [ARGUMENT]...: cargo, for anything that links asl-aws. With ASL_BESIDE_ENGINES set
-# it chooses the packages of `cargo_engines` too, and so reuses what that has built.
+# cargo_aws COMMAND [ARGUMENT]...: the same, for anything that links asl-aws.
 cargo_aws() {
-    local packages=(--package asl-aws --package asl-aws-example --package asl-aws-tests --package asl-integration-runner)
-    if [[ -n ${ASL_BESIDE_ENGINES-} ]]; then
-        cargo_engines "$1" "${packages[@]}" "${@:2}"
+    if [[ -n ${ASL_ONE_BUILD-} ]]; then
+        cargo_engines "$@"
     else
-        cargo "$1" --manifest-path "$workspace/Cargo.toml" "${packages[@]}" "${@:2}"
+        cargo "$1" --manifest-path "$workspace/Cargo.toml" "${aws_packages[@]}" "${@:2}"
     fi
 }
 
