@@ -95,5 +95,5 @@ pub mod engine {
     pub use crate::position::Position;
     pub use crate::sync::BoxFuture;
     pub use crate::workflow::launch::{from_input, to_output};
-    pub use crate::workflow::{ErasedWorkflow, location_of};
+    pub use crate::workflow::{CallingExecution, ErasedWorkflow, location_of};
 }

@@ -61,10 +61,11 @@ fn complete(operation: &Operation, parameters: &Value) -> Value {
     let mut parameters = parameters.clone();
     for member in &operation.input().members {
         match member.find(&parameters).map(Value::as_str) {
-            None if member.is("payload") && matches!(member.kind, Kind::Structure(_)) => {
-                if operation.speaks("restJson1") {
-                    parameters = with(&parameters, member.key, object([]));
-                }
+            None if member.is("payload")
+                && matches!(member.kind, Kind::Structure(_))
+                && operation.speaks("restJson1") =>
+            {
+                parameters = with(&parameters, member.key, object([]));
             }
             // Its replies have ids such as `/hostedzone/Z1`, and its requests only the last part.
             Some(Some(id)) if operation.service == "Route 53" && member.key.ends_with("Id") => {

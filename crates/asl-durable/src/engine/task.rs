@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use asl_runtime::__private::engine::{
-    BoxFuture, Call, Cancellation, DurableAttempt, Location, Request, name_taken,
+    BoxFuture, Call, CallingExecution, Cancellation, DurableAttempt, Location, Request, name_taken,
 };
 use asl_runtime::__private::{Definition, Failure, Pattern, Target};
 use asl_runtime::{Callbacks, Value};
@@ -166,15 +166,13 @@ impl Registry {
                     sender.notify_one();
                     heartbeat();
                 });
-                let reply = workflow.call(
-                    call,
-                    &request.execution,
-                    request.incarnation.as_deref(),
-                    &request.location,
-                    &request.data,
-                    durable,
-                    hook,
-                );
+                let execution = CallingExecution {
+                    name: &request.execution,
+                    incarnation: request.incarnation.as_deref(),
+                    location: &request.location,
+                    data: &request.data,
+                };
+                let reply = workflow.call(call, execution, durable, hook);
                 match relayed {
                     None => reply,
                     Some((token, seconds)) => Box::pin(async move {

@@ -33,6 +33,16 @@ pub struct ErasedWorkflow {
     texts: Arc<Texts>,
 }
 
+/// The durable execution that a call is from.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct CallingExecution<'a> {
+    pub name: &'a str,
+    pub incarnation: Option<&'a str>,
+    pub location: &'a Location,
+    pub data: &'a Value,
+}
+
 #[doc(hidden)]
 impl ErasedWorkflow {
     pub fn new<M, H>(workflow: &Workflow<M, H>) -> Self
@@ -121,23 +131,20 @@ impl ErasedWorkflow {
     pub fn call(
         &self,
         call: Call,
-        execution: &str,
-        incarnation: Option<&str>,
-        location: &Location,
-        data: &Value,
+        execution: CallingExecution<'_>,
         durable: DurableAttempt,
         heartbeat: Box<dyn Fn() + Send + Sync>,
     ) -> BoxFuture<'static, Result<Option<Value>, Failure>> {
         let extras = Extras {
-            name: EcoString::from(execution).into(),
-            incarnation: incarnation.map(EcoString::from),
-            location: Some(location.clone()),
+            name: EcoString::from(execution.name).into(),
+            incarnation: execution.incarnation.map(EcoString::from),
+            location: Some(execution.location.clone()),
             durable: Some(Box::new(durable)),
             ..Extras::default()
         };
         let info = ExecutionInfo::new(self.info.options.clone(), Some(Box::new(extras)));
         let receiver = Some(Box::new(CallbackReceiver::relaying(heartbeat)));
-        match (self.bind)(data) {
+        match (self.bind)(execution.data) {
             Ok(handlers) => handlers.call(Attempt::new(call, info, receiver)),
             Err(failure) => Box::pin(std::future::ready(Err(failure))),
         }

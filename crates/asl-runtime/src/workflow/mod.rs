@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use builder::{BuildError, Builder, with_aws};
-pub use erased::ErasedWorkflow;
+pub use erased::{CallingExecution, ErasedWorkflow};
 pub use execution::{Execution, Handle, Run};
 pub use launch::ExecutionBuilder;
 pub use steps::Steps;
