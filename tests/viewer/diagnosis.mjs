@@ -1,4 +1,5 @@
-import { scenario, shows } from "./site.mjs";
+import assert from "node:assert/strict";
+import { eventually, post, scenario, shows } from "./site.mjs";
 
 for (const site of ["main", "alone"]) {
   scenario(
@@ -45,3 +46,34 @@ scenario("a failure leads to its visit", async ({ page, open, inspector, photogr
   await shows(inspector, /Item 1[^]*Pack[^]*"unicorn"/);
   await photograph("failed");
 });
+
+scenario(
+  "an execution that is stopped while nothing serves it no longer looks busy",
+  async (it) => {
+    const { open, state } = it;
+    const looks = (status) =>
+      eventually(async () =>
+        assert.equal(await state("A week").getAttribute("data-status"), status),
+      );
+    await open("/executions/trial.stranded");
+    await looks("running");
+    await post("stop", { id: "trial.stranded" });
+    await looks("aborted");
+  },
+);
+
+scenario(
+  "a store of format 1 has no definitions, but still a timeline",
+  async ({ page, open, link, inspector, photograph }) => {
+    await open("/executions/fork.branching");
+    await page
+      .getByRole("treeitem", { name: /Branch from/ })
+      .first()
+      .click();
+    await shows(inspector, /Branch from[^]*Input/);
+    await photograph("format-1");
+    await link("Graph").click();
+    await page.locator(".viewport").getByText("The store has no text of this version").waitFor();
+  },
+  { site: "format1" },
+);

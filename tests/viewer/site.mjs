@@ -11,6 +11,7 @@ const PATIENCE_MS = 120_000;
 
 const { chromium } = createRequire(import.meta.url)("playwright-core");
 const host = spawn(process.env.VIEWER_HOST, ["--ignored", "--nocapture", "viewer::host::serve"], {
+  cwd: "crates/asl-server",
   stdio: ["pipe", "pipe", "inherit"],
 });
 const browser = await chromium.launch({

@@ -95,8 +95,8 @@ function layOut(subject) {
 
   /** @param {View} view */
   async function update(view) {
-    const { history, execution, waits } = subject.progress;
-    const revision = [history.read, execution.status, execution.started, waits.total].join();
+    const { history, execution } = subject.progress;
+    const revision = [history.read, history.described, execution.status, execution.started].join();
     await view.update(revisions.get(view) !== revision);
     revisions.set(view, revision);
   }

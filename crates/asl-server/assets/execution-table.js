@@ -9,7 +9,7 @@ import { statusBadge } from "./status.js";
 
 /** @param {ExecutionPage} page */
 export function executionTable({ executions, now }) {
-  const headings = ["Execution", "Status", "State", "Workflow", "Started", "Duration"];
+  const headings = ["Execution", "Status", "State or error", "Workflow", "Started", "Duration"];
   const card = table(
     headings,
     executions.map((it) => row(it, now)),
@@ -23,7 +23,7 @@ export function executionTable({ executions, now }) {
  * @param {Execution} execution
  * @param {number} now
  */
-function row({ id, name, workflow, status, state, started, stopped, isServed, fault }, now) {
+function row({ id, name, workflow, status, state, error, started, stopped, isServed, fault }, now) {
   return element(
     "tr",
     { "data-key": id },
@@ -32,7 +32,7 @@ function row({ id, name, workflow, status, state, started, stopped, isServed, fa
     element(
       "td",
       {},
-      state,
+      error ? element("span", { class: "last-error" }, error) : state,
       fault && element("span", { class: "tag red" }, "Damaged"),
       status === "RUNNING" && !isServed && element("span", { class: "tag yellow" }, "Not served"),
     ),

@@ -6,7 +6,11 @@ import { element, svgElement } from "./dom.js";
 /** @type {Record<VisitStatus | "timed_out", {word: string, colour: string, icon: string}>} */
 const LOOKS = {
   running: { word: "Running", colour: "blue", icon: "M3.5 2.5l6 3.5l-6 3.5z" },
-  retrying: { word: "Retrying", colour: "yellow", icon: "M9.8 7A4 4 0 1 1 9 3.4M9.8 1.5V4H7.3" },
+  retrying: {
+    word: "Retrying",
+    colour: "yellow",
+    icon: "M9.7 7.6A4 4 0 1 1 9.3 3.7M10 1.8v2.6H7.4",
+  },
   succeeded: { word: "Succeeded", colour: "green", icon: "M2.5 6.5l2.5 2.5l4.5-6" },
   caught: { word: "Error caught", colour: "orange", icon: "M3 2v5h6.5M7.5 4.5L10 7l-2.5 2.5" },
   failed: { word: "Failed", colour: "red", icon: "M3 3l6 6m0-6l-6 6" },

@@ -60,6 +60,7 @@
  * @property {boolean} isRedrivable
  * @property {string | null} parent
  * @property {string | null} fault
+ * @property {string | null} [error] The name of the error that ended it. Only a list has this.
  */
 
 /** @typedef {{now: number, executions: Execution[], next: string | null}} ExecutionPage */
@@ -81,6 +82,7 @@
  * @typedef {object} HistoryExtent
  * @property {number} first The id of the first event that is kept.
  * @property {number} read The id of the last event that the server has read.
+ * @property {number} described The id of the last event when the rest of the reply was made.
  * @property {number} last
  * @property {number | null} began
  * @property {boolean} isLoading

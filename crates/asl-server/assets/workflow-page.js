@@ -60,12 +60,11 @@ export function workflowPage(name, { session, signal }) {
       graph.draw(drawn.definition);
     }
     panes.hidden = false;
-    showChoice(isExpress);
+    showChoice();
     return 5000;
   }
 
-  /** @param {boolean} isExpress */
-  function showChoice(isExpress) {
+  function showChoice() {
     const chosen = currentRoute().query.state;
     const state = drawn?.definition.states.find((it) => it.name === chosen);
     const text = drawn?.definition.text;
@@ -92,7 +91,7 @@ export function workflowPage(name, { session, signal }) {
         element("span", { class: "tag" }, state.type),
       ),
       state.comment && element("p", { class: "comment" }, state.comment),
-      !isExpress &&
+      drawn?.fingerprint &&
         !state.owner &&
         element(
           "p",
@@ -103,7 +102,11 @@ export function workflowPage(name, { session, signal }) {
     );
   }
 
-  const update = poll(signal, load, (message) => render(top, notice("red", message)));
+  const refresh = poll(signal, load, (message) => render(top, notice("red", message)));
+  const update = () => {
+    showChoice();
+    refresh();
+  };
   return { element: element("div", { class: "page filling" }, top, panes), update };
 }
 

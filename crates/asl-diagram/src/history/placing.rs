@@ -43,24 +43,15 @@ impl History {
     }
 
     fn on_execution(&mut self, what: &str, before: Option<VisitId>, at: Moment) {
-        let Some(&last) = self.roots.last() else {
-            return;
-        };
-        match what {
-            "Redriven" => self.supersede(last),
-            "Succeeded" | "Failed" | "TimedOut" | "Aborted" => {
-                if what == "Failed" {
-                    self.fail(before, None, at);
-                    for visit in std::mem::take(&mut self.unexplained) {
-                        self.visits[visit].failure = Some(at.event);
-                    }
-                }
-                // Where the first events are missing, several visits may lie at the top.
-                for root in self.roots.clone() {
-                    self.abort(root, at);
-                }
+        if what == "Failed" {
+            self.fail(before, None, at);
+            for visit in std::mem::take(&mut self.unexplained) {
+                self.visits[visit].failure = Some(at.event);
             }
-            _ => {}
+        }
+        self.abort_all(at);
+        if let ("Redriven" | "Moved", Some(&last)) = (what, self.roots.last()) {
+            self.supersede(last);
         }
     }
 
@@ -130,7 +121,7 @@ impl History {
         let at = event.moment;
         let visit = match what {
             "Entered" => return self.enter(state_type, before, event),
-            "Exited" => self.find(before, |it| it.is_state() && Some(&*it.state) == event.name),
+            "Exited" => self.exited(before, event.name?),
             _ => self.find(before, |it| it.is_open_state(state_type)),
         }?;
         match what {
@@ -188,6 +179,13 @@ impl History {
             self.unexplained.push(visit);
         }
         Some(visit)
+    }
+
+    fn exited(&self, before: Option<VisitId>, state: &str) -> Option<VisitId> {
+        let is_named = |it: &Visit| it.is_state() && *it.state == *state;
+        // A history that has lost its `previousEventId`s still says which states were left.
+        let latest = || (self.visits.iter()).rposition(|it| it.status.is_open() && is_named(it));
+        self.find(before, is_named).or_else(latest)
     }
 
     fn exit(&mut self, visit: VisitId, at: Moment) {

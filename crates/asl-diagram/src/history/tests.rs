@@ -174,3 +174,29 @@ fn a_redrive_supersedes_the_failed_visit() {
         Status::Succeeded
     );
 }
+
+#[test]
+fn a_move_cuts_short_the_state_that_it_enters_again() {
+    let history = check(
+        "0 WaitStateEntered Pause
+        0 ExecutionMoved
+        2 WaitStateEntered Pause
+        3 WaitStateExited Pause",
+        "Pause aborted, Pause succeeded",
+    );
+    let pause = history.summary(None).states["Pause"];
+    assert_eq!(pause.status, Status::Succeeded);
+}
+
+#[test]
+fn a_state_is_left_though_its_events_are_not_chained() {
+    check(
+        "0 ParallelStateEntered Both
+        1 ParallelStateStarted
+        2 WaitStateEntered Short
+        3 WaitStateEntered Long
+        4 WaitStateExited Short
+        5 WaitStateExited Long",
+        "Both running (branch succeeded (Short succeeded, Long succeeded))",
+    );
+}

@@ -40,6 +40,14 @@ impl History {
         self.abort_inside(id, at);
     }
 
+    /// Cuts short whatever is still open.
+    pub fn abort_all(&mut self, at: Moment) {
+        // Where the first events are missing, several visits at the top may be open.
+        for index in 0..self.roots.len() {
+            self.abort(self.roots[index], at);
+        }
+    }
+
     pub(super) fn abort(&mut self, visit: VisitId, at: Moment) {
         if self.visits[visit].status.is_open() {
             self.end(visit, Status::Aborted, at);

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use asl_durable::{Client, Description, Error, ExecutionStatus, Filter};
+use asl_durable::{Client, Description, Error, ExecutionStatus, Filter, HistoryFilter};
 use axum::Json;
 use axum::extract::{Query, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::reply::{Problem, Reply, millis, sentence};
+use super::reply::{ERROR_BYTES, Problem, Reply, millis, sentence, shortened};
 use crate::app::App;
 
 const PAGE_EXECUTIONS: usize = 50;
@@ -36,11 +36,14 @@ pub(super) async fn list(State(app): State<Arc<App>>, Query(wanted): Query<Wante
         let page = app.client.list(wanted.filter()?).await?;
         (page.executions, page.next)
     };
-    let executions: Vec<_> = executions.iter().map(summary).collect();
+    let mut rows = Vec::new();
+    for it in &executions {
+        let mut row = summary(it);
+        row["error"] = error_name(&app.client, it).await.into();
+        rows.push(row);
+    }
     let now = millis(SystemTime::now());
-    Ok(Json(
-        json!({"now": now, "executions": executions, "next": next}),
-    ))
+    Ok(Json(json!({"now": now, "executions": rows, "next": next})))
 }
 
 impl Wanted {
@@ -80,6 +83,32 @@ async fn named(client: &Client, name: &str) -> Result<Vec<Description>, Error> {
         }
     }
     Ok(found)
+}
+
+/// A list has no results, since those can be large. The last event has the error too.
+async fn error_name(client: &Client, execution: &Description) -> Option<String> {
+    if matches!(
+        execution.status,
+        ExecutionStatus::Running | ExecutionStatus::Succeeded
+    ) {
+        return None;
+    }
+    let filter = HistoryFilter::default()
+        .newest_first()
+        .limit(1)
+        .without_payloads();
+    let last = client
+        .history(&execution.id, filter)
+        .await
+        .ok()?
+        .pop()?
+        .event;
+    let details = last
+        .as_object()?
+        .iter()
+        .find(|(key, _)| key.starts_with("execution"))?
+        .1;
+    Some(shortened(details["error"].as_str()?, ERROR_BYTES))
 }
 
 pub(super) fn summary(it: &Description) -> Value {

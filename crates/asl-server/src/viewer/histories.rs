@@ -4,13 +4,15 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use asl_diagram::__private::{History, VisitId};
+use asl_diagram::__private::{History, Moment, VisitId};
 use asl_durable::{Client, Description, Error, HistoryFilter};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use super::reply::sentence;
+use super::reply::{millis, sentence};
 
-const MOST_HISTORIES: usize = 16;
+const MOST_HISTORIES: usize = 64;
+/// In all histories but the one that is being read.
+const MOST_EVENTS: usize = 400_000;
 const EVENTS_PER_READ: usize = 1_000;
 /// A longer history takes several requests, so that the page can show how far it has come.
 const READS_PER_REQUEST: usize = 10;
@@ -51,9 +53,14 @@ impl Histories {
         let known = all.iter().position(|(it, _)| it == id);
         let entry = known.and_then(|at| all.remove(at));
         let (id, reading) = entry.unwrap_or_else(|| (id.to_owned(), Arc::default()));
-        if all.len() == MOST_HISTORIES {
-            all.pop_front();
-        }
+        let mut events = 0;
+        let newest_first = all.iter().rev().take(MOST_HISTORIES - 1);
+        let kept = newest_first.take_while(|(_, it)| {
+            events += it.try_lock().map_or(0, |it| it.history.entries().len());
+            events <= MOST_EVENTS
+        });
+        let dropped = all.len() - kept.count();
+        all.drain(..dropped);
         all.push_back((id, reading.clone()));
         reading
     }
@@ -89,6 +96,13 @@ impl Reading {
         }
         if !self.is_behind && self.last_event() < description.last_event {
             self.catch_up(client, id).await?;
+        }
+        // An execution that nothing can load is stopped without an event.
+        if let Some(stopped) = description.stopped
+            && self.last_event() == description.last_event
+        {
+            let (event, time) = (description.last_event, millis(stopped).cast_signed());
+            self.history.abort_all(Moment { event, time });
         }
         Ok(description)
     }

@@ -48,6 +48,7 @@ pub(super) async fn get(
         "history": {
             "first": first.map_or(1, |it| it.event),
             "read": reading.last_event(),
+            "described": description.last_event,
             "last": description.last_event.max(reading.last_event()),
             "began": first.map(|it| it.time),
             "isLoading": reading.is_behind,

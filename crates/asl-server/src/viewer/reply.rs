@@ -15,6 +15,9 @@ pub(super) const PAGE_ROWS: usize = 100;
 /// The most bytes of a payload or a cause that are sent before the reader asks for the rest.
 pub(super) const PREVIEW_BYTES: usize = 16 << 10;
 
+/// The most of an error's name that a row has. AWS allows no longer name.
+pub(super) const ERROR_BYTES: usize = 256;
+
 pub(super) type Reply = Result<Json<Value>, Problem>;
 
 /// Why a request was not carried out, in a sentence that the page shows as it is.

@@ -9,11 +9,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::histories::Histories;
-use super::reply::{PAGE_ROWS, Problem, Reply, rows, shortened};
+use super::reply::{ERROR_BYTES, PAGE_ROWS, Problem, Reply, rows, shortened};
 use crate::app::App;
-
-/// The most of an error's name that a row has. AWS allows no longer name.
-const ERROR_BYTES: usize = 256;
 
 #[derive(Deserialize)]
 pub(super) struct Wanted {

@@ -38,11 +38,15 @@ async fn serve() {
     let empty = Store::builder(folder.path().join("empty.db"));
     let empty = empty.open().await.unwrap();
 
+    let format_1 = folder.path().join("format-1.db");
+    std::fs::copy("../asl-durable/tests/fixtures/format-1/store.db", &format_1).unwrap();
+
     let main = Server::new(client.clone()).express(&quote::Workflow::new(()));
     let urls = json!({
         "main": mounted(main.unwrap(), "/ops/flows").await,
         "alone": listening(Server::new(Client::open(&path).await.unwrap())).await,
         "readOnly": listening(Server::new(Client::open_read_only(&path).await.unwrap())).await,
+        "format1": listening(Server::new(Client::open_read_only(&format_1).await.unwrap())).await,
         "login": listening(Server::new(client).login("ada", "test")).await,
         "empty": listening(Server::new(empty.client())).await,
     });

@@ -10,7 +10,7 @@ use asl_runtime::Untyped;
 use asl_server::Server;
 use serde_json::{Value, json};
 
-use self::workflows::{Services, counter, order};
+use self::workflows::{Services, counter, nested, order};
 use crate::site::Site;
 
 fn order_input(card: &str, cents: u32, items: &[&str]) -> asl_runtime::Value {
@@ -56,6 +56,7 @@ async fn site(kept_events: u64) -> Site {
     let store = Store::builder(site.folder.path().join("viewer.db"))
         .kept_events(kept_events)
         .serve(&order::Workflow::new(Untyped(Services)))
+        .serve(&nested::Workflow::new(Untyped(Services)))
         .serve(&counter::Workflow::new(Untyped(Services)));
     site.store = store.open().await.unwrap();
     site.serve(Server::new(site.store.client())).await;
@@ -107,6 +108,47 @@ async fn a_failure_leads_to_the_item_that_failed() {
     let path = visit["path"].as_array().unwrap().iter();
     let kinds: Vec<_> = path.map(|it| it["kind"].as_str().unwrap()).collect();
     assert_eq!(kinds, ["Parallel", "Branch", "Map", "Item"]);
+}
+
+/// The viewer follows `previousEventId`, whereas the store has each event's position from the driver.
+#[tokio::test]
+async fn each_event_is_placed_in_the_state_and_item_that_made_it() {
+    let site = site(1000).await;
+    let boxes = json!([
+        ["lamp", "rug"],
+        ["unicorn", "rug"],
+        ["rug"],
+        ["lamp", "unicorn"],
+        ["rug"]
+    ]);
+    run(&site, "nested", boxes.into()).await;
+    let mut rows = Vec::new();
+    for offset in [0, 100, 200] {
+        let page = data(&site, &format!("events?id=nested.it&offset={offset}")).await;
+        rows.extend(page["rows"].as_array().unwrap().clone());
+    }
+    let client = site.store.client();
+    let events = client.history("nested.it", HistoryFilter::default().limit(1000));
+    let events = events.await.unwrap();
+    assert!(events.len() > 100 && events.len() == rows.len());
+    for (event, row) in events.iter().zip(&rows) {
+        let position = event.position.clone().unwrap_or_default();
+        // The first index is that of the Parallel's branch.
+        let indexes = position.split('.').skip(3).step_by(2);
+        let mut items: Vec<u64> = indexes.map(|it| it.parse().unwrap()).collect();
+        let members = event.event.as_object().unwrap().values();
+        items.extend(members.filter_map(|it| it["index"].as_u64()));
+        let visit = &row["visit"];
+        assert_eq!(visit["state"], json!(event.state), "{event:?}");
+        assert!(
+            visit.is_null() || visit["items"] == json!(items),
+            "{event:?}"
+        );
+    }
+    let states = &data(&site, "execution?id=nested.it").await["states"];
+    assert_eq!(states["Both"]["counts"], json!({"caught": 1}));
+    assert_eq!(states["Pause"]["counts"], json!({"aborted": 2}));
+    assert_eq!(states["Boxes"]["counts"], json!({"failed": 2}));
 }
 
 #[tokio::test]

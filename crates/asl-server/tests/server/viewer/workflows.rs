@@ -78,6 +78,29 @@ asl! {
 }
 
 asl! {
+    pub mod nested = { "StartAt": "Both", "States": {
+        "Both": {
+            "Type": "Parallel", "End": true,
+            "Retry": [{ "ErrorEquals": ["States.ALL"], "MaxAttempts": 1 }],
+            "Catch": [{ "ErrorEquals": ["States.ALL"], "Next": "Give up" }],
+            "Branches": [
+                { "StartAt": "Pause", "States": { "Pause": { "Type": "Wait", "Seconds": 60, "End": true } } },
+                { "StartAt": "Boxes", "States": { "Boxes": {
+                    "Type": "Map", "MaxConcurrency": 2, "ToleratedFailureCount": 1, "End": true,
+                    "ItemProcessor": { "StartAt": "Things", "States": { "Things": {
+                        "Type": "Map", "End": true,
+                        "ItemProcessor": { "StartAt": "Pack", "States": {
+                            "Pack": { "Type": "Task", "Resource": "pack", "End": true }
+                        } }
+                    } } }
+                } } }
+            ]
+        },
+        "Give up": { "Type": "Succeed" }
+    } };
+}
+
+asl! {
     pub mod echo = { "StartAt": "Echo", "States": { "Echo": { "Type": "Pass", "End": true } } };
 }
 
