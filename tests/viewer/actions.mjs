@@ -98,7 +98,9 @@ for (const site of ["main", "alone"]) {
       await open(await startOrder(`corrected-${site}`, { card: "stolen" }));
       await button("Redrive…").click();
       await page.getByRole("combobox", { name: "From" }).selectOption("Charge card");
-      await page.getByLabel("The state's input").fill('{"card": "good", "cents": 1, "items": []}');
+      const input = page.getByLabel("The state's input");
+      await eventually(async () => assert.match(await input.inputValue(), /"card": "stolen"/));
+      await input.fill((await input.inputValue()).replace("stolen", "good"));
       await photograph("redrive");
       await button("Redrive").click();
       await shows(status(page), /Succeeded/);

@@ -15,7 +15,7 @@ scenario("workflows lead to their graphs and their executions", async (it) => {
   await photograph("workflow");
 
   await page.getByRole("link", { name: /^Failed/ }).click();
-  await shows(page.getByRole("row", { name: /^missing/ }), /Warehouse.Missing/);
+  await shows(page.getByRole("row", { name: /^missing/ }), /Pack\s*Warehouse.Missing/);
   assert.deepEqual(await page.locator("tbody th").allInnerTexts(), ["missing", "declined"]);
 });
 

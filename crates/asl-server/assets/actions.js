@@ -1,7 +1,7 @@
 // The changes that a reader can ask for.
 
 /** @import { Execution } from "./types.js" */
-import { post } from "./api.js";
+import { get, post, wholeText } from "./api.js";
 import { ask, dependent, jsonField, labelled, textField } from "./dialog.js";
 import { element } from "./dom.js";
 import { localTime } from "./format.js";
@@ -18,7 +18,7 @@ export function start(workflow, earlierInput) {
   const suffix = crypto.getRandomValues(new Uint32Array(1))[0].toString(36);
   const name = `${localTime(Date.now()).slice(0, -4).replace(/[-:]/g, "")}-${suffix}`;
   const input = jsonField("Input, as JSON", "input", earlierInput ? "" : "{}");
-  if (earlierInput) fillIn(input, earlierInput);
+  if (earlierInput) void fillIn(input, earlierInput);
   ask({
     title: `Start ${workflow}`,
     text: "This starts an execution of the current definition. Its tasks run for real.",
@@ -33,17 +33,32 @@ export function start(workflow, earlierInput) {
 }
 
 /**
+ * Empties a field, and fills it with some earlier input unless the reader types first.
  * @param {HTMLElement} field
- * @param {() => Promise<string>} load
+ * @param {() => Promise<string | undefined>} load Gives nothing if the text is no longer wanted.
  */
-function fillIn(field, load) {
+async function fillIn(field, load) {
   const area = field.querySelector("textarea");
   if (!area) return;
-  area.placeholder = "Loading…";
-  load().then(
-    (text) => (area.value ||= indented(text)),
-    () => (area.placeholder = "The earlier input could not be read."),
-  );
+  [area.value, area.placeholder] = ["", "Loading…"];
+  try {
+    const text = await load();
+    if (text !== undefined) [area.value, area.placeholder] = [area.value || indented(text), ""];
+  } catch {
+    area.placeholder = "The earlier input could not be read.";
+  }
+}
+
+/**
+ * The input of a state's latest visit, or no text if it has had none.
+ * @param {string} id
+ * @param {string} state
+ */
+async function lastInput(id, state) {
+  const { total } = await get("visits", { id, state, limit: 0 });
+  if (total === 0) return "";
+  const { rows } = await get("visits", { id, state, offset: total - 1 });
+  return wholeText(id, (await get("visit", { id, visit: rows[0].key })).payloads[0]);
 }
 
 function reasonFields() {
@@ -89,10 +104,15 @@ export function redrive({ id, name }, states, done) {
   const from = select("From", [["", "Where it stopped"]]);
   from.name = "state";
   from.append(...states.map((it) => element("option", { value: it }, it)));
-  const input = jsonField("The state's input, as JSON (optional)", "input", "");
-  input
-    .querySelector("textarea")
-    ?.setAttribute("placeholder", "Leave this empty to keep the input.");
+  const input = jsonField("The state's input, as JSON", "input", "");
+  from.onchange = () => {
+    const state = from.value;
+    const isStillChosen = () => from.value === state;
+    if (state)
+      void fillIn(input, () =>
+        lastInput(id, state).then((it) => (isStillChosen() ? it : undefined)),
+      );
+  };
   ask({
     title: `Redrive ${name}?`,
     text: "It carries on from where it stopped, and keeps the work that had finished. From a state of your choice, that state and all that follow run again.",

@@ -9,7 +9,7 @@ import { statusBadge } from "./status.js";
 
 /** @param {ExecutionPage} page */
 export function executionTable({ executions, now }) {
-  const headings = ["Execution", "Status", "State or error", "Workflow", "Started", "Duration"];
+  const headings = ["Execution", "Status", "State", "Workflow", "Started", "Duration"];
   const card = table(
     headings,
     executions.map((it) => row(it, now)),
@@ -32,7 +32,8 @@ function row({ id, name, workflow, status, state, error, started, stopped, isSer
     element(
       "td",
       {},
-      error ? element("span", { class: "last-error" }, error) : state,
+      state,
+      error && element("small", { class: "last-error" }, error),
       fault && element("span", { class: "tag red" }, "Damaged"),
       status === "RUNNING" && !isServed && element("span", { class: "tag yellow" }, "Not served"),
     ),

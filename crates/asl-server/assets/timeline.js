@@ -1,7 +1,7 @@
 // The visits of an execution as a tree, each with a bar for when it ran.
 
 /** @import { Subject, View } from "./execution-page.js" */
-/** @import { TimelineRow } from "./types.js" */
+/** @import { TimelineRow, Visit } from "./types.js" */
 import { get } from "./api.js";
 import { element, render } from "./dom.js";
 import { counted, duration, visitName } from "./format.js";
@@ -124,19 +124,13 @@ function cells({ visit, depth, isOpen, failedAttempts }, subject, toggle) {
     class: visit.children ? `twisty${isOpen ? " open" : ""}` : "leaf",
     onclick: toggle,
   });
-  const isMap = visit.kind === "Map" && visit.children > 0;
-  const note =
-    visit.error ??
-    (isMap
-      ? counted(visit.children, "item")
-      : visit.attempts > 1 && counted(visit.attempts, "attempt"));
   const name = element(
     "span",
     { class: "name" },
     twisty,
     statusIcon(visit.status),
     element("span", {}, visitName(visit)),
-    element("small", {}, note),
+    element("small", {}, note(visit)),
   );
   name.style.paddingLeft = `${depth * 14}px`;
   return [
@@ -149,4 +143,12 @@ function cells({ visit, depth, isOpen, failedAttempts }, subject, toggle) {
     ),
     element("span", { class: "figure" }, duration(ended - visit.began)),
   ];
+}
+
+/** @param {Visit} visit */
+function note({ kind, error, attempts, children }) {
+  // The visits that a failed one lies in have its error too, and need not repeat it.
+  if (error && children === 0) return error;
+  if (attempts > 1) return counted(attempts, "attempt");
+  return kind === "Map" && children > 0 && counted(children, "item");
 }

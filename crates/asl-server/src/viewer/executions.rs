@@ -112,14 +112,13 @@ async fn error_name(client: &Client, execution: &Description) -> Option<String> 
 }
 
 pub(super) fn summary(it: &Description) -> Value {
-    let error = it.result.as_ref().and_then(|it| it.as_ref().err());
     json!({
         "id": it.id,
         "workflow": it.workflow,
         "name": it.name,
         "fingerprint": it.fingerprint,
         "status": it.status.to_string(),
-        "state": error.and_then(|it| it.state()).or(it.state.as_deref()),
+        "state": it.state.as_ref().or(it.error_state.as_ref()),
         "started": millis(it.started),
         "stopped": it.stopped.map(millis),
         "redriveCount": it.redrive_count,

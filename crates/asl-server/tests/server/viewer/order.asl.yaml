@@ -40,7 +40,7 @@ States:
                 Pack:
                   Type: Task
                   Resource: pack
-                  Retry: [{ ErrorEquals: [Warehouse.Jammed], IntervalSeconds: 600 }]
+                  Retry: [{ ErrorEquals: [Warehouse.Jammed], IntervalSeconds: 3600 }]
                   End: true
             End: true
       - StartAt: Send receipt
