@@ -118,7 +118,7 @@ impl Service {
             execution: Some(execution(id, "")),
             query: Some(WorkflowQuery {
                 query_type: wire::AWAITS.to_owned(),
-                query_args: Some(wire::list(Vec::from_iter(arguments))),
+                query_args: Some(wire::list(arguments.collect::<Vec<_>>())),
                 ..WorkflowQuery::default()
             }),
             query_reject_condition: QueryRejectCondition::NotOpen.into(),

@@ -21,6 +21,7 @@
 
 mod activity;
 mod backoff;
+mod batch;
 mod checkpoints;
 mod decider;
 mod effects;
@@ -41,7 +42,8 @@ pub use asl_runtime::__private::engine::{
 
 pub use activity::{Offer, is_offer};
 pub use backoff::{Backoff, retry};
-pub use decider::{Decider, DecisionBatch};
+pub use batch::DecisionBatch;
+pub use decider::Decider;
 pub use effects::OpenToken;
 pub use message::{Completion, Decision, Ending, Id, TaskResult};
 pub use record::{

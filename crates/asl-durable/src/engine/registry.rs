@@ -42,7 +42,8 @@ impl Registry {
     pub fn insert(&mut self, workflow: ErasedWorkflow) {
         let name = workflow.definition().name;
         let versions = self.workflows.entry(name).or_default();
-        versions.extend(workflow.versions());
+        versions.extend(workflow.earlier());
+        versions.push(workflow);
     }
 
     /// What serves an execution, or [`Error::NotServed`].

@@ -119,7 +119,9 @@ impl Actor {
                 self.traces.follow(key, Step::Unload);
                 // As in a shutdown, since they may be called again for the same work.
                 let tasks = self.running.remove(&key).unwrap_or_default();
-                tasks.values().for_each(|it| it.task.abort());
+                for running in tasks.values() {
+                    running.task.abort();
+                }
             }
             for commit in commits {
                 self.act_on(commit);

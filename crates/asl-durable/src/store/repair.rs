@@ -34,7 +34,8 @@ pub struct Move {
 pub struct Moved {
     /// The fingerprint that the execution had.
     pub from: String,
-    /// The fingerprint that it has now. If that is the same, nothing was done.
+    /// The fingerprint that it has now. It is the same if the execution was current already, and for
+    /// a bound child of which only the root workflow has changed.
     pub to: String,
     /// The top-level state at which it goes on.
     pub state: String,

@@ -107,7 +107,7 @@ impl Cancellation {
             Failure::cancelled(ended.cause().unwrap_or_default())
         } else {
             let parts = [ended.name().or(Some("an unnamed error")), ended.cause()];
-            let error = Vec::from_iter(parts.into_iter().flatten()).join(": ");
+            let error = parts.into_iter().flatten().collect::<Vec<_>>().join(": ");
             let error = clip(&error, QUOTED_CHARS);
             Failure::cancelled(format_args!("{cause} (a branch then failed with {error})"))
         };

@@ -89,9 +89,9 @@ impl ErasedWorkflow {
         self.definition
     }
 
-    /// One for each earlier version of its definition, and then itself.
-    pub fn versions(&self) -> impl Iterator<Item = Self> {
-        self.definition.versions().map(|definition| Self {
+    /// One for each earlier version of its definition.
+    pub fn earlier(&self) -> impl Iterator<Item = Self> {
+        self.definition.earlier.iter().map(|&definition| Self {
             definition,
             ..self.clone()
         })

@@ -71,8 +71,10 @@ async fn failure(execution: &Handle<Value>) -> ExecutionError {
 
 #[track_caller]
 fn assert_refused(result: Result<impl Debug, Error>, words: &str) {
-    let is_refused = matches!(&result, Err(Error::Refused(why)) if why.contains(words));
-    assert!(is_refused, "{result:?}");
+    match result {
+        Err(Error::Refused(why)) => assert!(why.contains(words), "{why}"),
+        other => panic!("it gave {other:?}"),
+    }
 }
 
 /// The details of the latest event of a type such as `ExecutionMoved`.

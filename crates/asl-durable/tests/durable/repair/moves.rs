@@ -90,7 +90,7 @@ async fn executions_that_nothing_serves_go_on_with_their_variables_keys_tokens_a
     let (site, clerk, began) = (Site::new(), Clerk::default(), Instant::now());
     let old = serve_old(&site, &clerk, &["Sleep", "Work", "Ask"]).await;
     old.shutdown(Duration::ZERO).await;
-    sleep(Duration::from_secs(600)).await;
+    sleep(Duration::from_mins(10)).await;
     let store = serve_new(site.store(), &clerk).await;
     for name in ["Sleep", "Work", "Ask"] {
         let execution = order(&store, name);
