@@ -121,3 +121,25 @@ fn every_machine_of_a_template_is_checked_and_one_is_picked_elsewhere() {
         run.stderr
     );
 }
+
+#[test]
+fn an_integration_gets_warnings_unless_it_is_built_in() {
+    let text = "
+StartAt: A
+States:
+  A:
+    Type: Task
+    Resource: arn:aws:states:::sqs:sendMessage
+    Parameters: {QueueUrl: q, MesageBody: b}
+    End: true";
+    for (flags, status, start) in [
+        (&[][..], 0, "warning[unknown-parameter]"),
+        (&["--aws=sns,s3"], 0, "warning[unknown-parameter]"),
+        (&["--aws"], 1, "error[unknown-parameter]"),
+        (&["--aws=sqz"], 2, "error: no service named `sqz`"),
+    ] {
+        let run = asl(&[&["check"], flags, &["-"]].concat(), text);
+        assert_eq!(run.status, status, "{flags:?}");
+        assert!(run.stderr.starts_with(start), "{}", run.stderr);
+    }
+}

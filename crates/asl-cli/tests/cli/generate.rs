@@ -51,3 +51,19 @@ fn nothing_is_printed_beside_errors() {
     assert_eq!((misused.status, misused.stdout.as_str()), (2, ""));
     assert!(misused.stderr.contains("refund"), "{}", misused.stderr);
 }
+
+#[test]
+fn a_built_in_task_has_no_handler_in_the_skeleton() {
+    let text = "
+StartAt: A
+States:
+  A: {Type: Task, Resource: 'arn:aws:states:::sqs:sendMessage', Next: B}
+  B: {Type: Task, Resource: charge, End: true}";
+    let rust = asl(&["generate", "--handlers", "--aws", "-"], text).stdout;
+    assert!(
+        rust.contains("async fn charge") && !rust.contains("sqs"),
+        "{rust}"
+    );
+    let rust = asl(&["generate", "--aws", "-"], text).stdout;
+    assert!(rust.contains("::asl_aws::"), "{rust}");
+}

@@ -264,3 +264,28 @@ fn an_earlier_version_adds_its_methods_and_gets_no_module() {
         "{error}"
     );
 }
+
+#[test]
+#[cfg(feature = "aws")]
+fn services_are_built_in_and_checked() {
+    let send = |body: &str| {
+        let call = "Type: Task, Resource: 'arn:aws:states:::sqs:sendMessage', End: true";
+        format!("StartAt: A\nStates:\n  A: {{{call}, Parameters: {{QueueUrl: q, {body}: b}}}}")
+    };
+    let project = Project::with(&[("send.yaml", &send("MessageBody")), ("order.json", TASK)]);
+    let mut config = Config::new();
+    project.compile(config.aws(["sqs"]).fallback(true)).unwrap();
+    assert!(project.rust("send").contains("rt::Target::BuiltIn("));
+    assert!(
+        project
+            .rust("order")
+            .contains(r#"rt::Target::Fallback("charge")"#)
+    );
+
+    fs::write(project.path("send.yaml"), send("MesageBody")).unwrap();
+    let error = project.error(config.aws(["sqz"]));
+    assert_has(
+        &error,
+        &["did you mean `MessageBody`?", "no service named `sqz`"],
+    );
+}

@@ -185,6 +185,9 @@ impl<'r, 'a, 'm> Evaluator<'r, 'a, 'm> {
 
     pub fn follow(&mut self, read: &Read<'m>, need: Need) -> Result<Found<'m>, Miss<'m>> {
         let outcome = read.root.follow(&read.steps);
+        if need == Need::Tested && self.solver.has_models {
+            self.note_presence_test(read, &outcome);
+        }
         if need != Need::Tested {
             self.note_read(read, need, &outcome);
         } else if outcome.as_ref().is_ok_and(|found| found.place().is_some()) {
@@ -236,6 +239,19 @@ impl<'r, 'a, 'm> Evaluator<'r, 'a, 'm> {
         if read.is_of_input && self.reads_data {
             observation.replacement.clone_from(&self.world.replacement);
         }
+        (self.solver.analysis).note(self.id, (read.span, read.text), Demand::Match, observation);
+    }
+
+    /// A test may ask for what is never there, but not for a misspelling of a result's member.
+    fn note_presence_test(&mut self, read: &Read<'m>, outcome: &Result<Found<'m>, Miss<'m>>) {
+        let observed = match outcome {
+            Err(miss) if miss.misspells_reply() => Observed::Miss(miss.clone()),
+            _ => Observed::Match,
+        };
+        let observation = Observation {
+            is_fatal: false,
+            ..self.observation(observed)
+        };
         (self.solver.analysis).note(self.id, (read.span, read.text), Demand::Match, observation);
     }
 

@@ -2,7 +2,7 @@
 
 use super::select::Miss;
 use super::sites::{Analysis, Demand, Observation, Observed, Site, Wanted};
-use super::{Kinds, Shape, Step};
+use super::{Kinds, Shape};
 use crate::diagnostic::{Code, Diagnostic, Report, suggest};
 use crate::ir::Model;
 
@@ -69,7 +69,7 @@ fn unmatched(
             format!("in `{state}`, `{text}` matches nothing {route}"),
         ),
     };
-    let model = match searched(miss) {
+    let model = match miss.searched() {
         Shape::Reply(reply) if code == Code::UnmatchedPath => reply.model(),
         _ => Model::Ignored,
     };
@@ -98,18 +98,9 @@ fn unmatched(
     );
 }
 
-/// What lacked the step. JSONata looks for a member in the items of an array.
-fn searched<'a, 'm>(miss: &'a Miss<'m>) -> &'a Shape<'m> {
-    let mut within = &miss.within;
-    while let (Step::Field(_), Shape::Array(item) | Shape::Sequence(item)) = (miss.step, within) {
-        within = item;
-    }
-    within
-}
-
 /// Says what was there instead, and whether that suggests a misspelling.
 fn explain(diagnostic: &mut Diagnostic, text: &str, miss: &Miss<'_>) -> bool {
-    let within = match searched(miss) {
+    let within = match miss.searched() {
         Shape::Reply(reply) => &reply.expand(),
         shape => shape,
     };

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::shape::Member;
 use super::{Kinds, Place, Shape};
+use crate::diagnostic::suggest;
 use crate::ir;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +34,29 @@ pub struct Miss<'m> {
     pub position: usize,
     pub step: Step<'m>,
     pub within: Shape<'m>,
+}
+
+impl<'m> Miss<'m> {
+    /// What lacked the step. JSONata looks for a member in the items of an array.
+    pub fn searched(&self) -> &Shape<'m> {
+        let mut within = &self.within;
+        while let (Step::Field(_), Shape::Array(item) | Shape::Sequence(item)) = (self.step, within)
+        {
+            within = item;
+        }
+        within
+    }
+
+    /// Whether it looked in a service's result, for nearly the name of a member.
+    pub fn misspells_reply(&self) -> bool {
+        let (Shape::Reply(reply), Some(name)) = (self.searched(), self.step.name()) else {
+            return false;
+        };
+        let Shape::Object(object) = reply.expand() else {
+            return false;
+        };
+        suggest(name, object.members.iter().map(|it| it.name)).is_some()
+    }
 }
 
 impl<'m> Step<'m> {

@@ -8,7 +8,7 @@ use super::route::{Route, Routes};
 use super::sites::Analysis;
 use super::tested::Tested;
 use super::{Origin, Shape, Types};
-use crate::ir::{Kind, Machine, ScopeId, StateId};
+use crate::ir::{Kind, Machine, Model, ScopeId, StateId};
 
 /// A state keeps this many worlds apart, and joins any others into the last.
 const MAX_WORLDS: usize = 8;
@@ -56,6 +56,8 @@ pub struct Replacement<'m> {
 
 pub struct Solver<'a, 'm> {
     pub types: &'a Types,
+    /// Whether any Task's result has a model.
+    pub has_models: bool,
     pub analysis: Analysis<'m>,
     /// For each scope, a shape that covers the outputs found so far.
     pub outputs: Vec<Option<Shape<'m>>>,
@@ -90,6 +92,8 @@ pub fn solve<'m>(machine: &'m Machine, types: &Types) -> Analysis<'m> {
     }
     let mut solver = Solver {
         types,
+        has_models: (machine.states.iter())
+            .any(|it| matches!(&it.kind, Kind::Task(task) if task.model != Model::Ignored)),
         analysis: Analysis {
             machine,
             routes: Routes::default(),

@@ -157,7 +157,10 @@ fn literals_have_the_types_of_their_parameters() {
         r#""Select": "ALL_ATRIBUTES""#,
     ]
     .map(scan);
-    let mut tasks = Vec::from_iter(fields.iter().map(|it| ("aws-sdk:dynamodb:scan", &**it)));
+    let mut tasks: Vec<_> = fields
+        .iter()
+        .map(|it| ("aws-sdk:dynamodb:scan", &**it))
+        .collect();
     tasks.push((
         "sqs:sendMessage",
         r#""Parameters": {"QueueUrl": "q", "MessageBody": {"a": 1}}"#,
@@ -177,6 +180,25 @@ fn literals_have_the_types_of_their_parameters() {
         warning unlisted-value «"ALL_ATRIBUTES"» `ALL_ATRIBUTES` is no known value of `Select` | did you mean `ALL_ATTRIBUTES`?
         ok
     "#]],
+    );
+}
+
+#[test]
+fn a_timestamp_is_text_or_a_number() {
+    let fields = [
+        r#""2030-01-31T09:00:00+01:00""#,
+        "1900000000",
+        r#""yesterday""#,
+    ]
+    .map(|it| format!(r#""Parameters": {{"StartTime": {it}}}"#));
+    let resource = "aws-sdk:cloudtrail:lookupEvents";
+    check_tasks(
+        &fields.each_ref().map(|it| (resource, &**it)),
+        expect![[r#"
+            ok
+            ok
+            mismatched-parameter «"yesterday"» `StartTime` takes a timestamp such as `2030-01-31T09:00:00Z`, but gets a string
+        "#]],
     );
 }
 
@@ -208,7 +230,10 @@ fn jsonata_arguments_are_checked_inside_expressions_too() {
         r#""{% $merge([$states.input, {'Limit': 1}]) %}""#,
     ]
     .map(|it| format!(r#""QueryLanguage": "JSONata", "Arguments": {it}"#));
-    let tasks = Vec::from_iter(fields.iter().map(|it| ("aws-sdk:dynamodb:scan", &**it)));
+    let tasks: Vec<_> = fields
+        .iter()
+        .map(|it| ("aws-sdk:dynamodb:scan", &**it))
+        .collect();
     check_tasks(
         &tasks,
         expect![[r#"
@@ -343,6 +368,40 @@ States:
 }
 
 #[test]
+fn a_test_of_presence_may_not_misspell_a_result() {
+    let text = "
+StartAt: Get
+States:
+  Get:
+    Type: Task
+    Resource: arn:aws:states:::dynamodb:getItem
+    Catch: [{ErrorEquals: [States.ALL], Next: Found}]
+    Next: Found
+  Found:
+    Type: Choice
+    Choices:
+      - {Variable: $.Error, IsPresent: true, Next: Done}
+      - {Variable: $.override, IsPresent: true, Next: Done}
+      - {Variable: $.Itme, IsPresent: true, Next: Done}
+    Default: Again
+  Again:
+    Type: Task
+    QueryLanguage: JSONata
+    Resource: arn:aws:states:::dynamodb:getItem
+    Output: '{% $exists($states.result.Items) %}'
+    Next: Done
+  Done: {Type: Succeed}";
+    check_with(
+        text,
+        &built_in(&["all"]),
+        expect![[r#"
+        unmatched-path «$.Itme» in `Found`, `$.Itme` can never match | no `Itme` in an object with `ConsumedCapacity`, `Item`, `SdkHttpMetadata`, `SdkResponseMetadata` | did you mean `Item`?
+        unmatched-path «$states.result.Items» in `Again`, `$states.result.Items` can never match | no `Items` in an object with `ConsumedCapacity`, `Item`, `SdkHttpMetadata`, `SdkResponseMetadata` | did you mean `Item`?
+    "#]],
+    );
+}
+
+#[test]
 fn error_names_are_those_that_the_call_can_raise() {
     let cases = [
         (
@@ -373,7 +432,10 @@ fn error_names_are_those_that_the_call_can_raise() {
             format!(r#""Retry": [{{"ErrorEquals": ["{name}"]}}]"#),
         )
     });
-    let tasks = Vec::from_iter(cases.iter().map(|(resource, it)| (*resource, &**it)));
+    let tasks: Vec<_> = cases
+        .iter()
+        .map(|(resource, it)| (*resource, &**it))
+        .collect();
     check_tasks(
         &tasks,
         expect![[r#"
@@ -501,6 +563,12 @@ fn the_setting_says_which_tasks_leave_the_trait() {
 fn a_placeholder_in_the_name_of_a_built_in_function_is_a_setting() {
     assert!(rust("#[asl(aws)] mod m;").contains("settings: &[]"));
     assert!(rust("#[asl(aws(lambda))] mod m;").contains(r#"settings: &["Charge"]"#));
+}
+
+#[test]
+fn a_workflow_with_built_in_tasks_needs_its_builder() {
+    let has_new = |declarations| rust(declarations).contains("impl rt::NoSettings");
+    assert!(has_new("#[asl(aws(sqs))] mod m;") && !has_new("#[asl(aws)] mod m;"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use asl_aws_models::Call;
+use asl_aws_models::{Call, Service};
 
 use super::Findings;
 use crate::aws::BuiltIn;
@@ -127,7 +127,8 @@ impl<'m> Sources<'m> {
 
 /// The operation's own errors first. A service may also send those that it lists for others.
 fn errors_of(call: Call) -> impl Iterator<Item = String> {
-    let of_service = std::iter::once(call.operation.service()).flat_map(|it| it.errors());
+    // Finding those reads every shape, so it waits until they are needed.
+    let of_service = std::iter::once(call.operation.service()).flat_map(Service::errors);
     let modelled = call.operation.errors().chain(of_service);
     [call.other_error(), call.client_error()]
         .into_iter()

@@ -56,12 +56,14 @@ impl Findings<'_, '_> {
             }
             (Value::Array(items), Wanted::Array(of)) => {
                 let name = format!("{name}[*]");
-                items.iter().for_each(|item| self.value(&name, item, *of));
+                for item in items {
+                    self.value(&name, item, *of);
+                }
             }
             (Value::Object { members, .. }, Wanted::Map(of)) => {
-                members
-                    .iter()
-                    .for_each(|(key, it)| self.value(key, it, *of));
+                for (key, value) in members {
+                    self.value(key, value, *of);
+                }
             }
             (Value::Object { members, is_open }, Wanted::Object(parameters)) => {
                 let meant = self.members(name, members, parameters);

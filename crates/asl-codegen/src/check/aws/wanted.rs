@@ -75,7 +75,8 @@ fn modelled(family: Family, member: Member, value: &Value<'_>) -> Wanted {
         Kind::List { item } => Wanted::Array(Type::Model(family, item)),
         Kind::Map { value, .. } => Wanted::Map(Type::Model(family, value)),
         Kind::String => {
-            let (name, values) = (member.name().to_lowercase(), Vec::from_iter(shape.values()));
+            let name = member.name().to_lowercase();
+            let values: Vec<_> = shape.values().collect();
             if values.is_empty() && !NAME_SUFFIXES.iter().any(|it| name.ends_with(it)) {
                 Wanted::Text
             } else {
@@ -94,17 +95,18 @@ impl Wanted {
     /// given as text.
     pub fn takes(&self, value: &Value<'_>) -> bool {
         match (self, value) {
-            (Self::Bool, Value::String(Some(text))) => ["true", "false"]
-                .iter()
-                .any(|it| text.eq_ignore_ascii_case(it)),
+            (Self::Bool, Value::String(Some(text))) => matches!(*text, "true" | "false"),
+            (Self::Timestamp, Value::String(Some(text))) => asl_timestamp::parse(text).is_some(),
             (Self::Integer, Value::Number(Some(number))) => number.fract() == 0.0,
             (Self::Integer, Value::String(Some(text))) => text.parse::<i64>().is_ok(),
             (Self::Number, Value::String(Some(text))) => text.parse::<f64>().is_ok(),
             (Self::Any, _)
             | (_, Value::Unknown | Value::Null)
             | (Self::Bool, Value::Bool | Value::String(_))
-            | (Self::Integer | Self::Number | Self::Timestamp, Value::Number(_))
-            | (Self::Integer | Self::Number | Self::Timestamp, Value::String(_))
+            | (
+                Self::Integer | Self::Number | Self::Timestamp,
+                Value::Number(_) | Value::String(_),
+            )
             | (Self::Text | Self::Name(_), Value::String(_))
             | (Self::Text | Self::Array(_), Value::Array(_))
             | (Self::Text | Self::Map(_) | Self::Object(_), Value::Object { .. }) => true,
@@ -118,7 +120,7 @@ impl Wanted {
             Self::Bool => "a Boolean",
             Self::Integer => "a whole number",
             Self::Number => "a number",
-            Self::Timestamp => "a timestamp",
+            Self::Timestamp => "a timestamp such as `2030-01-31T09:00:00Z`",
             Self::Text | Self::Name(_) => "a string",
             Self::Array(_) => "an array",
             Self::Map(_) | Self::Object(_) => "an object",

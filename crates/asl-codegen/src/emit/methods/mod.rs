@@ -1,14 +1,15 @@
 //! Which method, or which other workflow, each Task calls.
 
+mod select;
+
 use std::collections::{HashMap, HashSet};
 
 use proc_macro2::Ident;
 use syn::ext::IdentExt;
-use syn::{Attribute, Error, LitStr, Path, Type};
+use syn::{Attribute, Error, Path, Type};
 
-use super::names;
-use crate::diagnostic::suggest;
-use crate::interface::{Binding, Declaration, Interface, Selector};
+use self::select::{by_callee, hint, select};
+use crate::interface::{Binding, Declaration, Interface};
 use crate::ir::{Envelope, Kind, Machine, Model, StateId, Task};
 
 #[derive(Clone, Default)]
@@ -235,89 +236,5 @@ impl<'a> Methods<'a> {
             sends_token,
             states,
         });
-    }
-}
-
-/// The declaration that selects each Task. Selecting by state wins over selecting by resource.
-fn select(
-    states: &[crate::ir::State],
-    tasks: &Tasks<'_>,
-    declarations: &[Declaration],
-    errors: &mut Vec<Error>,
-) -> HashMap<StateId, usize> {
-    let (mut by_state, mut by_resource) = (HashMap::new(), HashMap::new());
-    for (index, declaration) in declarations.iter().enumerate() {
-        for selector in &declaration.selectors {
-            let (literal, what, claims): (&LitStr, _, _) = match selector {
-                Selector::State(name) => (name, "is named", &mut by_state),
-                Selector::Resource(resource) => (resource, "has the resource", &mut by_resource),
-            };
-            let keys = |&(state, task): &(StateId, &Task)| match selector {
-                Selector::State(_) => vec![states[state.0].name.clone()],
-                Selector::Resource(_) => {
-                    vec![task.resource.written.clone(), task.resource.text.clone()]
-                }
-            };
-            let wanted = literal.value();
-            let selected: Vec<_> = tasks
-                .iter()
-                .filter(|task| keys(task).contains(&wanted))
-                .collect();
-            if selected.is_empty() {
-                let known: Vec<_> = tasks.iter().flat_map(keys).collect();
-                errors.push(Error::new(
-                    literal.span(),
-                    format!("no Task {what} `{wanted}`{}", hint(&wanted, &known)),
-                ));
-            }
-            if selected
-                .into_iter()
-                .any(|&(state, _)| claims.insert(state, index).is_some())
-            {
-                errors.push(Error::new(
-                    literal.span(),
-                    format!("`{wanted}` is selected twice"),
-                ));
-            }
-        }
-    }
-    by_resource.extend(by_state);
-    by_resource
-}
-
-/// The Tasks of each distinct callee, with its method's name.
-fn by_callee<'a>(tasks: &Tasks<'a>) -> Vec<(Ident, Tasks<'a>)> {
-    let mut positions = HashMap::new();
-    let mut groups: Vec<Tasks<'a>> = Vec::new();
-    for &(state, task) in tasks {
-        let position = *positions
-            .entry((&task.callee, task.sends_token()))
-            .or_insert(groups.len());
-        groups.resize_with(positions.len(), Vec::new);
-        groups[position].push((state, task));
-    }
-    let words = |task: &Task| {
-        format!(
-            "{}{}",
-            task.callee.words(),
-            if task.sends_token() {
-                "_with_token"
-            } else {
-                ""
-            }
-        )
-    };
-    let words: Vec<_> = groups.iter().map(|group| words(group[0].1)).collect();
-    names::functions(&words, "task", &[])
-        .into_iter()
-        .zip(groups)
-        .collect()
-}
-
-fn hint(name: &str, known: &[String]) -> String {
-    match suggest(name, known.iter().map(String::as_str)) {
-        Some(suggestion) => format!("; did you mean `{suggestion}`?"),
-        None if (1..=8).contains(&known.len()) => format!("; there is `{}`", known.join("`, `")),
-        None => String::new(),
     }
 }
