@@ -1,6 +1,9 @@
 //! Compiles each definition in the folders of `ASL_DEFINITIONS`, with `1` for every placeholder,
 //! and each machine of the deployment templates there, as it is. They are `#[asl(typed)]` if
-//! `ASL_TYPED` is set.
+//! `ASL_TYPED` is set. If `ASL_BUILT_IN` is, the first folder's have their integrations built in, and
+//! that many of them must need no handler for a service.
+
+mod built_in;
 
 use std::error::Error;
 use std::fmt::Write;
@@ -13,12 +16,12 @@ use asl_codegen::Config;
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=ASL_DEFINITIONS");
     println!("cargo::rerun-if-env-changed=ASL_TYPED");
+    println!("cargo::rerun-if-env-changed=ASL_BUILT_IN");
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     let mut files = Vec::new();
-    for folder in std::env::var_os("ASL_DEFINITIONS")
-        .iter()
-        .flat_map(std::env::split_paths)
-    {
+    let folders = std::env::var_os("ASL_DEFINITIONS");
+    let folders: Vec<_> = folders.iter().flat_map(std::env::split_paths).collect();
+    for folder in &folders {
         println!("cargo::rerun-if-changed={}", folder.display());
         for entry in fs::read_dir(folder)? {
             files.push(entry?.path());
@@ -32,6 +35,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         })
     });
     files.sort();
+    let mut with_aws = Vec::new();
+    if let Ok(least) = std::env::var("ASL_BUILT_IN") {
+        let in_first = |file: &&PathBuf| file.parent() == folders.first().map(PathBuf::as_path);
+        with_aws.extend(files.iter().filter(in_first).map(PathBuf::as_path));
+        built_in::count(&with_aws, least.parse()?)?;
+    }
     let mut definitions = Vec::new();
     for file in &files {
         definitions.extend(configs(file)?.into_iter().map(|config| (file, config)));
@@ -40,6 +49,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (index, (file, config)) in definitions.iter_mut().enumerate() {
         let module = format!("definition_{index}");
         let declaration = format!("pub mod {module} = {:?};", file.to_string_lossy());
+        if with_aws.contains(&file.as_path()) {
+            built_in::LINTS
+                .into_iter()
+                .fold(config.aws(["all"]), Config::allow);
+        }
         config
             .typed(std::env::var_os("ASL_TYPED").is_some())
             .allow("warnings")

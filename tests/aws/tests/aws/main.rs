@@ -7,6 +7,7 @@ mod http;
 mod invocation;
 mod job_service;
 mod jobs;
+mod modules;
 mod optimized;
 mod protocols;
 mod secrets;
