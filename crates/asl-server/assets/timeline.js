@@ -102,7 +102,8 @@ export function timeline(subject) {
  */
 function span({ progress: { history, execution, now } }) {
   const from = history.began ?? execution.started;
-  return [from, Math.max(from + 1, execution.stopped ?? now)];
+  // The clock of the process that wrote the events may be ahead of the server's.
+  return [from, Math.max(from + 1, history.latest ?? 0, execution.stopped ?? now)];
 }
 
 /**

@@ -84,7 +84,8 @@
  * @property {number} read The id of the last event that the server has read.
  * @property {number} described The id of the last event when the rest of the reply was made.
  * @property {number} last
- * @property {number | null} began
+ * @property {number | null} began The time of the first event.
+ * @property {number | null} latest The time of the last event that the server has read.
  * @property {boolean} isLoading
  * @property {string | null} problem
  */

@@ -51,6 +51,7 @@ pub(super) async fn get(
             "described": description.last_event,
             "last": description.last_event.max(reading.last_event()),
             "began": first.map(|it| it.time),
+            "latest": history.entries().last().map(|it| it.moment.time),
             "isLoading": reading.is_behind,
             "problem": reading.problem,
         },

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use asl_diagram::__private::{state_names, svg_with_routes};
 use asl_diagram::Diagram;
 use asl_runtime::Value;
+use asl_runtime::value::Object;
 use axum::Json;
 use axum::extract::{Query, State};
 use serde::Deserialize;
@@ -13,6 +14,7 @@ use serde_json::json;
 
 use super::reply::{Problem, Reply, millis};
 use crate::app::App;
+use crate::express::Express;
 
 pub(super) async fn session(State(app): State<Arc<App>>) -> Json<serde_json::Value> {
     Json(json!({"isReadOnly": app.is_read_only, "hasLogin": app.has_login}))
@@ -59,7 +61,7 @@ pub(super) async fn definition(
         stored.await?.and_then(|it| it.text)
     } else {
         let express = app.express.get(version.workflow.as_str());
-        express.and_then(|it| it.text()).map(str::to_owned)
+        express.and_then(Express::text).map(str::to_owned)
     };
     let Some(text) = text else {
         let problem = "The store has no text of this version, so it cannot be drawn. \
@@ -93,7 +95,7 @@ fn draw(text: &str) -> serde_json::Value {
 fn add_states(scope: &Value, owner: Option<&str>, all: &mut HashMap<String, serde_json::Value>) {
     const SCOPES: [&str; 3] = ["Branches", "ItemProcessor", "Iterator"];
     for (name, state) in scope["States"].as_object().iter().flat_map(|it| it.iter()) {
-        let members = state.as_object().into_iter().flat_map(|it| it.iter());
+        let members = state.as_object().into_iter().flat_map(Object::iter);
         let own = members.filter(|(key, _)| !SCOPES.contains(key));
         let own: Value = own.map(|(key, value)| (key, value.clone())).collect();
         let inner = SCOPES.map(|key| &state[key]);

@@ -77,7 +77,7 @@ async fn leave_old_executions(path: &Path) {
     for id in ["trial.stranded", "order.damaged", "order.first"] {
         settle(&client, id).await;
     }
-    store.shutdown(Duration::from_secs(60)).await;
+    store.shutdown(Duration::from_mins(1)).await;
 
     // Running so many would take minutes. The copies have no events.
     let copy = format!(

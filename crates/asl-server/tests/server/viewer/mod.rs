@@ -21,7 +21,7 @@ fn order_input(card: &str, cents: u32, items: &[&str]) -> asl_runtime::Value {
 async fn settle(client: &Client, id: &str) {
     let is_settled = async || {
         let it = client.describe(id).await.unwrap();
-        let distant = SystemTime::now() + Duration::from_secs(300);
+        let distant = SystemTime::now() + Duration::from_mins(5);
         let waiting = it
             .active
             .iter()
@@ -46,7 +46,7 @@ async fn settle(client: &Client, id: &str) {
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
     };
-    tokio::time::timeout(Duration::from_secs(600), settling)
+    tokio::time::timeout(Duration::from_mins(10), settling)
         .await
         .unwrap();
 }
