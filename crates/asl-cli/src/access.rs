@@ -53,12 +53,21 @@ fn add_lines(access: &mut Access, text: &str) -> Result<(), String> {
     for (number, line) in lines {
         let line = line.strip_prefix("export ").unwrap_or(line);
         let (name, value) = line.split_once('=').unwrap_or_default();
-        let value = value.trim();
-        let unquoted = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
-        let value = unquoted('"').or_else(|| unquoted('\'')).unwrap_or(value);
+        let value = unquoted(value.trim()).ok_or(format!("line {number}: a quote is misplaced"))?;
         add(access, name.trim(), value).map_err(|problem| format!("line {number}: {problem}"))?;
     }
     Ok(())
+}
+
+/// The value without its quotes, and without a comment after it.
+fn unquoted(value: &str) -> Option<&str> {
+    let Some(quote) = value.chars().next().filter(|it| matches!(it, '"' | '\'')) else {
+        let is_comment = |&(at, _): &(usize, &str)| value[..at].ends_with(char::is_whitespace);
+        let comment = value.match_indices('#').find(is_comment);
+        return Some(comment.map_or(value, |(at, _)| value[..at].trim_end()));
+    };
+    let (inside, rest) = value[1..].split_once(quote)?;
+    (rest.is_empty() || rest.trim_start().starts_with('#')).then_some(inside)
 }
 
 fn add(access: &mut Access, name: &str, value: &str) -> Result<(), String> {
@@ -77,5 +86,23 @@ fn add(access: &mut Access, name: &str, value: &str) -> Result<(), String> {
             Ok(())
         }
         _ => Err(format!("{name} must be {form}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn quotes_and_comments_are_no_part_of_a_value() {
+        let cases = [
+            ("a:b#c", Some("a:b#c")),
+            ("a:b c\t# admin", Some("a:b c")),
+            ("'a:b #c' # admin", Some("a:b #c")),
+            ("\"a:b\"", Some("a:b")),
+            ("\"a:b", None),
+            ("'a':b", None),
+        ];
+        for (written, value) in cases {
+            assert_eq!(super::unquoted(written), value, "{written}");
+        }
     }
 }

@@ -72,7 +72,8 @@ pub fn in_use(path: &Path, catalog: &Catalog) -> Result<Vec<Earlier>, Failure> {
 
 /// Each pin of an execution that has not succeeded, with how many of its executions are running.
 async fn unfinished_pins(client: &Client) -> Result<HashMap<Pin, u64>, Failure> {
-    let mut pins = HashMap::from_iter(client.pins(ExecutionStatus::Running).await?);
+    let running = client.pins(ExecutionStatus::Running).await?;
+    let mut pins: HashMap<_, _> = running.into_iter().collect();
     for &status in ExecutionStatus::ALL {
         if !matches!(
             status,

@@ -1,5 +1,7 @@
 //! `asl run`.
 
+use std::fs::File;
+
 use asl_standalone::{Job, Request};
 
 use crate::args::Run;
@@ -27,6 +29,16 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
             )));
         }
         output::warning(&problem);
+    }
+    if let Some(path) = &arguments.history {
+        // Afterwards the events would be lost.
+        File::options()
+            .append(true)
+            .create(true)
+            .open(path)
+            .map_err(|error| {
+                Failure::Misuse(format!("cannot write `{}`: {error}", path.display()))
+            })?;
     }
     // One execution rarely repays the minutes that the first optimized build takes.
     let (package, setup) = program.finish(Vec::new(), false);

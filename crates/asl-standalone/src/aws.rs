@@ -1,5 +1,6 @@
 //! The client of the built-in service integrations, which only `--aws` puts into a program.
 
+use std::collections::HashSet;
 use std::env;
 
 use asl_aws::Connection;
@@ -17,17 +18,21 @@ pub async fn client(setup: &Setup) -> Result<Aws, Error> {
         .tls_provider(Provider::Rustls(CryptoMode::Ring))
         .build_https();
     let mut aws = Aws::from(aws_config::from_env().http_client(http).load().await);
+    let mut variables = HashSet::new();
     for (name, prefix) in &setup.connections {
-        aws = (aws.connection(name, connection(name, prefix)?))
+        let suffix = name.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+        let variable = format!("ASL_CONNECTION_{}", suffix.to_ascii_uppercase());
+        if !variables.insert(variable.clone()) {
+            return Err(format!("two connections would share the secret in {variable}").into());
+        }
+        aws = (aws.connection(name, connection(&variable, prefix)?))
             .map_err(|error| format!("the connection `{name}`: {error}"))?;
     }
     Ok(aws)
 }
 
-fn connection(name: &str, prefix: &str) -> Result<Connection, Error> {
-    let suffix = name.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
-    let variable = format!("ASL_CONNECTION_{}", suffix.to_ascii_uppercase());
-    let Some(header) = env::var_os(&variable) else {
+fn connection(variable: &str, prefix: &str) -> Result<Connection, Error> {
+    let Some(header) = env::var_os(variable) else {
         return Ok(Connection::new(prefix));
     };
     match header.to_str().and_then(|it| it.split_once(':')) {

@@ -98,7 +98,8 @@ fn build<M: Undeclared>(parts: &Parts<'_>) -> Result<Box<dyn Built>, Error> {
         }
     }
     if !missing.is_empty() {
-        let (name, missing) = (M::definition().name, Vec::from_iter(missing).join(", "));
+        let missing = missing.into_iter().collect::<Vec<_>>().join(", ");
+        let name = M::definition().name;
         return Err(format!("the placeholders of `{name}` need values: {missing}").into());
     }
     if let Some(observer) = parts.observer.clone() {

@@ -1,5 +1,6 @@
 //! `asl serve` and `asl ui`.
 
+use std::net::TcpListener;
 use std::path::Path;
 use std::time::Duration;
 
@@ -18,6 +19,9 @@ use crate::terminal;
 const GRACE: Duration = Duration::from_secs(10);
 
 pub fn serve(workflows: &[Compiled], setup: &Setup, job: Serve) -> Result<(), Error> {
+    // Opening the store runs Tasks, which a server that cannot listen should not do.
+    let address = job.access.address;
+    TcpListener::bind(address).map_err(|error| format!("cannot listen on {address}: {error}"))?;
     Runtime::new()?.block_on(async {
         let parts = Parts::new(setup, MockHandler::default(), None).await?;
         let mut store = Store::builder(&job.store).leave_to_workers(|_| true);
@@ -69,8 +73,7 @@ async fn listen(mut server: Server, access: Access) -> Result<(), Error> {
     if access.is_read_only {
         server = server.read_only();
     }
-    let listener = (server.bind(access.address).await)
-        .map_err(|error| format!("cannot listen on {}: {error}", access.address))?;
+    let listener = server.bind(access.address).await?;
     // Whoever has read the address may send a signal at once.
     let signal = stop_signal()?;
     terminal::print(format!("Listening on http://{}\n", listener.local_addr()))?;

@@ -3,12 +3,13 @@
 use std::io;
 use std::time::Duration;
 
-use asl_durable::{Client, Description, Error, ExecutionStatus, Move};
+use asl_durable::{Client, Error, ExecutionStatus, Move};
 use asl_runtime::Value;
 use futures_util::future::join_all;
 use serde_json::json;
 
 use super::list;
+use super::target::Target;
 use crate::args::{Format, Targets};
 use crate::failure::Failure;
 use crate::output;
@@ -93,7 +94,7 @@ async fn choose(
     client: &Client,
     change: &Change,
     targets: &Targets,
-) -> Result<Vec<Description>, Failure> {
+) -> Result<Vec<Target>, Failure> {
     let mut chosen = Vec::new();
     if targets.ids.is_empty() {
         let mut filter = list::filter(client, &targets.filter).await?;
@@ -101,20 +102,20 @@ async fn choose(
             filter = filter.status(ExecutionStatus::Running);
         }
         let take = |execution| {
-            chosen.extend(Some(execution).filter(|it| change.applies_to(it)));
+            chosen.extend(Some(Target::of(&execution)).filter(|it| change.applies_to(it)));
             Ok(true)
         };
         list::each(client, filter, usize::MAX, take).await?;
     }
     for id in &targets.ids {
-        chosen.push(client.describe(id).await?);
+        chosen.push(Target::named(client, id).await?);
     }
     Ok(chosen)
 }
 
 async fn in_batches<'a, F: Future<Output = Outcome>>(
-    executions: &'a [Description],
-    work: impl Fn(&'a Description) -> F,
+    executions: &'a [Target],
+    work: impl Fn(&'a Target) -> F,
 ) -> Vec<Outcome> {
     let mut outcomes = Vec::new();
     for batch in executions.chunks(BATCH) {
@@ -123,10 +124,10 @@ async fn in_batches<'a, F: Future<Output = Outcome>>(
     outcomes
 }
 
-fn report(executions: &[Description], outcomes: &[Outcome], format: Format) -> Result<(), Failure> {
+fn report(executions: &[Target], outcomes: &[Outcome], format: Format) -> Result<(), Failure> {
     let mut table = Table::with_heading(&["ID", "STATUS", "STATE", "STARTED", "OUTCOME"]);
     for (execution, outcome) in executions.iter().zip(outcomes) {
-        let Description { id, status, .. } = execution;
+        let id = &execution.id;
         if format == Format::Json {
             output::json(&match outcome {
                 Ok(outcome) => json!({ "id": id, "outcome": outcome }),
@@ -135,10 +136,10 @@ fn report(executions: &[Description], outcomes: &[Outcome], format: Format) -> R
             continue;
         }
         table.add([
-            id.as_str(),
-            &status.to_string(),
-            list::state(execution).unwrap_or_default(),
-            &table::time(execution.started),
+            id,
+            &execution.status,
+            &execution.state,
+            &execution.started,
             &outcome.clone().unwrap_or_else(|error| error.to_string()),
         ]);
     }
@@ -190,8 +191,8 @@ impl Change {
         matches!(self, Self::Stop { .. } | Self::Cancel(_))
     }
 
-    fn applies_to(&self, execution: &Description) -> bool {
-        let is_running = execution.status == ExecutionStatus::Running;
+    fn applies_to(&self, execution: &Target) -> bool {
+        let is_running = execution.is_running;
         match self {
             Self::Stop { .. } | Self::Cancel(_) => is_running,
             Self::Redrive { .. } => execution.is_redrivable,
@@ -199,7 +200,7 @@ impl Change {
         }
     }
 
-    async fn preview(&self, client: &Client, execution: &Description) -> Outcome {
+    async fn preview(&self, client: &Client, execution: &Target) -> Outcome {
         match self {
             Self::Move { at, input } => {
                 move_to_current(client, &execution.id, at.as_deref(), input.as_ref(), true).await
@@ -210,7 +211,7 @@ impl Change {
         }
     }
 
-    async fn apply(&self, client: &Client, execution: &Description) -> Outcome {
+    async fn apply(&self, client: &Client, execution: &Target) -> Outcome {
         let id = &*execution.id;
         let done = match self {
             _ if self.needs_running() && !self.applies_to(execution) => "has ended already",

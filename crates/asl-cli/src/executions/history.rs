@@ -35,7 +35,10 @@ pub async fn run(client: &Client, arguments: &History) -> Result<(), Failure> {
 
 fn row(stored: &HistoryEvent) -> [String; 5] {
     let event = &stored.event;
-    let mut members = event.as_object().into_iter().flat_map(|it| it.iter());
+    let mut members = event
+        .as_object()
+        .into_iter()
+        .flat_map(asl_runtime::value::Object::iter);
     let details = members.find(|(name, _)| name.ends_with("Details"));
     let detail = |name| details?.1.get(name)?.as_str();
     let error = table::error(detail("error"), detail("cause"));

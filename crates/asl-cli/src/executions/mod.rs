@@ -5,6 +5,7 @@ mod change;
 mod history;
 mod list;
 mod show;
+mod target;
 
 use crate::args::Executions;
 use crate::failure::Failure;

@@ -1,14 +1,14 @@
 //! From workflows to the crate that runs them: what serves each Task, and the Rust.
 
 mod child;
+mod needs;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write as _;
 use std::rc::Rc;
 
 use asl_codegen::__private::{
-    CalleeId, Envelope, Kind, Machine, Map, Model, Options, Target, Task, declared_in, emit,
-    format_rust,
+    CalleeId, Envelope, Kind, Machine, Model, Options, Target, Task, declared_in, emit, format_rust,
 };
 use asl_runtime::__private::engine::Location;
 use asl_standalone::Setup;
@@ -56,8 +56,8 @@ struct Walk {
 enum Binding {
     Child(usize),
     Itself,
-    /// Those that poll for an activity.
-    Workers,
+    /// One that takes no line: a service, a bucket, or the workers that poll for an activity.
+    Other,
     /// With the reason.
     Nothing(String),
 }
@@ -112,7 +112,10 @@ impl<'a> Program<'a> {
         // These take long to build, so a program has them only if its generated code asks for them.
         let requires = |feature| self.modules.contains(&format!("__require_{feature}!"));
         features.extend(requires("object_store").then_some("object-store"));
-        let runtime = Vec::from_iter(requires("parquet").then_some("parquet"));
+        let runtime = requires("parquet")
+            .then_some("parquet")
+            .into_iter()
+            .collect();
         let mut dependencies = vec![("asl-runtime", runtime)];
         if self.calls_services {
             features.push("aws");
@@ -140,7 +143,9 @@ impl<'a> Program<'a> {
         let mocked = self.mocks.map(|it| it.states(workflow)).transpose()?;
         let mocked = mocked.unwrap_or_default();
         let (mut machine, mut lines) = (workflow.machine.clone(), String::new());
+        let definition = serde_json::from_str(&machine.text).unwrap_or_default();
         for (index, state) in machine.states.iter_mut().enumerate() {
+            let lacking = needs::lacking(state, &definition, self.services);
             let name = &state.name;
             let binding = match &mut state.kind {
                 Kind::Task(task) if mocked.contains(&&**name) => {
@@ -149,18 +154,15 @@ impl<'a> Program<'a> {
                 }
                 Kind::Task(task) if task.model == Model::BuiltIn => {
                     self.calls_services = true;
-                    continue;
+                    lacking.map_or(Binding::Other, Binding::Nothing)
                 }
                 Kind::Task(task) => self.bind(workflow, task, walk)?,
-                Kind::Map(map) if needs_bucket(map) && self.services.bucket.is_empty() => {
-                    Binding::Nothing("reads or writes a bucket, and there is no `--bucket`".into())
-                }
-                _ => continue,
+                _ => lacking.map_or(Binding::Other, Binding::Nothing),
             };
             let module = match binding {
                 Binding::Child(number) => format!("workflow_{number}"),
                 Binding::Itself => "self".to_owned(),
-                Binding::Workers => continue,
+                Binding::Other => continue,
                 Binding::Nothing(reason) => {
                     let line = format!("`{name}` in `{}` {reason}", workflow.name);
                     self.unserved.insert(asl_standalone::terminal::line(&line));
@@ -189,7 +191,7 @@ impl<'a> Program<'a> {
         walk: &mut Walk,
     ) -> Result<Binding, Failure> {
         if matches!(task.resource.target, Target::Activity(_)) && walk.family.has_workers {
-            return Ok(Binding::Workers);
+            return Ok(Binding::Other);
         }
         let Some(reference) = child::reference(task, &self.catalog.options().substitutions) else {
             return Ok(Binding::Nothing(describe(task)));
@@ -238,10 +240,6 @@ impl<'a> Program<'a> {
         self.numbers.insert(key, number);
         Ok(number)
     }
-}
-
-fn needs_bucket(map: &Map) -> bool {
-    map.reader.is_some() || (map.writer.as_ref()).is_some_and(|it| it.parameters.is_some())
 }
 
 /// What a Task that is no child workflow does.

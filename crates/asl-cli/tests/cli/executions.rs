@@ -147,10 +147,10 @@ fn a_filter_shows_what_it_would_change_and_waits_for_consent() {
     }
     assert_eq!(statuses(), before);
 
-    let stop = [
+    let with_reason = [
         "stop", "--state", "Approve", "--error", "Late", "--cause", "Too late",
     ];
-    assert_eq!(shop.executions(&stop, "yes\n").status, 0);
+    assert_eq!(shop.executions(&with_reason, "yes\n").status, 0);
     let error = &shop.json(&["show", "order.W-2"])[0]["result"]["error"];
     assert_eq!(
         (&error["error"], &error["cause"]),
@@ -283,5 +283,19 @@ fn no_command_makes_a_store_or_changes_another_file() {
     assert_eq!(
         fs::metadata(folder.path().join("notes.txt")).unwrap().len(),
         33
+    );
+}
+
+#[test]
+fn an_execution_that_cannot_be_described_can_be_stopped() {
+    let shop = closed_shop();
+    let file = rusqlite::Connection::open(shop.folder.path().join("shop.db")).unwrap();
+    let damage = "UPDATE executions SET launch = '{' WHERE id = 'order.W-1'";
+    assert_eq!(file.execute(damage, []).unwrap(), 1);
+    assert_eq!(shop.executions(&["show", "order.W-1"], "").status, 1);
+    shop.json(&["stop", "order.W-1"]);
+    assert_eq!(
+        members(&shop.json(&["list", "--status", "aborted"]), "id"),
+        "W-1"
     );
 }

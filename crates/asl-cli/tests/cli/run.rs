@@ -55,29 +55,29 @@ fn starting(machine: &str) -> String {
 fn each_unserved_task_is_named_before_anything_is_compiled() {
     refuses(
         &asl(&["run", ORDER], ""),
-        &expect![[r#"
+        &expect![[r"
             error: nothing serves these states:
               `Charge` in `order-flow` invokes the function `charge`
               `Deliver` in `order-flow` starts `Delivery`, and no definition beside it has that name
             help: answer Tasks with `--mocks FILE`, call AWS with `--aws` or `--aws=all,lambda`, or start anyway with `--allow-unserved`
-        "#]],
+        "]],
     );
     refuses(
         &asl(&WITH_CHILD, ""),
-        &expect![[r#"
+        &expect![[r"
             error: nothing serves these states:
               `Charge` in `order-flow` invokes the function `charge`
               `Ship` in `2nd.leg` calls `arn:aws:states:us-east-1:000000000000:activity:ship`
             help: answer Tasks with `--mocks FILE`, call AWS with `--aws` or `--aws=all,lambda`, or start anyway with `--allow-unserved`
-        "#]],
+        "]],
     );
     refuses(
         &with_mocks(&["--case", "Unshipped"]),
-        &expect![[r#"
+        &expect![[r"
             error: nothing serves these states:
               `Ship` in `2nd.leg` calls `arn:aws:states:us-east-1:000000000000:activity:ship`
             help: answer Tasks with `--mocks FILE`, call AWS with `--aws` or `--aws=all,lambda`, or start anyway with `--allow-unserved`
-        "#]],
+        "]],
     );
     let allowed = with_mocks(&["--case", "Unshipped", "--allow-unserved"]);
     assert!(allowed.stderr.starts_with("warning: nothing serves"));
@@ -88,30 +88,30 @@ fn each_unserved_task_is_named_before_anything_is_compiled() {
 fn a_test_case_is_chosen_and_checked() {
     refuses(
         &with_mocks(&[]),
-        &expect![[r#"
+        &expect![[r"
         error: `mocks.json`: choose a test case with `--case`: `Orders/Retried`, `Orders/Declined`, `Orders/Misspelt`, `Orders/Unshipped`, `2nd.leg/Retried`
-    "#]],
+    "]],
     );
     refuses(
         &with_mocks(&["--case", "Retry"]),
-        &expect![[r#"
+        &expect![[r"
         error: `mocks.json`: it has no test case `Retry` for `order-flow`; it has `Orders/Retried`, `Orders/Declined`, `Orders/Misspelt`, `Orders/Unshipped`, `2nd.leg/Retried`
-    "#]],
+    "]],
     );
     refuses(
         &with_mocks(&["--case", "Misspelt"]),
-        &expect![[r#"
+        &expect![[r"
         error: the test case `Orders/Misspelt` mocks `Chrage`, which is no Task of `order-flow`; its Tasks are `Charge`, `Deliver`
-    "#]],
+    "]],
     );
     compiles(&with_mocks(&["--case", "Orders/Retried"]));
     // The child is mocked as a whole, so its own Task needs no mock.
     compiles(&with_mocks(&["--case", "Declined"]));
     refuses(
         &asl(&["run", "-", "--mocks", "history.json"], PASS),
-        &expect![[r#"
+        &expect![[r"
             error: `history.json`: at $: it needs a member `MockedResponses`
-        "#]],
+        "]],
     );
 }
 
@@ -119,11 +119,13 @@ fn a_test_case_is_chosen_and_checked() {
 fn an_input_is_json_however_its_file_is_encoded() {
     refuses(
         &asl(&["run", "-", "--input", "{a: 1}"], PASS),
-        &expect![[r#"
+        &expect![[r"
             error: the value of `--input` is not JSON: expected a key in double quotes at line 1 column 2
-        "#]],
+        "]],
     );
     compiles(&asl(&["run", "-", "--input", "-1"], PASS));
+    let unwritable = asl(&["run", "-", "--history", "no/such/folder"], PASS);
+    assert!(unwritable.stderr.starts_with("error: cannot write"));
 
     let folder = folder(&[("pass.json", PASS)]);
     let run = |bytes: &[u8]| {
@@ -135,15 +137,15 @@ fn an_input_is_json_however_its_file_is_encoded() {
     compiles(&run(b"\xff\xfe{\0}\0"));
     refuses(
         &run(b"\"caf\xe9\""),
-        &expect![[r#"
+        &expect![[r"
         error: cannot read `in`: it is not valid UTF-8
-    "#]],
+    "]],
     );
     refuses(
         &run(b""),
-        &expect![[r#"
+        &expect![[r"
         error: `in` is not JSON: expected a JSON value at line 1 column 1
-    "#]],
+    "]],
     );
 }
 
@@ -175,11 +177,11 @@ fn a_workflow_may_start_itself_but_two_not_each_other() {
     let files = [("a.json", &*starting("b")), ("b.json", &*starting("a"))];
     refuses(
         &in_folder(&files, &["run", "a.json"]),
-        &expect![[r#"
+        &expect![[r"
             error: nothing serves these states:
               `Go` in `b` starts `a`, which leads back to it, and workflows cannot start each other
             help: answer Tasks with `--mocks FILE`, call AWS with `--aws` or `--aws=all,lambda`, or start anyway with `--allow-unserved`
-        "#]],
+        "]],
     );
 }
 
@@ -195,7 +197,11 @@ fn a_service_is_called_only_if_it_is_asked_for() {
                 .contains("`Send` in `queue` calls `arn:aws:states:::sqs:sendMessage`")
         );
     }
-    compiles(&run(&["--aws", "--bucket", "stock=."]));
-    assert!(run(&["--aws"]).stderr.contains("there is no `--bucket`"));
+    let given =
+        |bucket, connection| run(&["--aws", "--bucket", bucket, "--connection", connection]);
+    compiles(&given("stock=.", "own-api=http://127.0.0.1:1/"));
+    let misspelt = given("stok=.", "ownapi=http://127.0.0.1:1/").stderr;
+    assert!(misspelt.contains("`Parts` in `queue` needs `--bucket stock=DIR`"));
+    assert!(misspelt.contains("`Fetch` in `queue` needs `--connection own-api=URL`"));
     assert_eq!(run(&["--aws", "--skip-waits"]).status, 2);
 }

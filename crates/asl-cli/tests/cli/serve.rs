@@ -30,21 +30,21 @@ fn names_that_would_be_confused_are_refused() {
     };
     refuses(
         &serve(&["a.json", "a.asl.yaml"], "a"),
-        &expect![[r#"
+        &expect![[r"
         error: `./a.asl.yaml` and `./a.json` both give a workflow named `a`
-    "#]],
+    "]],
     );
     refuses(
         &serve(&["a.json", "a.b.json"], "a"),
-        &expect![[r#"
+        &expect![[r"
         error: the executions of `a` and `a.b` could have the same ids; rename one of them
-    "#]],
+    "]],
     );
     refuses(
         &serve(&["a.json", "b.json"], "c"),
-        &expect![[r#"
+        &expect![[r"
         error: `--express c` names no workflow; there is `a`, `b`
-    "#]],
+    "]],
     );
     // These would be one module in a build script.
     compiles(&serve(&["a-b.json", "a_b.json", "type.json"], "a-b"));
@@ -67,27 +67,27 @@ fn credentials_come_from_the_environment_or_a_file() {
     let open_to_all = ["serve", "-", "--store", "a.db", "--listen", "0.0.0.0:0"];
     refuses(
         &asl(&open_to_all, PASS),
-        &expect![[r#"
+        &expect![[r"
         error: 0.0.0.0:0 is not a loopback address, so it needs credentials: set ASL_ACCESS_KEY=ID:SECRET for the API and ASL_LOGIN=USER:PASSWORD for the viewer, or pass `--credentials FILE`
-    "#]],
+    "]],
     );
     refuses(
         &serve(&[("ASL_LOGIN", "ada:")], None),
-        &expect![[r#"
+        &expect![[r"
         error: ASL_LOGIN must be USER:PASSWORD
-    "#]],
+    "]],
     );
     refuses(
         &serve(&[], Some("# none\n")),
-        &expect![[r#"
+        &expect![[r"
         error: `keys`: it holds no credentials
-    "#]],
+    "]],
     );
     refuses(
         &serve(&[], Some("ASL_LOGIN=a:b\nhunter2\n")),
-        &expect![[r#"
+        &expect![[r"
             error: `keys`: line 2: expected ASL_ACCESS_KEY=ID:SECRET or ASL_LOGIN=USER:PASSWORD
-        "#]],
+        "]],
     );
     compiles(&serve(&[("ASL_ACCESS_KEY", "id:secret")], None));
     compiles(&serve(

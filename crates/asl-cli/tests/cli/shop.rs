@@ -35,7 +35,7 @@ struct Handlers;
 
 impl Handler for Handlers {
     async fn call(&self, order: Value, cx: TaskContext<'_>) -> Result<Value, TaskError> {
-        let has = |name, value: &str| order.get(name).is_some_and(|it| it.to_string() == value);
+        let has = |name, value: &str| order.get(name) == Some(&value.parse().unwrap());
         match cx.state() {
             "Charge" if has("bank", "\"slow\"") && !Path::new(BANK_IS_BACK).exists() => {
                 Err(TaskError::new("GatewayDown", "no reply in 30 s"))
