@@ -77,3 +77,14 @@ scenario(
   },
   { site: "format1" },
 );
+
+scenario("an execution that cannot be described is found and stopped", async (it) => {
+  const { page, open, link, button } = it;
+  await open("/executions?name=broken");
+  await link("order.broken").click();
+  await button("Stop…").click();
+  await button("Stop the execution").click();
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await open("/executions?workflow=order&status=ABORTED");
+  await link("broken").waitFor();
+});

@@ -66,7 +66,7 @@ function reasonFields() {
 }
 
 /**
- * @param {Execution} execution
+ * @param {Pick<Execution, "id" | "name">} execution
  * @param {() => void} done
  */
 export function stop({ id, name }, done) {

@@ -12,6 +12,9 @@ export class ConnectionLost extends Error {}
 /** The server answered with an error, which is the message. */
 export class Refusal extends Error {}
 
+/** What the server was asked for is damaged. */
+export class Damage extends Refusal {}
+
 /**
  * @typedef {{
  *   session: Reply.Session,
@@ -76,7 +79,8 @@ async function request(url, options) {
   // The login has expired, and the page itself leads to a new one. A form's text is not thrown away.
   if (response.status === 401 && !document.querySelector("dialog[open]")) location.reload();
   if (response.headers.get("content-type")?.startsWith("application/json")) {
-    throw new Refusal(JSON.parse(text).message);
+    const { message } = JSON.parse(text);
+    throw response.status === 409 ? new Damage(message) : new Refusal(message);
   }
   // A proxy answers like this for a server that is down.
   if (response.status >= 502) throw new ConnectionLost("The server cannot be reached.");

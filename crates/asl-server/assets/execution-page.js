@@ -2,7 +2,8 @@
 
 /** @import { Context, Page } from "./main.js" */
 /** @import { Definition, Progress } from "./types.js" */
-import { get } from "./api.js";
+import { stop } from "./actions.js";
+import { Damage, get } from "./api.js";
 import { diagnosis, waitList } from "./diagnosis.js";
 import { element, render } from "./dom.js";
 import { eventList } from "./events.js";
@@ -11,7 +12,7 @@ import { executionTable } from "./execution-table.js";
 import { number } from "./format.js";
 import { Graph } from "./graph.js";
 import { inspector } from "./inspector.js";
-import { emptyNote, notice } from "./parts.js";
+import { button, emptyNote, notice } from "./parts.js";
 import { poll } from "./poll.js";
 import { changedLink, choiceLink, currentRoute, executionsLink, go } from "./route.js";
 import { timeline } from "./timeline.js";
@@ -63,9 +64,16 @@ export function executionPage(id, { session, signal }) {
     return status === "RUNNING" ? 1000 : 3000;
   }
 
-  const refresh = poll(signal, load, (message) => {
+  const refresh = poll(signal, load, (message, error) => {
     if (!shown) page.replaceChildren(refusal);
-    render(refusal, notice("red", message));
+    // An execution that cannot be described can still be stopped, which frees a parent that awaits it.
+    const canStop = error instanceof Damage && !session.isReadOnly;
+    const stopping = button("Stop…", () => stop({ id, name: id }, refresh), "warning");
+    render(
+      refusal,
+      notice("red", message),
+      canStop && element("div", { class: "actions" }, stopping),
+    );
   });
   return { element: page, update: refresh };
 }

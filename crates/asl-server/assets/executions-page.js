@@ -9,7 +9,7 @@ import { executionTable } from "./execution-table.js";
 import { localTime, version } from "./format.js";
 import { emptyNote, heading, notice, select } from "./parts.js";
 import { poll } from "./poll.js";
-import { changedLink, currentRoute, executionsLink, go } from "./route.js";
+import { changedLink, currentRoute, executionLink, executionsLink, go } from "./route.js";
 import { EXECUTION_STATUSES, look } from "./status.js";
 
 /**
@@ -77,9 +77,10 @@ export function executionsPage({ signal }) {
   async function load() {
     const link = location.hash;
     const page = await get("executions", currentRoute().query);
-    if (link === location.hash) render(results, ...resultsOf(page));
+    if (link === location.hash)
+      render(results, ...page.damaged.map(damageNotice), ...resultsOf(page));
     if (!workflows) {
-      workflows = (await get("workflows")).filter((it) => !it.isExpress).map((it) => it.name);
+      workflows = (await get("workflows")).filter((it) => it.versions.length).map((it) => it.name);
       showFilters();
     }
     return 3000;
@@ -126,6 +127,11 @@ function chip(text, member) {
   );
 }
 
+/** @param {string} id */
+function damageNotice(id) {
+  return notice("red", element("a", { href: executionLink(id) }, id), " is damaged.");
+}
+
 /** @param {ExecutionPage} page */
 function resultsOf(page) {
   const { cursor, ...filter } = currentRoute().query;
@@ -147,11 +153,12 @@ function resultsOf(page) {
     page.next && link("Older", page.next),
   );
   if (page.executions.length) return [executionTable(page), pager];
+  if (page.damaged.length) return [];
   if (cursor) return [emptyNote("There are no older executions."), pager];
   if (Object.keys(filter).length === 0)
     return [emptyNote("There are no executions yet. Open a workflow to start one.")];
   const text = filter.name
-    ? "No execution has exactly this name or id. "
+    ? "No execution has exactly this name, id or ARN. "
     : "No execution matches these filters. ";
   return [emptyNote(text, element("a", { href: executionsLink({}) }, "Show all executions"))];
 }

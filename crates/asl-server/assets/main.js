@@ -76,7 +76,6 @@ function onKey(event) {
   }
 }
 
-setUpTheme(find("#theme", HTMLButtonElement));
 find("#skip", HTMLElement).onclick = () => main.focus();
 find("#search", HTMLFormElement).onsubmit = (event) => {
   event.preventDefault();
@@ -98,3 +97,6 @@ poll(
   },
   (message) => render(main, notice("red", message)),
 );
+
+// This comes last, since it throws in a browser that blocks storage.
+setUpTheme(find("#theme", HTMLButtonElement));

@@ -14,7 +14,7 @@ let lastContact;
  * rests while the tab is hidden. The result asks for a call at once.
  * @param {AbortSignal} signal
  * @param {() => Promise<number>} load
- * @param {(message: string) => void} showRefusal
+ * @param {(message: string, refusal: Refusal) => void} showRefusal
  */
 export function poll(signal, load, showRefusal) {
   let timer = 0;
@@ -31,7 +31,7 @@ export function poll(signal, load, showRefusal) {
       delay = await load();
       showConnection(true);
     } catch (error) {
-      if (error instanceof Refusal) showRefusal(error.message);
+      if (error instanceof Refusal) showRefusal(error.message, error);
       else if (!(error instanceof ConnectionLost)) throw error;
       showConnection(error instanceof Refusal);
     } finally {

@@ -19,4 +19,5 @@ export function setUpTheme(button) {
   };
   system.onchange = apply;
   apply();
+  button.hidden = false;
 }

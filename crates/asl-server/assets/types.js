@@ -63,7 +63,7 @@
  * @property {string | null} [error] The name of the error that ended it. Only a list has this.
  */
 
-/** @typedef {{now: number, executions: Execution[], next: string | null}} ExecutionPage */
+/** @typedef {{now: number, executions: Execution[], damaged: string[], next: string | null}} ExecutionPage */
 
 /**
  * @typedef {object} Progress How one execution stands.

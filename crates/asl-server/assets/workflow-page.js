@@ -35,7 +35,9 @@ export function workflowPage(name, { session, signal }) {
     if (!workflow) throw new Refusal(`There is no workflow named “${name}”.`);
     const { versions, isExpress } = workflow;
     const current = versions.find((it) => it.isCurrent);
-    const fingerprint = currentRoute().query.version ?? (current ?? versions.at(0))?.fingerprint;
+    // An Express workflow has stored versions if it was once a Standard one.
+    const latest = isExpress ? undefined : (current ?? versions.at(0));
+    const fingerprint = currentRoute().query.version ?? latest?.fingerprint;
     const canStart = !session.isReadOnly && (isExpress || current !== undefined);
     const rows = versions.map((it) => versionRow(name, it, it.fingerprint === fingerprint));
     render(
@@ -44,7 +46,7 @@ export function workflowPage(name, { session, signal }) {
         [["Workflows", "#/"]],
         [element("h1", {}, name), isExpress && element("span", { class: "tag" }, "Express")],
         [
-          !isExpress &&
+          versions.length > 0 &&
             element(
               "a",
               { class: "button", href: executionsLink({ workflow: name }) },
@@ -53,7 +55,7 @@ export function workflowPage(name, { session, signal }) {
           canStart && button("Start…", () => start(name), "primary"),
         ],
       ),
-      !isExpress && table(["Version", ...statusHeadings()], rows, "counts versions"),
+      versions.length > 0 && table(["Version", ...statusHeadings()], rows, "counts versions"),
     );
     if (!drawn || drawn.fingerprint !== fingerprint) {
       drawn = { fingerprint, definition: await get("definition", { workflow: name, fingerprint }) };

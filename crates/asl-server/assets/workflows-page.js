@@ -55,7 +55,7 @@ function row({ name, isExpress, versions }) {
       versions.length > 1 && element("span", { class: "tag" }, counted(versions.length, "version")),
       unservedTag(versions),
     ),
-    ...(isExpress
+    ...(versions.length === 0
       ? [
           element(
             "td",

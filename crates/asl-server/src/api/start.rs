@@ -11,7 +11,7 @@ use super::arguments::{Arguments, INCLUDED_DATA, INPUT, MACHINE_ARN, NAME, TRACE
 use super::executions::payloads;
 use super::machines::{Machine, Workflow, type_not_supported};
 use super::{Api, Reply, arn, object, timestamp, unavailable};
-use crate::express::{Express, Finished, MAX_RUNNING};
+use crate::express::{Express, Finished};
 use crate::random;
 use crate::refusal::Refusal;
 
@@ -111,17 +111,9 @@ impl Api {
         express: &Express,
         launch: &Launch,
     ) -> Result<(String, JoinHandle<Finished>), Refusal> {
-        let Ok(permit) = self.app.express_permits.clone().try_acquire_owned() else {
-            let message =
-                format!("This server runs at most {MAX_RUNNING} Express executions at once.");
-            return Err(Refusal::new("ExecutionLimitExceeded", message));
-        };
-        let (arn, run) = express.run(&launch.name, launch.input.clone());
-        // It goes on if its caller hangs up, as it would on AWS.
-        let running = tokio::spawn(async move {
-            let _permit = permit;
-            run.await
-        });
-        Ok((arn, running))
+        let started = self
+            .app
+            .start_express(express, &launch.name, launch.input.clone());
+        started.map_err(|message| Refusal::new("ExecutionLimitExceeded", message))
     }
 }

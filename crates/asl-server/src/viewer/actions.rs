@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use asl_durable::ExecutionStatus;
+use asl_runtime::__private::Dialect;
 use asl_runtime::{TaskError, Value};
 use axum::Json;
 use axum::extract::State;
@@ -34,11 +35,15 @@ pub(super) async fn start(State(app): State<Arc<App>>, Json(start): Json<Start>)
         }
         return Ok(Json(json!({"id": started.id})));
     };
-    let permit = app.express_permits.try_acquire();
-    let _permit =
-        permit.map_err(|_| Problem::refused("too many Express executions are running"))?;
-    let (_, run) = express.run(&start.name, input);
-    Ok(Json(match run.await.result {
+    // The name becomes part of an ARN, so AWS's rule holds in either dialect.
+    Dialect::Aws
+        .check_execution_name(&start.name)
+        .map_err(Problem::refused)?;
+    let (_, running) = app
+        .start_express(express, &start.name, input)
+        .map_err(Problem::refused)?;
+    let finished = running.await.map_err(Problem::refused)?;
+    Ok(Json(match finished.result {
         Ok(output) => json!({"output": output.to_string()}),
         Err(it) => json!({"failure": Failure::new(it.name(), it.cause(), PREVIEW_BYTES)}),
     }))

@@ -17,7 +17,7 @@ const PAGE_EXECUTIONS: usize = 50;
 
 #[derive(Deserialize)]
 pub(super) struct Wanted {
-    /// An execution's name or id. With it, the other members do not count.
+    /// An execution's name, id or ARN. With it, the other members do not count.
     name: Option<String>,
     workflow: Option<String>,
     status: Option<String>,
@@ -30,8 +30,9 @@ pub(super) struct Wanted {
 }
 
 pub(super) async fn list(State(app): State<Arc<App>>, Query(wanted): Query<Wanted>) -> Reply {
+    let mut damaged = Vec::new();
     let (executions, next) = if let Some(name) = &wanted.name {
-        (named(&app.client, name).await?, None)
+        (named(&app.client, name, &mut damaged).await?, None)
     } else {
         let page = app.client.list(wanted.filter()?).await?;
         (page.executions, page.next)
@@ -43,7 +44,9 @@ pub(super) async fn list(State(app): State<Arc<App>>, Query(wanted): Query<Wante
         rows.push(row);
     }
     let now = millis(SystemTime::now());
-    Ok(Json(json!({"now": now, "executions": rows, "next": next})))
+    Ok(Json(
+        json!({"now": now, "executions": rows, "damaged": damaged, "next": next}),
+    ))
 }
 
 impl Wanted {
@@ -69,16 +72,26 @@ impl Wanted {
     }
 }
 
-/// The execution that has this id, and those that have this name in any workflow.
-async fn named(client: &Client, name: &str) -> Result<Vec<Description>, Error> {
+/// The execution that has this id or ARN, and those that have this name in any workflow. The ids of
+/// those that cannot be described are added to `damaged`.
+async fn named(
+    client: &Client,
+    name: &str,
+    damaged: &mut Vec<String>,
+) -> Result<Vec<Description>, Error> {
     let definitions = client.definitions().await?;
     let ids = definitions
         .iter()
         .map(|it| format!("{}.{name}", it.workflow));
+    let own_id = match name.splitn(8, ':').collect::<Vec<_>>()[..] {
+        ["arn", _, "states", _, _, "execution", workflow, name] => format!("{workflow}.{name}"),
+        _ => name.to_owned(),
+    };
     let mut found = Vec::new();
-    for id in ids.chain([name.to_owned()]).collect::<BTreeSet<_>>() {
+    for id in ids.chain([own_id]).collect::<BTreeSet<_>>() {
         match client.describe(&id).await {
             Err(Error::NotFound(_)) => {}
+            Err(Error::Format(_)) => damaged.push(id),
             description => found.push(description?),
         }
     }

@@ -44,8 +44,11 @@ struct Described(Arc<Description>, Instant, Duration);
 impl Histories {
     pub async fn read(&self, client: &Client, id: &str) -> Result<OwnedMutexGuard<Reading>, Error> {
         let mut reading = self.entry(id).await.lock_owned().await;
-        reading.catch_up(client, id).await?;
-        Ok(reading)
+        let outcome = reading.catch_up(client, id).await;
+        if let Err(Error::NotFound(_)) = outcome {
+            self.0.lock().await.retain(|(it, _)| it != id);
+        }
+        outcome.map(|()| reading)
     }
 
     async fn entry(&self, id: &str) -> Arc<Mutex<Reading>> {

@@ -38,9 +38,9 @@ impl From<asl_durable::Error> for Problem {
         use asl_durable::Error;
         let status = match error {
             Error::NotFound(_) => StatusCode::NOT_FOUND,
-            Error::Closed | Error::Engine(_) | Error::Format(_) => {
-                StatusCode::INTERNAL_SERVER_ERROR
-            }
+            // The page knows damage by this status.
+            Error::Format(_) => StatusCode::CONFLICT,
+            Error::Closed | Error::Engine(_) => StatusCode::INTERNAL_SERVER_ERROR,
             _ => StatusCode::BAD_REQUEST,
         };
         Self(status, sentence(error))

@@ -39,9 +39,12 @@ pub(super) async fn list(State(app): State<Arc<App>>) -> Reply {
         workflows.entry(key.0).or_default().push(version);
     }
     for &name in app.express.keys() {
-        workflows.insert(name.to_owned(), Vec::new());
+        workflows.entry(name.to_owned()).or_default();
     }
-    let workflow = |(name, versions): (String, Vec<_>)| json!({"name": name, "isExpress": versions.is_empty(), "versions": versions});
+    let workflow = |(name, versions): (String, Vec<_>)| {
+        let is_express = app.express.contains_key(name.as_str());
+        json!({"name": name, "isExpress": is_express, "versions": versions})
+    };
     Ok(Json(workflows.into_iter().map(workflow).collect()))
 }
 

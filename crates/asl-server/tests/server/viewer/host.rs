@@ -55,7 +55,7 @@ async fn serve() {
     closed.await.unwrap().unwrap();
 }
 
-/// Leaves one execution that nothing will serve, one that is damaged, and many that have ended.
+/// Leaves one execution that nothing will serve, two that are damaged, and many that have ended.
 async fn leave_old_executions(path: &Path) {
     let store = Store::builder(path)
         .serve(&order::Workflow::new(Untyped(Services)))
@@ -74,7 +74,16 @@ async fn leave_old_executions(path: &Path) {
         .start("order", "first", order_input("good", 100, &[]))
         .await
         .unwrap();
-    for id in ["trial.stranded", "order.damaged", "order.first"] {
+    client
+        .start("order", "broken", order_input("down", 100, &[]))
+        .await
+        .unwrap();
+    for id in [
+        "trial.stranded",
+        "order.broken",
+        "order.damaged",
+        "order.first",
+    ] {
         settle(&client, id).await;
     }
     store.shutdown(Duration::from_mins(1)).await;
@@ -84,6 +93,7 @@ async fn leave_old_executions(path: &Path) {
         "UPDATE journal SET entry = 'damaged'
          WHERE execution = (SELECT key FROM executions WHERE id = 'order.damaged');
          UPDATE executions SET due = 0 WHERE id = 'order.damaged';
+         UPDATE executions SET launch = 'damaged' WHERE id = 'order.broken';
          WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {OLD_ORDERS})
          INSERT INTO executions (id, definition, root, status, started, ended, ending, launch)
          SELECT 'order.old-' || n, definition, root, status,

@@ -10,7 +10,7 @@ use asl_runtime::Untyped;
 use asl_server::Server;
 use serde_json::{Value, json};
 
-use self::workflows::{Services, counter, nested, order};
+use self::workflows::{Services, counter, express, nested, order};
 use crate::site::Site;
 
 fn order_input(card: &str, cents: u32, items: &[&str]) -> asl_runtime::Value {
@@ -159,6 +159,37 @@ async fn a_history_whose_first_events_are_gone_is_shown_from_the_rest() {
     assert!(progress["history"]["first"].as_u64() > Some(1000));
     assert_eq!(progress["history"]["read"], progress["history"]["last"]);
     assert_eq!(progress["states"]["Rest"]["status"], "running");
+}
+
+#[tokio::test]
+async fn an_express_workflow_keeps_its_stored_executions_in_sight() {
+    let mut site = site(1000).await;
+    run(&site, "order", order_input("good", 100, &[])).await;
+    let server = site.server().express(&express::order::Workflow::new(()));
+    site.serve(server.unwrap()).await;
+    let order = &data(&site, "workflows").await[2];
+    assert_eq!(order["isExpress"], true);
+    assert_eq!(order["versions"][0]["counts"], json!({"SUCCEEDED": 1}));
+
+    let start = json!({"workflow": "order", "name": "a:b", "input": "{}"});
+    let start = site
+        .post("/ui/data/start")
+        .body("application/json", start.to_string());
+    assert_eq!(start.send().await.status, 400);
+}
+
+#[tokio::test]
+async fn an_execution_is_found_by_its_name_its_id_or_its_arn() {
+    let site = site(1000).await;
+    run(&site, "order", order_input("good", 100, &[])).await;
+    for name in [
+        "it",
+        "order.it",
+        "arn:aws:states:us-east-1:000000000000:execution:order:it",
+    ] {
+        let found = data(&site, &format!("executions?name={name}")).await;
+        assert_eq!(found["executions"][0]["id"], "order.it", "{name}");
+    }
 }
 
 #[tokio::test]

@@ -112,6 +112,12 @@ asl! {
     pub mod trial = { "StartAt": "A week", "States": { "A week": { "Type": "Wait", "Seconds": 604800, "End": true } } };
 }
 
+pub mod express {
+    asl_runtime::asl! {
+        pub mod order = { "StartAt": "Done", "States": { "Done": { "Type": "Succeed" } } };
+    }
+}
+
 /// Serves every Task.
 pub struct Services;
 
