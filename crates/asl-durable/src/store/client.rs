@@ -93,6 +93,26 @@ impl Client {
         self.0.read(Scheduler::unserved).await
     }
 
+    /// Those of [`definitions`](Self::definitions) that belong to `workflow`.
+    #[doc(hidden)]
+    pub async fn definitions_of(&self, workflow: &str) -> Result<Vec<StoredDefinition>, Error> {
+        let workflow = workflow.to_owned();
+        self.0.read(move |it| it.definitions_of(&workflow)).await
+    }
+
+    /// What an execution's own row says, which costs the same however much it has running.
+    #[doc(hidden)]
+    pub async fn summary(&self, id: &str, has_payloads: bool) -> Result<Description, Error> {
+        let id = id.to_owned();
+        let read = move |it: &Scheduler| {
+            let mut found = it
+                .tables
+                .summaries(&[it.tables.require(&id)?.key], has_payloads)?;
+            Ok(found.pop().ok_or(Error::NotFound(id))?.1)
+        };
+        self.0.read(read).await
+    }
+
     /// The pins of the executions with `status`, and how many have each.
     #[doc(hidden)]
     pub async fn pins(&self, status: ExecutionStatus) -> Result<Vec<(Pin, u64)>, Error> {

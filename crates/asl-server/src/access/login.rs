@@ -1,10 +1,12 @@
 //! The viewer's users, their sessions, and the page on which they log in.
 
 use std::collections::{HashMap, VecDeque};
+use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use axum::extract::State;
+use axum::extract::rejection::ExtensionRejection;
+use axum::extract::{ConnectInfo, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::from_fn;
 use axum::response::{Html, IntoResponse, Redirect, Response};
@@ -20,8 +22,10 @@ use crate::random;
 
 const SESSION: Duration = Duration::from_hours(12);
 
-/// After this many wrong passwords within [`FAILURE_PERIOD`], no more are tried.
-const MAX_FAILURES: usize = 20;
+/// After this many wrong passwords within [`FAILURE_PERIOD`], no more are tried: first of one user
+/// from one address, so that a stale password keeps nobody else out, and then of all together.
+const MAX_OWN_FAILURES: usize = 10;
+const MAX_FAILURES: usize = 200;
 const FAILURE_PERIOD: Duration = Duration::from_mins(1);
 
 /// Secrets are compared as hashes, so that the time taken tells nothing of them, not even a length.
@@ -38,8 +42,11 @@ pub(crate) struct Logins {
 struct Visits {
     /// When each session ends.
     sessions: HashMap<Digest, Instant>,
-    failures: VecDeque<Instant>,
+    failures: VecDeque<(Instant, Source)>,
 }
+
+/// Where an attempt came from, if that is known, and its user.
+type Source = (Option<IpAddr>, Digest);
 
 #[derive(Deserialize)]
 struct Attempt {
@@ -63,15 +70,23 @@ impl Logins {
     }
 
     /// Gives the token of a new session, or the status and the words of a refusal.
-    fn open_session(&self, attempt: &Attempt) -> Result<String, (StatusCode, &'static str)> {
+    fn open_session(
+        &self,
+        peer: Option<IpAddr>,
+        attempt: &Attempt,
+    ) -> Result<String, (StatusCode, &'static str)> {
         let (mut visits, now) = (self.visits(), Instant::now());
-        visits.failures.retain(|&time| now < time + FAILURE_PERIOD);
-        if visits.failures.len() >= MAX_FAILURES {
+        visits
+            .failures
+            .retain(|&(time, _)| now < time + FAILURE_PERIOD);
+        let source = (peer, digest(&attempt.user));
+        let own = visits.failures.iter().filter(|(_, other)| *other == source);
+        if own.count() >= MAX_OWN_FAILURES || visits.failures.len() >= MAX_FAILURES {
             let words = "There have been too many wrong passwords. Try again in a minute.";
             return Err((StatusCode::TOO_MANY_REQUESTS, words));
         }
         if !self.accepts(attempt) {
-            visits.failures.push_back(now);
+            visits.failures.push_back((now, source));
             return Err((StatusCode::FORBIDDEN, "The user or the password is wrong."));
         }
         let token = format!("{:032x}", random::bits());
@@ -112,10 +127,14 @@ async fn show(State(access): State<Arc<Access>>, headers: HeaderMap) -> Response
 
 async fn log_in(
     State(access): State<Arc<Access>>,
+    peer: Result<ConnectInfo<SocketAddr>, ExtensionRejection>,
     headers: HeaderMap,
     Form(attempt): Form<Attempt>,
 ) -> Response {
-    match access.logins.open_session(&attempt) {
+    match access
+        .logins
+        .open_session(peer.ok().map(|peer| peer.ip()), &attempt)
+    {
         Ok(token) => back_with_cookie(&headers, &token, SESSION),
         Err((status, words)) => page(status, words),
     }

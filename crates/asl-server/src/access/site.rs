@@ -41,7 +41,8 @@ impl Hosts {
         };
         let name = authority.host().to_ascii_lowercase();
         let ip = name.trim_matches(['[', ']']).parse();
-        // SDKs put `sync-` before the host of `StartSyncExecution`.
+        // SDKs put `sync-` before the host of `StartSyncExecution`. Other names need an entry for
+        // that, since `sync-example.com` need not have the owner of `example.com`.
         let is_allowed = matches!(&*name, "localhost" | "sync-localhost")
             || name.ends_with(".localhost")
             || ip.is_ok_and(|ip| allows_any_ip || is_loopback(ip))

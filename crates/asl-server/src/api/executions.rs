@@ -19,19 +19,23 @@ use crate::refusal::Refusal;
 /// How long to wait for another process to carry out a stop. The stop is on disk either way.
 const STOP_PATIENCE: Duration = Duration::from_secs(5);
 
-/// What an `executionArn` names. Its machine exists, but it may not.
+/// What an `executionArn` names.
 pub(super) struct Execution<'a> {
     pub arn: &'a str,
     pub machine_arn: String,
     /// Its key in the store.
     pub id: String,
+    pub description: Description,
 }
 
 impl Api {
     pub(super) async fn describe_execution(&self, arguments: &Arguments) -> Reply {
         arguments.check(&[EXECUTION_ARN, INCLUDED_DATA])?;
-        let execution = self.execution(arguments).await?;
-        let description = self.description(&execution).await?;
+        let execution = self.execution(arguments, true).await?;
+        let description = execution.description;
+        if let Some(damage) = description.fault {
+            return Err(damage.into());
+        }
         let obstacle = (!description.is_redrivable).then(|| not_redrivable(description.status));
         let status = if obstacle.is_some() {
             "NOT_REDRIVABLE"
@@ -76,15 +80,13 @@ impl Api {
 
     pub(super) async fn stop(&self, arguments: &Arguments) -> Reply {
         arguments.check(&[EXECUTION_ARN, ERROR, CAUSE])?;
-        let execution = self.execution(arguments).await?;
+        let execution = self.execution(arguments, false).await?;
         let [error, cause] = [ERROR, CAUSE].map(|it| arguments.optional(it).map(str::to_owned));
         let client = &self.app.client;
         let stopped = client.stop(&execution.id, error, cause).await;
-        stopped.map_err(|error| execution.refusal(error))?;
+        stopped.map_err(|error| refusal(execution.arn, error))?;
         _ = tokio::time::timeout(STOP_PATIENCE, client.result(&execution.id)).await;
-        // One that is damaged can be stopped, although it cannot be described.
-        let description = client.describe(&execution.id).await.ok();
-        let stopped = description.and_then(|it| it.stopped);
+        let stopped = client.summary(&execution.id, false).await?.stopped;
         Ok(object([(
             "stopDate",
             timestamp(stopped.unwrap_or_else(SystemTime::now)),
@@ -93,49 +95,51 @@ impl Api {
 
     pub(super) async fn redrive(&self, arguments: &Arguments) -> Reply {
         arguments.check(&[EXECUTION_ARN, CLIENT_TOKEN])?;
-        let execution = self.execution(arguments).await?;
+        let execution = self.execution(arguments, false).await?;
         let token = arguments.optional(CLIENT_TOKEN);
         match self.app.client.redrive_once(&execution.id, token).await {
             Ok(time) => Ok(object([("redriveDate", timestamp(time))])),
             Err(Error::NotRedrivable(_)) => {
-                let reason = not_redrivable(self.description(&execution).await?.status);
+                let reason = not_redrivable(execution.description.status);
                 let message = format!("Execution ARN invalid for redrive as: {reason}");
                 Err(Refusal::new("ExecutionNotRedrivable", message))
             }
-            Err(error) => Err(execution.refusal(error)),
+            Err(error) => Err(refusal(execution.arn, error)),
         }
     }
 
     pub(super) async fn execution<'a>(
         &self,
         arguments: &'a Arguments,
+        has_payloads: bool,
     ) -> Result<Execution<'a>, Refusal> {
         let arn = arguments.text(EXECUTION_ARN);
         let (machine_arn, name) = Arn::parse(arn, &["execution"])?.split_execution()?;
-        let workflow = self.workflow(&machine_arn).await?;
-        let workflow = workflow.ok_or_else(|| does_not_exist(arn))?;
+        let machine = Arn::parse(&machine_arn, &["stateMachine"])?;
+        self.workflow(machine)
+            .await?
+            .ok_or_else(|| does_not_exist(arn))?;
+        let id = execution_id(machine.name, name);
+        let description = self.app.client.summary(&id, has_payloads).await;
+        let description = description.map_err(|error| refusal(arn, error))?;
+        // Workflows whose names have dots can make the same id. A damaged row may name none.
+        if description.workflow != machine.name && !description.workflow.is_empty() {
+            return Err(does_not_exist(arn));
+        }
         Ok(Execution {
             arn,
             machine_arn,
-            id: execution_id(&workflow.definition.workflow, name),
+            id,
+            description,
         })
-    }
-
-    pub(super) async fn description(
-        &self,
-        execution: &Execution<'_>,
-    ) -> Result<Description, Refusal> {
-        let description = self.app.client.describe(&execution.id).await;
-        description.map_err(|error| execution.refusal(error))
     }
 }
 
-impl Execution<'_> {
-    pub fn refusal(&self, error: Error) -> Refusal {
-        match error {
-            Error::NotFound(_) => does_not_exist(self.arn),
-            error => error.into(),
-        }
+/// The reply to an error about the execution with this ARN.
+pub(super) fn refusal(arn: &str, error: Error) -> Refusal {
+    match error {
+        Error::NotFound(_) => does_not_exist(arn),
+        error => error.into(),
     }
 }
 

@@ -7,6 +7,7 @@ use asl_runtime::Value;
 use super::arguments::{
     Arguments, EXECUTION_ARN, INCLUDE_EXECUTION_DATA, MAX_RESULTS, NEXT_TOKEN, REVERSE_ORDER,
 };
+use super::executions::refusal;
 use super::paging::{Listing, invalid_token};
 use super::{Api, Reply, object};
 
@@ -25,7 +26,7 @@ impl Api {
             NEXT_TOKEN,
             INCLUDE_EXECUTION_DATA,
         ])?;
-        let execution = self.execution(arguments).await?;
+        let execution = self.execution(arguments, false).await?;
         let is_reversed = arguments.flag(REVERSE_ORDER) == Some(true);
         let listing = Listing(format!("{} {is_reversed}", execution.arn));
         let last = listing.place(arguments)?.map(|id| id.parse()).transpose();
@@ -36,7 +37,7 @@ impl Api {
             let limit = EVENTS_PER_READ.min(size + 1 - events.len());
             let filter = filter(arguments, is_reversed, last).limit(limit);
             let read = self.app.client.history(&execution.id, filter).await;
-            let read = read.map_err(|error| execution.refusal(error))?;
+            let read = read.map_err(|error| refusal(execution.arn, error))?;
             let is_at_end = read.len() < limit;
             for event in read {
                 if events.len() == size || bytes >= PAGE_BYTES {

@@ -16,9 +16,7 @@ use crate::refusal::Refusal;
 
 /// The store's workflows as they were last read, by ARN, so that a start need not read them.
 #[derive(Default)]
-pub(super) struct Catalog(RwLock<Workflows>);
-
-type Workflows = HashMap<String, Arc<Workflow>>;
+pub(super) struct Catalog(RwLock<HashMap<String, Arc<Workflow>>>);
 
 pub(super) struct Workflow {
     /// The current one, or else the newest.
@@ -33,7 +31,9 @@ pub(super) enum Machine<'a> {
 
 impl Api {
     pub(super) async fn list_machines(&self, arguments: &Arguments) -> Reply {
-        let stored = self.read_workflows().await?.into_values();
+        let definitions = self.app.client.definitions().await?;
+        let versions = definitions.chunk_by(|one, other| one.workflow == other.workflow);
+        let stored = versions.filter_map(Workflow::of);
         let stored = stored.filter(|it| !self.app.express.contains_key(&*it.definition.workflow));
         let express = self.app.express.values().map(Machine::Express);
         let machines = stored.map(Machine::Standard).chain(express);
@@ -44,7 +44,11 @@ impl Api {
     pub(super) async fn describe_machine(&self, arguments: &Arguments) -> Reply {
         arguments.check(&[MACHINE_ARN, INCLUDED_DATA])?;
         // Another process may have stored a new definition.
-        self.read_workflows().await?;
+        self.catalog
+            .0
+            .write()
+            .await
+            .remove(arguments.text(MACHINE_ARN));
         let machine = self.machine(arguments.text(MACHINE_ARN)).await?;
         let text = match &machine {
             Machine::Standard(workflow) => workflow.definition.text.as_deref(),
@@ -61,8 +65,8 @@ impl Api {
 
     pub(super) async fn describe_machine_of(&self, arguments: &Arguments) -> Reply {
         arguments.check(&[EXECUTION_ARN, INCLUDED_DATA])?;
-        let execution = self.execution(arguments).await?;
-        let description = self.description(&execution).await?;
+        let execution = self.execution(arguments, false).await?;
+        let description = execution.description;
         let client = &self.app.client;
         let pinned = client.definition(&description.workflow, &description.fingerprint);
         let pinned = pinned.await?;
@@ -100,35 +104,35 @@ impl Api {
         })
     }
 
-    pub(super) async fn workflow(&self, arn: &str) -> Result<Option<Arc<Workflow>>, Refusal> {
-        let known = self.catalog.0.read().await.get(arn).cloned();
-        match known {
-            Some(workflow) => Ok(Some(workflow)),
-            None => Ok(self.read_workflows().await?.remove(arn)),
+    pub(super) async fn workflow(&self, arn: Arn<'_>) -> Result<Option<Arc<Workflow>>, Refusal> {
+        if let Some(known) = self.catalog.0.read().await.get(arn.text) {
+            return Ok(Some(known.clone()));
         }
+        let versions = self.app.client.definitions_of(arn.name).await?;
+        let workflow = Workflow::of(&versions).filter(|it| it.definition.arn == arn.text);
+        if let Some(workflow) = &workflow {
+            let mut known = self.catalog.0.write().await;
+            known.insert(arn.text.to_owned(), workflow.clone());
+        }
+        Ok(workflow)
     }
 
     async fn find_machine(&self, arn: Arn<'_>) -> Result<Option<Machine<'_>>, Refusal> {
         Ok(match self.app.express.get(arn.name) {
             Some(express) => (express.arn == arn.text).then_some(Machine::Express(express)),
-            None => self.workflow(arn.text).await?.map(Machine::Standard),
+            None => self.workflow(arn).await?.map(Machine::Standard),
         })
     }
+}
 
-    async fn read_workflows(&self) -> Result<Workflows, Refusal> {
-        let definitions = self.app.client.definitions().await?;
-        let versions = definitions.chunk_by(|one, other| one.workflow == other.workflow);
-        let workflows = versions.map(|versions| {
-            let current = versions.iter().find(|it| it.is_current);
-            let workflow = Workflow {
-                definition: current.unwrap_or(&versions[0]).clone(),
-                created: versions[versions.len() - 1].first_seen,
-            };
-            (workflow.definition.arn.clone(), Arc::new(workflow))
-        });
-        let workflows: Workflows = workflows.collect();
-        self.catalog.0.write().await.clone_from(&workflows);
-        Ok(workflows)
+impl Workflow {
+    /// `versions` has the newest first.
+    fn of(versions: &[StoredDefinition]) -> Option<Arc<Self>> {
+        let current = versions.iter().find(|it| it.is_current);
+        Some(Arc::new(Self {
+            definition: current.or(versions.first())?.clone(),
+            created: versions.last()?.first_seen,
+        }))
     }
 }
 

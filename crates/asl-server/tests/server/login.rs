@@ -96,6 +96,13 @@ async fn wrong_passwords_are_refused_and_then_not_tried() {
         assert!(reply.body.contains("is wrong") && !reply.body.contains("script"));
     }
     assert_eq!(attempt(&site, RIGHT).send().await.status, 429);
+    let other = attempt(&site, "user=bo&password=b");
+    assert_eq!(other.send().await.status, 303);
+    for user in 20..200 {
+        let guess = attempt(&site, &format!("user={user}&password=b"));
+        assert_eq!(guess.send().await.status, 403);
+    }
+    assert_eq!(other.send().await.status, 429);
     assert!(is_let_in(&site, &cookie).await);
     skip(Duration::from_mins(1)).await;
     log_in(&site).await;

@@ -8,6 +8,7 @@ mod http;
 mod kill;
 mod login;
 mod machines;
+mod polls;
 mod signatures;
 mod site;
 mod viewer;

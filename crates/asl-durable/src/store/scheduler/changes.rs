@@ -122,7 +122,8 @@ impl Scheduler {
         // This comes before the check of the name, which an execution that is stored need not pass.
         if let Some(head) = self.tables.find(&record.id)? {
             return Ok(self.tables.launch(&head).and_then(|first| {
-                let is_same = record.has_payloads_of(&first);
+                // Workflows whose names have dots can make the same id.
+                let is_same = first.name == record.name && record.has_payloads_of(&first);
                 is_same
                     .then_some(Some(head))
                     .ok_or(Error::AlreadyExists(record.id))

@@ -68,6 +68,11 @@ impl Scheduler {
         rows.map(|row| self.stored_definition(row)).collect()
     }
 
+    pub fn definitions_of(&self, workflow: &str) -> Result<Vec<StoredDefinition>, Error> {
+        let rows = self.tables.definitions_of(workflow)?.into_iter();
+        rows.map(|row| self.stored_definition(row)).collect()
+    }
+
     pub fn definition(&self, version: &Version) -> Result<Option<StoredDefinition>, Error> {
         let row = self.tables.definition(version)?;
         row.map(|row| self.stored_definition(row)).transpose()

@@ -50,6 +50,14 @@ impl Tables {
         self.all(&query, [], DefinitionRow::read)
     }
 
+    /// The newest first.
+    pub fn definitions_of(&self, workflow: &str) -> Result<Vec<DefinitionRow>, Error> {
+        let query = format!(
+            "SELECT {ROW}, text FROM definitions WHERE workflow = ? ORDER BY first_seen DESC, key DESC"
+        );
+        self.all(&query, [workflow], DefinitionRow::read)
+    }
+
     pub fn definition(&self, version: &Version) -> Result<Option<DefinitionRow>, Error> {
         let query =
             format!("SELECT {ROW}, text FROM definitions WHERE workflow = ? AND fingerprint = ?");
