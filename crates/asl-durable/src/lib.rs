@@ -2,7 +2,8 @@
 //!
 //! The same definition and handlers outlive their process when they are started through a
 //! [`Store`], which keeps them in one SQLite file. A task runs at least once, and never again once
-//! its result is recorded. Timers and task tokens survive a restart.
+//! its result is recorded. Timers and task tokens survive a restart. A [`Client`] sees and steers
+//! them from any program.
 //!
 //! ```no_run
 //! use asl_durable::{Launch, Store};
@@ -50,6 +51,10 @@ pub use store::{Activity, ActivityTask};
 #[cfg(all(doctest, feature = "sqlite"))]
 #[doc = include_str!("../../../docs/durability.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "sqlite"))]
+#[doc = include_str!("../../../docs/client.md")]
+struct ClientManual;
 
 #[cfg(all(doctest, feature = "sqlite"))]
 #[doc = include_str!("../../../docs/repair.md")]
