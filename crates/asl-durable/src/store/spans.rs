@@ -24,6 +24,10 @@ pub(super) struct Traces(HashMap<Key, ReplayTrace>);
 
 impl Traces {
     pub fn follow(&mut self, key: Key, step: Step) {
+        if matches!(step, Step::Unload) {
+            self.0.remove(&key);
+            return;
+        }
         match (step, self.0.entry(key)) {
             (Step::Load(served, name, active), Entry::Vacant(entry)) => {
                 let payloads = served.workflow.traces_payloads();
@@ -39,7 +43,6 @@ impl Traces {
                     entry.get_mut().follow(traced);
                 }
             }
-            (Step::Unload, Entry::Occupied(entry)) => _ = entry.remove(),
             _ => {}
         }
     }

@@ -119,6 +119,18 @@ async fn a_changed_digit_in_an_entry_or_its_time() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn entries_in_another_order() {
+    let pair = Pair::damaged_by(
+        "UPDATE journal SET number = -number WHERE execution = 1;
+         UPDATE journal SET number = 3 + number WHERE execution = 1 AND number < 0",
+    )
+    .await;
+    let hurt = pair.open().await.handle_by_id("approval.hurt");
+    let error = hurt.result().await.unwrap_err();
+    assert!(error.to_string().contains("checksum"), "{error}");
+}
+
+#[tokio::test(start_paused = true)]
 async fn missing_journal_entries() {
     for numbers in ["0, 1, 2", "0", "1", "1, 2"] {
         check(&format!(

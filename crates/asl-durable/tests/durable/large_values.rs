@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use asl_durable::{Error, HistoryFilter, Launch};
+use asl_durable::{Error, HistoryFilter, Launch, Move};
 use asl_runtime::{History, Value, asl};
 use rusqlite::Connection;
 
-use crate::store::Site;
-use crate::workflows::{Worker, echo};
+use crate::store::{Site, failure};
+use crate::workflows::{Worker, echo, revised};
 
 asl! {
     mod turns = { "StartAt": "More", "States": {
@@ -138,4 +138,23 @@ async fn a_damaged_value_is_noticed_by_whatever_needs_it() {
             4
         );
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_ending_keeps_its_values_when_its_execution_is_moved() {
+    let (site, old) = (Site::new(), echo::Workflow::with_handler(Worker::default()));
+    let store = site.store().serve(&old).kept_events(0);
+    let store = store
+        .serve(&revised::echo::Workflow::new(()))
+        .open()
+        .await
+        .unwrap();
+    let launch = Launch::new(&old, "a", Value::from_iter([("sleep", 5.into())]));
+    let (execution, cause) = (store.start(launch).await.unwrap(), "c".repeat(600));
+    execution.stop("Long", &cause).await.unwrap();
+    execution
+        .move_to_current(Move::new().at("New"))
+        .await
+        .unwrap();
+    assert_eq!(failure(execution.result().await).cause(), Some(&*cause));
 }

@@ -67,7 +67,12 @@ fn add_checksums(connection: &Connection, table: &str) -> rusqlite::Result<()> {
     ))?;
     let rows = select.query_map([], |row| {
         let (key, number): (i64, i64) = (row.get(0)?, row.get(1)?);
-        Ok((key, number, checksum(key, row.get(2)?, bytes(row, 3)?)))
+        let counted = if table == "inbox" { 0 } else { number };
+        Ok((
+            key,
+            number,
+            checksum(key, counted, row.get(2)?, bytes(row, 3)?),
+        ))
     })?;
     let rows: Vec<_> = rows.collect::<Result<_, _>>()?;
     let mut update = connection.prepare(&format!(

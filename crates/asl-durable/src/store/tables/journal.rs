@@ -41,10 +41,12 @@ impl Entry {
     }
 }
 
-/// The CRC-32 of an entry's execution and time, as little-endian numbers, and its stored text.
-pub(super) fn checksum(key: Key, time: Option<i64>, entry: &[u8]) -> i64 {
+/// The CRC-32 of an entry's execution, number and time, as little-endian numbers, and its stored text.
+/// An entry of the inbox counts as number 0, since SQLite gives it its own.
+pub(super) fn checksum(key: Key, number: i64, time: Option<i64>, entry: &[u8]) -> i64 {
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(&key.to_le_bytes());
+    hasher.update(&number.to_le_bytes());
     hasher.update(&time.unwrap_or(i64::MIN).to_le_bytes());
     hasher.update(entry);
     hasher.finalize().into()
@@ -96,7 +98,7 @@ impl Tables {
         entry: &str,
         state: Option<&str>,
     ) -> Result<(), Error> {
-        let checksum = checksum(key, time, entry.as_bytes());
+        let checksum = checksum(key, number, time, entry.as_bytes());
         self.execute(
             "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?)",
             params![key, number, time, entry, checksum, state],
@@ -113,7 +115,7 @@ impl Tables {
     ) -> Result<(), Error> {
         self.execute(
             "INSERT INTO journal VALUES (?, 0, ?, '', ?, NULL)",
-            params![key, began, checksum(key, began, launch.as_bytes())],
+            params![key, began, checksum(key, 0, began, launch.as_bytes())],
         )
         .map(drop)
     }
@@ -135,7 +137,7 @@ impl Tables {
         let checksum = self.one(
             &format!("SELECT {ENTRY} FROM journal WHERE execution = ? AND number = 0"),
             [key],
-            |row| Ok(checksum(key, Some(now), bytes(row, 0)?)),
+            |row| Ok(checksum(key, 0, Some(now), bytes(row, 0)?)),
         )?;
         self.execute(
             "UPDATE journal SET time = ?, checksum = ? WHERE execution = ? AND number = 0",
@@ -154,7 +156,7 @@ impl Tables {
                 key,
                 time,
                 entry,
-                checksum(key, Some(time), entry.as_bytes())
+                checksum(key, 0, Some(time), entry.as_bytes())
             ],
         )?;
         Ok(self.connection.last_insert_rowid())
@@ -188,8 +190,9 @@ impl Tables {
         );
         let rows = self.all(&query, [key, first], |row| {
             let (time, stored) = (row.get(1)?, bytes(row, 2)?);
+            let number = if table == "inbox" { 0 } else { row.get(0)? };
             let expected: Option<i64> = row.get(3)?;
-            let is_intact = expected.is_none_or(|it| it == checksum(key, time, stored));
+            let is_intact = expected.is_none_or(|it| it == checksum(key, number, time, stored));
             Ok((row.get(0)?, time, is_intact.then(|| stored.to_vec())))
         })?;
         let entry = |(number, time, stored): (i64, _, Option<_>)| {

@@ -195,7 +195,8 @@ impl Tables {
             return Ok(());
         }
         let first_kept = self.first_event(key)?.unwrap_or(NEVER);
-        if first_kept <= 1 {
+        // An ending refers to values too, and stays when an execution that has ended is moved.
+        if first_kept <= 1 || self.head(key)?.is_some_and(|head| !head.is_running) {
             return Ok(());
         }
         self.memo.take();

@@ -76,10 +76,8 @@ impl Tables {
     }
 
     pub fn clear_waits(&self, key: Key) -> Result<(), Error> {
-        if self.execute("DELETE FROM waits WHERE execution = ?", [key])? > 0 {
-            self.clear_offers(key)?;
-        }
-        Ok(())
+        self.execute("DELETE FROM waits WHERE execution = ?", [key])?;
+        self.clear_offers(key)
     }
 
     /// Marks the waits that a completion in the inbox will close, so that no token is answered twice.
