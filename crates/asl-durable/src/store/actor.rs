@@ -180,7 +180,7 @@ impl Actor {
                 Message::Change(change, reply) => dispatcher.changes.push((change, reply)),
                 Message::Read(read) => dispatcher.reads.push(read),
                 Message::Await(id, caller, reply) => {
-                    dispatcher.new_waiters.push((id, caller, reply))
+                    dispatcher.new_waiters.push((id, caller, reply));
                 }
                 Message::Shutdown(grace, reply) => {
                     let time = Instant::now() + grace.min(Duration::from_hours(365 * 24));

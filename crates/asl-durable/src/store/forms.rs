@@ -52,7 +52,6 @@ pub mod optional_time {
 }
 
 /// `{"output": …}`, `{"error": …}` or `null`.
-#[expect(clippy::ref_option, reason = "serde lends the field")]
 pub mod result {
     use super::{Deserialize, Deserializer, ExecutionError, Outcome, Serialize, Serializer, Value};
 

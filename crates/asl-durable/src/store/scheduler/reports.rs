@@ -65,10 +65,10 @@ impl Scheduler {
         for event in batch.events.iter().filter(|_| ARE_TAKEN) {
             match event.kind() {
                 EventKind::ExecutionStarted => {
-                    self.measure(Measurement::Started(event.workflow_name()))
+                    self.measure(Measurement::Started(event.workflow_name()));
                 }
                 EventKind::ExecutionRedriven => {
-                    self.measure(Measurement::Redriven(event.workflow_name()))
+                    self.measure(Measurement::Redriven(event.workflow_name()));
                 }
                 _ => {}
             }
