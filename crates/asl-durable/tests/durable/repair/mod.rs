@@ -6,6 +6,7 @@ mod crashes;
 mod earlier;
 mod moves;
 mod redrives;
+mod sequences;
 
 use std::fmt::Debug;
 use std::sync::{Arc, Mutex};

@@ -6,17 +6,19 @@ mod moves;
 mod outline;
 mod place;
 mod plan;
+mod run;
 
 pub(super) use self::moves::Moves;
 
 use asl_runtime::Value;
 
 use self::outline::Outline;
+use self::run::Run;
 use super::delivery::Loaded;
 use super::{Scheduler, Verdict};
 use crate::Error;
 use crate::engine::{Begin, Completion, Record, Snapshot};
-use crate::store::tables::{Head, Key, unreadable};
+use crate::store::tables::{Head, Key};
 
 impl Scheduler {
     pub fn cancel(&mut self, id: &str, cause: &str) -> Verdict {
@@ -51,30 +53,21 @@ impl Scheduler {
         input: Option<Value>,
     ) -> Result<(Key, Record), Error> {
         let head = self.tables.require(id)?;
-        let found = (!head.is_running).then(|| self.current_run(&head));
-        let Some((mut record, began)) = found.transpose()?.flatten() else {
+        let found = (!head.is_running).then(|| Run::read(&self.tables, &head));
+        let Some(run) = found.transpose()?.flatten() else {
             return Err(Error::NotRedrivable(id.to_owned()));
         };
         let refuse =
             |why| Error::Refused(format!("`{id}` cannot be redriven from `{state}`: {why}"));
-        let outline = Outline::of(&self.tables, &record.pin.machine)?.map_err(refuse)?;
+        let outline = Outline::of(&self.tables, &run.record.pin.machine)?.map_err(refuse)?;
         outline.require(state).map_err(refuse)?;
-        let mut snapshot = match (began, &record.begin) {
-            (None, Begin::Redrive(snapshot, _)) => snapshot.clone(),
-            // The other two were stopped while nothing served them.
-            (None, _) => {
-                return Err(refuse(
-                    "it has not begun, so only a plain redrive can".into(),
-                ));
-            }
-            (Some(began), _) => {
-                let place = self
-                    .place(&head, &record, outline.start())?
-                    .map_err(refuse)?;
-                self.carry_over(&head, &mut record, began)?;
-                place.snapshot
-            }
-        };
+        if !run.has_begun() {
+            return Err(refuse(
+                "it has not begun, so only a plain redrive can".into(),
+            ));
+        }
+        let place = self.place(&head, &run, outline.start())?.map_err(refuse)?;
+        let (mut record, mut snapshot) = (run.into_next_record(), place.snapshot);
         self.redirect(&head, &mut record, &mut snapshot, state, input)?;
         record.begin = Begin::Redrive(snapshot, Value::NULL);
         Ok((head.key, record))
@@ -93,19 +86,12 @@ impl Scheduler {
             (snapshot.state != state).then(|| place::last_input(&self.tables, head, state));
         let previous =
             (last_input.transpose()?.flatten()).unwrap_or_else(|| snapshot.input.clone());
-        record.repair.get_or_insert_default().previous_input = Some(previous.to_string());
+        let repair = record.repair.get_or_insert_default();
+        (repair.previous_input, repair.entered) = (Some(previous.to_string()), None);
         snapshot.input = input.unwrap_or(previous);
         state.clone_into(&mut snapshot.state);
         // The visit that is given up keeps its position, so that no idempotency key comes twice.
         snapshot.step += 1;
         Ok(())
-    }
-
-    /// The record of the run that is under way or comes next, and when that began if it has.
-    fn current_run(&self, head: &Head) -> Result<Option<(Record, Option<i64>)>, Error> {
-        let entries = self.tables.journal(head.key, 0)?;
-        let first = entries.first().filter(|entry| entry.number == 0);
-        let run = first.map(|entry| Ok((entry.record()?, entry.time)));
-        run.transpose().map_err(|error| unreadable(&head.id, error))
     }
 }
