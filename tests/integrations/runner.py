@@ -36,8 +36,12 @@ class Runner:
             env=os.environ | {"ASL_DEFINITIONS": str(folder)},
             check=True,
         )
+        self.program = programs / "asl-integration-runner"
+        self.start()
+
+    def start(self):
         self.process = subprocess.Popen(
-            [programs / "asl-integration-runner"],
+            [self.program],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             encoding="utf-8",
@@ -53,8 +57,12 @@ class Runner:
             "input": json.dumps(value),
             "settings": settings or {},
         }
+        if self.process.poll() is not None:
+            self.start()
         print(json.dumps(request), file=self.process.stdin, flush=True)
-        return json.loads(self.process.stdout.readline())
+        if line := self.process.stdout.readline():
+            return json.loads(line)
+        return {"status": "CRASHED", "cause": f"the exit status is {self.process.wait()}"}
 
     def __enter__(self):
         return self

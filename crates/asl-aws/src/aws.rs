@@ -47,10 +47,10 @@ impl Aws {
     }
 
     /// The longest pause between two looks at a `.sync` job. The pauses start at a second, and
-    /// double up to this. The default is 30 seconds.
+    /// double up to this. The default is 30 seconds, and the least is 10 milliseconds.
     #[must_use]
     pub fn poll_interval(mut self, interval: Duration) -> Self {
-        self.poll_interval = interval;
+        self.poll_interval = interval.max(Duration::from_millis(10));
         self
     }
 

@@ -1,5 +1,6 @@
 //! A built-in Task: what generated code declares, and what one attempt of it is given.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::OnceLock;
 
 use asl_runtime::__private::{self as runtime, BoxFuture};
@@ -121,10 +122,13 @@ impl Attempt<'_> {
         }
     }
 
-    /// A UUID that differs for each retry and redrive, and stays the same when a durable engine
-    /// runs the attempt again after a crash.
+    /// A UUID that differs for each retry and redrive. That of a `.sync` Task stays the same when a
+    /// durable engine runs the attempt again after a crash, and any other is random.
     pub(crate) fn id(&self) -> String {
-        let digest = Sha256::digest(runtime::attempt_key(self.cx));
+        // Two stores may each have an execution of one name, so the key alone is not unique.
+        let scheduled = runtime::durable_attempt(self.cx).and_then(|it| it.scheduled);
+        let unique = scheduled.map_or_else(|| RandomState::new().hash_one(()), i64::cast_unsigned);
+        let digest = Sha256::digest(format!("{}/{unique}", runtime::attempt_key(self.cx)));
         runtime::engine::uuid(u128::from_be_bytes(std::array::from_fn(|at| digest[at])))
     }
 }

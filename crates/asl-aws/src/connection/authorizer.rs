@@ -110,11 +110,11 @@ fn add_header_value(secrets: &mut Secrets, value: &str) {
 
 fn add_login(secrets: &mut Secrets, login: &Login) {
     secrets.add(&login.encoded());
-    // Some services take their key as the user, with no password.
-    let secret = [&login.password, &login.name]
-        .into_iter()
-        .find(|it| !it.is_empty());
-    secrets.add(secret.map_or("", String::as_str));
+    secrets.add(&login.password);
+    // Some services take their key as the user, with no password or one such as `X`.
+    if login.password.len() < SHORTEST_SECRET && login.name.len() >= SHORTEST_SECRET {
+        secrets.add(&login.name);
+    }
 }
 
 pub fn secret_header(

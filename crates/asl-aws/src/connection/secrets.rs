@@ -8,6 +8,9 @@ use crate::form::escape;
 
 const REDACTED: &str = "[redacted]";
 
+/// A shorter secret counts only as a whole string, since it would be found in much other text.
+const SHORTEST_PART: usize = 5;
+
 #[derive(Clone, Default)]
 pub struct Secrets(Vec<String>);
 
@@ -51,6 +54,9 @@ fn redact(text: &str, secrets: &[String]) -> String {
     let Some((secret, others)) = secrets.split_first() else {
         return text.to_owned();
     };
+    if secret.len() < SHORTEST_PART && text != secret {
+        return redact(text, others);
+    }
     let parts: Vec<_> = text.split(secret).map(|it| redact(it, others)).collect();
     parts.join(REDACTED)
 }

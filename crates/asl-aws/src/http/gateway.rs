@@ -40,7 +40,9 @@ pub fn api_gateway(attempt: Attempt<'_>) -> Performing<'_> {
         let url = format!("{}{}", base.trim_end_matches('/'), target(input)?);
         let content = match &input["RequestBody"] {
             given if given.is_null() => None,
-            given if input["AllowNullValues"] == true => Some(given.to_string()),
+            given if text(&input["AllowNullValues"]).eq_ignore_ascii_case("true") => {
+                Some(given.to_string())
+            }
             given => Some(without_nulls(given).to_string()),
         };
         let content = content.as_deref().map(|it| (it, "application/json"));

@@ -66,6 +66,10 @@ pub fn http(attempt: Attempt<'_>) -> Performing<'_> {
         let mut headers = message::headers(input, &RESERVED)?;
         // As AWS does. It is one byte more than a reply may have, so one that was cut is refused.
         (headers.entry("range")).or_insert(HeaderValue::from_static("bytes=0-262144"));
+        if input["Transform"]["RequestBodyEncoding"] == "URL_ENCODED" {
+            let form = HeaderValue::from_static("application/x-www-form-urlencoded");
+            headers.entry("content-type").or_insert(form);
+        }
         let mut exchange = Exchange {
             transport: &attempt.aws.transport,
             connection,

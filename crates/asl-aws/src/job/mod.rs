@@ -26,6 +26,12 @@ const LONGEST_REQUEST: Duration = Duration::from_mins(1);
 /// The services are eventually consistent, so a new job may be unknown for a while.
 const LONGEST_ABSENCE: Duration = Duration::from_mins(5);
 
+/// How two of them say so. The others leave the job out of their reply.
+const UNKNOWN_JOB: [&str; 2] = [
+    "Athena.InvalidRequestException",
+    "Glue.EntityNotFoundException",
+];
+
 /// How long to keep trying to stop a job, its start included if that is still under way.
 const LONGEST_STOP: Duration = Duration::from_mins(2);
 
@@ -79,15 +85,19 @@ async fn run(service: &'static Service, attempt: Attempt<'_>) -> TaskResult {
         poll_interval: attempt.aws.poll_interval,
     };
     let mut guard = StopOnCancel {
-        stage: Stage::Starting(Box::pin(job.clone().find_or_start(search))),
+        stage: Stage::Pending(Box::pin(job.clone().find(search))),
         job: &job,
         cancellation: durable.map(|it| it.cancellation.clone()),
         stopping: &attempt.aws.stopping,
         runtime: Handle::current(),
     };
-    let started = guard.stage.id().await;
-    guard.stage = started.clone().map_or(Stage::Ended, Stage::Running);
-    match job.watch(&started?).await {
+    let mut id = guard.stage.id().await?;
+    if id.is_none() {
+        guard.stage = Stage::Pending(Box::pin(job.clone().start()));
+        id = guard.stage.id().await?;
+    }
+    let id = id.ok_or_else(|| TaskError::new(TASK_FAILED, "The reply names no job."))?;
+    match job.watch(&id).await {
         Ok(result) => {
             guard.stage = Stage::Ended;
             result
@@ -101,25 +111,17 @@ async fn run(service: &'static Service, attempt: Attempt<'_>) -> TaskResult {
 }
 
 impl Job {
-    async fn find_or_start(
-        self,
-        search: Option<(&'static Search, String, Option<i64>)>,
-    ) -> Result<String, TaskError> {
-        if let Some((search, attempt, scheduled)) = search
-            && let Some(id) = search.find(&self, &attempt, scheduled).await?
-        {
-            return Ok(id);
+    async fn find(self, search: Option<(&'static Search, String, Option<i64>)>) -> Found {
+        match search {
+            Some((search, attempt, scheduled)) => search.find(&self, &attempt, scheduled).await,
+            None => Ok(None),
         }
+    }
+
+    async fn start(self) -> Found {
         let reply = self.client.call(self.operations.own(), &self.input).await?;
         let output = reply.output()?;
-        let id = (self.service.id)(&output)?;
-        let id = id.as_str().ok_or_else(|| {
-            TaskError::new(
-                TASK_FAILED,
-                format_args!("The reply names no job: {output}"),
-            )
-        })?;
-        Ok(id.to_owned())
+        Ok((self.service.id)(&output)?.as_str().map(str::to_owned))
     }
 
     /// The Task's result once the job has ended, or the reason that it cannot be watched.
@@ -128,7 +130,16 @@ impl Job {
         let mut last_seen = Instant::now();
         let mut pauses = self.pauses();
         loop {
-            let reply = self.call(operation, &input).await?;
+            let reply = match self.call(operation, &input).await {
+                Err(error)
+                    if error.name().is_some_and(|name| UNKNOWN_JOB.contains(&name))
+                        && last_seen.elapsed() < LONGEST_ABSENCE =>
+                {
+                    sleep(pauses()).await;
+                    continue;
+                }
+                reply => reply?,
+            };
             match (self.service.status)(&reply.output()?) {
                 Status::Succeeded(result) if self.service.has_metadata => {
                     return Ok(Ok(reply.with_metadata(result)));
@@ -177,7 +188,7 @@ impl Job {
 
     async fn stop(&self, mut stage: Stage) -> Result<(), TaskError> {
         // If the start failed, there is nothing to stop.
-        if let Ok(id) = stage.id().await {
+        if let Ok(Some(id)) = stage.id().await {
             let (operation, input) = (self.service.stop)(&self.input, &id);
             self.call(operation, &input).await?;
         }
@@ -185,21 +196,31 @@ impl Job {
     }
 }
 
+/// The id of the attempt's job, if it has one.
+type Found = Result<Option<String>, TaskError>;
+
 enum Stage {
-    /// The start is finished even if the Task is cancelled meanwhile, since the service may have
-    /// taken the request, and only its reply says what to stop.
-    Starting(BoxFuture<'static, Result<String, TaskError>>),
+    /// A search or a start. It is finished even if the Task is cancelled meanwhile, since only its
+    /// reply says what to stop.
+    Pending(BoxFuture<'static, Found>),
     Running(String),
+    /// There is no job to stop.
     Ended,
 }
 
 impl Stage {
-    async fn id(&mut self) -> Result<String, TaskError> {
-        match self {
-            Self::Starting(start) => start.await,
-            Self::Running(id) => Ok(id.clone()),
-            Self::Ended => Err(TaskError::from_parts(None, None)),
-        }
+    async fn id(&mut self) -> Found {
+        let found = match self {
+            Self::Pending(pending) => pending.await,
+            Self::Running(id) => Ok(Some(id.clone())),
+            Self::Ended => Ok(None),
+        };
+        *self = found
+            .clone()
+            .ok()
+            .flatten()
+            .map_or(Self::Ended, Self::Running);
+        found
     }
 }
 

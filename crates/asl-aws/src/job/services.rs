@@ -3,7 +3,7 @@
 use asl_runtime::{TaskError, Value};
 
 use super::search::{self, Search};
-use crate::common::{TaskResult, invalid, items, object, with};
+use crate::common::{TaskResult, invalid, items, object, text, with};
 use crate::operations::check_placement;
 
 const REASON: &str = "The Task that waited for it was cancelled.";
@@ -95,8 +95,8 @@ pub static CODEBUILD: Service = Service {
 };
 
 pub static ECS: Service = Service {
-    prepare: |input| match input["Count"].as_u64() {
-        Some(2..) => Err(invalid("`.sync` waits for one task, so `Count` must be 1.")),
+    prepare: |input| match text(&input["Count"]).trim().parse::<f64>() {
+        Ok(2.0..) => Err(invalid("`.sync` waits for one task, so `Count` must be 1.")),
         _ => Ok(with(input, "StartedBy", "AWS Step Functions")),
     },
     id: |output| check_placement(output).map(|()| &output["Tasks"][0]["TaskArn"]),

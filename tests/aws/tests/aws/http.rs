@@ -77,7 +77,6 @@ async fn a_form_writes_arrays_in_four_ways() {
         let options = json!({"ArrayFormat": format});
         let more = json!({
             "RequestBody": {"a": ["x", "y,"], "b": {"c": "x y"}},
-            "Headers": {"Content-Type": "application/x-www-form-urlencoded"},
             "Transform": {"RequestBodyEncoding": "URL_ENCODED", "RequestEncodingOptions": options},
         });
         run::<Invoke>(&aws, post(&server.url, &more)).await.unwrap();

@@ -97,6 +97,32 @@ async fn embedded_executions_of_one_name_have_their_own_jobs() {
 }
 
 #[tokio::test]
+async fn two_stores_have_their_own_jobs_for_one_name() {
+    let service = JobService::start(Phase::Succeeded).await;
+    let workflow = workflow(&service.server.aws());
+    for folder in [(); 2].map(|()| TempDir::new().unwrap()) {
+        let store = open(&folder, &workflow).await;
+        let execution = store
+            .start(Launch::new(&workflow, "a", input("glue")))
+            .await;
+        execution.unwrap().result().await.unwrap();
+        store.shutdown(Duration::ZERO).await;
+    }
+    assert_eq!(service.phases().len(), 2);
+}
+
+#[tokio::test]
+async fn glue_may_not_know_a_new_job_yet() {
+    let service = JobService::start(Phase::Succeeded).await;
+    service.state().faults = vec![Reply::error(400, "EntityNotFoundException")];
+    let aws = service.server.aws();
+    run::<job::Machine>(&aws, input("glue").into())
+        .await
+        .unwrap();
+    assert_eq!(service.phases(), [Phase::Succeeded]);
+}
+
+#[tokio::test]
 async fn a_stop_stops_the_job() {
     for_each_service(async |name| {
         let (service, folder) = (
@@ -136,7 +162,7 @@ async fn a_timeout_stops_the_job() {
     );
     let (aws, hasty) = (
         service.server.aws(),
-        json!({"service": "glue", "timeout": 1}),
+        json!({"service": "ecs", "timeout": 1}),
     );
     assert_eq!(
         failure::<job::Machine>(&aws, hasty.clone()).await.0,

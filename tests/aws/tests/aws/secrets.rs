@@ -174,6 +174,14 @@ async fn a_secret_that_is_echoed_reaches_no_result_error_event_or_log() {
 }
 
 #[tokio::test]
+async fn a_key_that_is_the_user_is_the_secret() {
+    let server = Server::start(|_| Reply::new(200, "XML for s3cr3t-key")).await;
+    let aws = connected(&server, Connection::basic(&server.url, "s3cr3t-key", "X"));
+    let result = run::<Invoke>(&aws, post(&server.url, &json!({}))).await;
+    assert_eq!(result.unwrap()["ResponseBody"], "XML for [redacted]");
+}
+
+#[tokio::test]
 async fn a_broken_connection_shows_no_secret() {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
