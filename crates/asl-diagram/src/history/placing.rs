@@ -195,7 +195,9 @@ impl History {
         };
         self.end(visit, status, at);
         // No event ends a branch. If it has a further state, entering that opens it again.
-        if let Some(branch) = self.branch(self.visits[visit].parent) {
+        if let Some(branch) = self.branch(self.visits[visit].parent)
+            && self.visits[branch].children.last() == Some(&visit)
+        {
             self.end(branch, Status::Succeeded, at);
         }
     }
