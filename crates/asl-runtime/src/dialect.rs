@@ -40,6 +40,11 @@ impl Dialect {
         self == Self::Aws
     }
 
+    /// Whether `WaitStateAborted` precedes the end of an execution that is stopped in a top-level Wait.
+    pub(crate) fn aborts_stopped_wait(self) -> bool {
+        self == Self::Spec
+    }
+
     /// Whether `States.JsonMerge` takes `true`.
     pub(crate) fn merges_deeply(self) -> bool {
         self == Self::Spec

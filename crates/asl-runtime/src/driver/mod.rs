@@ -275,6 +275,13 @@ impl<H: Host> Driver<H> {
         let failure = failure.in_state(self.thread.frame.state.name);
         if std::mem::replace(&mut self.stage, Stage::Ended) != Stage::Ended {
             self.deadline = None;
+            if status == Status::Aborted
+                && matches!(self.thread.phase, Phase::Waiting(..))
+                && !self.shared.config.definition.dialect.aborts_stopped_wait()
+                && !self.shared.is_format_1()
+            {
+                self.thread.phase = Phase::Ready;
+            }
             self.thread.abort(&mut self.shared);
             let kind = match status {
                 Status::Failed => EventKind::ExecutionFailed,

@@ -76,12 +76,16 @@ async fn a_stop_keeps_its_reason_and_a_second_changes_nothing() {
 }
 
 #[tokio::test]
-async fn an_event_has_its_details_even_if_they_are_empty() {
+async fn a_stop_in_a_wait_has_the_events_that_aws_records() {
     let site = Site::new().await;
     let run = site.start("route", "a", asleep()).await;
     site.call("StopExecution", run.clone()).await;
-    let last = site.events(&run).await.pop().unwrap();
-    assert_eq!(last["executionAbortedEventDetails"], json!({}));
+    let events = site.events(&run).await;
+    assert_eq!(
+        column(&events[3..], "type"),
+        "WaitStateEntered ExecutionAborted"
+    );
+    assert_eq!(events[4]["executionAbortedEventDetails"], json!({}));
 }
 
 #[tokio::test]
