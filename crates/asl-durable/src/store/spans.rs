@@ -20,6 +20,10 @@ pub(super) enum Step {
 }
 
 #[derive(Default)]
+#[allow(
+    clippy::zero_sized_map_values,
+    reason = "a trace is empty without the feature `tracing`"
+)]
 pub(super) struct Traces(HashMap<Key, ReplayTrace>);
 
 impl Traces {
