@@ -37,8 +37,8 @@ asl! {
 struct Shop;
 
 impl stock::Tasks for Shop {
-    async fn sns_publish(&self, shelf: String, _: TaskContext<'_>) -> Result<String, TaskError> {
-        Ok(format!("on shelf {shelf}"))
+    async fn sns_publish(&self, place: String, _: TaskContext<'_>) -> Result<String, TaskError> {
+        Ok(format!("on shelf {place}"))
     }
 }
 
@@ -57,7 +57,7 @@ async fn a_typed_module_retries_a_built_in_call_and_keeps_the_task_that_it_took_
         }
     })
     .await;
-    let workflow = stock::Workflow::builder(Shop).aws(&config(&server.url));
+    let workflow = stock::Workflow::builder(Shop).aws(config(&server.url));
     let workflow = workflow.build().unwrap();
     assert_eq!(workflow.run("pen".into()).await.unwrap(), "on shelf B4");
     assert_eq!(workflow.untyped_states(), [""; 0]);
