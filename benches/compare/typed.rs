@@ -7,10 +7,8 @@ use asl_benches::shop::{
     Summary, Verdict, borrowed, owned,
 };
 use asl_benches::workload::{COUNTER, FANOUT, FANOUT_ON_AWS, ORDER, ORDER_JSONATA, POLL};
-use asl_benches::{Case, Workload, by_hand};
+use asl_benches::{Case, Input, Workload, by_hand};
 use asl_runtime::{HandledBy, TaskContext, TaskError, TypedMachine, Workflow, asl};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 /// Handlers that are ready at once. As in the baselines, the optimiser may not look through a result
 /// and, if it is `OWNED`, has to build all of an argument.
@@ -110,7 +108,8 @@ pub fn cases() -> Vec<Case> {
 /// Both modes of a workflow, which must not leave the typed code.
 fn typed<M, const OWNED: bool>(workload: Workload, name: &str) -> [Case; 2]
 where
-    M: TypedMachine + HandledBy<Shop<OWNED>, Data = (), Input: DeserializeOwned, Output: Serialize>,
+    M: TypedMachine + HandledBy<Shop<OWNED>, Data = ()>,
+    M::Input: Input<Output = M::Output>,
 {
     let workflow = leak::<M, OWNED>();
     let cases = by_hand::modes(workload, name, async move |input| {
@@ -126,7 +125,8 @@ where
 
 fn untyped<M>(workload: Workload) -> [Case; 2]
 where
-    M: HandledBy<Shop<true>, Data = (), Input: DeserializeOwned, Output: Serialize>,
+    M: HandledBy<Shop<true>, Data = ()>,
+    M::Input: Input<Output = M::Output>,
 {
     let workflow = leak::<M, true>();
     by_hand::modes(workload, "untyped", async move |input| {

@@ -5,10 +5,12 @@ mod case;
 pub mod expression;
 pub mod handlers;
 pub mod shop;
+mod text;
 pub mod worker;
 pub mod workload;
 
 pub use case::Case;
+pub use text::Input;
 pub use workload::Workload;
 
 /// Any failure ends the benchmark with its message.

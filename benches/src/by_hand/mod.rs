@@ -13,9 +13,7 @@ use std::pin::pin;
 use std::task::Poll;
 use std::time::Duration;
 
-use crate::{Case, Result, Workload};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use crate::{Case, Input, Result, Workload};
 use tokio::time::{sleep, timeout};
 
 /// Every baseline, in both modes.
@@ -25,22 +23,16 @@ pub fn cases() -> Vec<Case> {
 }
 
 /// `run` from text to text through `serde_json`, and from struct to struct.
-pub fn modes<I, O>(
+pub fn modes<I: Input>(
     workload: Workload,
     name: &str,
-    run: impl AsyncFn(I) -> Result<O> + Copy + 'static,
-) -> [Case; 2]
-where
-    I: DeserializeOwned + 'static,
-    O: Serialize + 'static,
-{
-    let read = |text: &str| Ok(serde_json::from_str(text)?);
-    let write = |output: &O| Ok(serde_json::to_string(output)?);
+    run: impl AsyncFn(I) -> Result<I::Output> + Copy + 'static,
+) -> [Case; 2] {
     [
         Case::bytes(workload, name, async move |text| {
-            write(&run(read(text)?).await?)
+            I::write(&run(I::read(text)?).await?)
         }),
-        Case::parsed(workload, name, read, run, write),
+        Case::parsed(workload, name, I::read, run, I::write),
     ]
 }
 

@@ -134,6 +134,8 @@ impl Serialize for Finished {
     }
 }
 
+crate::text::inputs!(Carried<Begun> => Carried<Finished>, Forked => Forked);
+
 async fn carry(document: Carried<Begun>) -> Result<Carried<Finished>> {
     let mut count = document.work.s0;
     let mut pairs = [(count, Step { n: 0, step: 0 }); 10];
