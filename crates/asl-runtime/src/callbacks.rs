@@ -282,8 +282,7 @@ impl Error for CallbackError {
         match self {
             Self::UnknownToken | Self::WrongType(_) => None,
             Self::InvalidOutput(error) => Some(error),
-            // Its own message is shown already.
-            Self::Engine(error) => error.source(),
+            Self::Engine(error) => Some(&**error),
         }
     }
 }
