@@ -85,7 +85,7 @@ impl Log {
         std::mem::take(&mut self.0.lock().unwrap())
     }
 
-    fn add(&self, span: Option<SpanRef<'_, Registry>>, Fields(fields): &Fields) {
+    fn add(&self, span: Option<&SpanRef<'_, Registry>>, Fields(fields): &Fields) {
         let names = span
             .iter()
             .flat_map(|it| it.scope().from_root())
@@ -128,7 +128,7 @@ impl Layer<Registry> for Log {
     fn on_event(&self, event: &Event<'_>, cx: Context<'_, Registry>) {
         let mut fields = Fields::default();
         event.record(&mut fields);
-        self.add(cx.event_span(event), &fields);
+        self.add(cx.event_span(event).as_ref(), &fields);
     }
 
     fn on_close(&self, id: Id, cx: Context<'_, Registry>) {
@@ -140,7 +140,7 @@ impl Layer<Registry> for Log {
             .unwrap()
             .0
             .clone();
-        self.add(cx.span(&id), &Fields(fields));
+        self.add(cx.span(&id).as_ref(), &Fields(fields));
     }
 }
 

@@ -61,7 +61,7 @@ async fn assert_redriven(site: &Site, seconds: u64) {
 async fn a_move_keeps_a_redrive_that_has_not_begun() {
     let site = Site::new();
     let client = unserved(&site, start_old(&site).await).await;
-    sleep(Duration::from_secs(3000)).await;
+    sleep(Duration::from_mins(50)).await;
     client.stop(ID, None, None).await.unwrap();
     client.redrive(ID).await.unwrap();
     client.move_to_current(ID, Move::new()).await.unwrap();
@@ -90,7 +90,7 @@ async fn a_redriven_execution_does_not_move_past_the_new_timeout() {
     let old = start_old(&site).await;
     let execution = old.handle_by_id(ID);
     execution.stop("Stopped", "").await.unwrap();
-    sleep(Duration::from_secs(3000)).await;
+    sleep(Duration::from_mins(50)).await;
     execution.redrive().await.unwrap();
     sleep(Duration::from_secs(1)).await;
     let client = unserved(&site, old).await;
