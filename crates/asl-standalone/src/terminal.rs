@@ -41,7 +41,7 @@ pub fn line(text: &str) -> String {
     escaped
 }
 
-/// As [`line`], but keeps the ends of lines.
+/// As [`line()`], but keeps the ends of lines.
 pub fn lines(text: &str) -> String {
     text.lines().map(line).collect::<Vec<_>>().join("\n")
 }

@@ -15,7 +15,7 @@ pub struct DecisionBatch {
     pub decisions: Vec<Decision>,
     /// The events of AWS's history, if the workflow has observers or the policy keeps them.
     pub events: Vec<Event>,
-    /// Those that it opened or closed. [`Decider::token`] tells which.
+    /// Those that it opened or closed. [`Decider::token`](super::Decider::token) tells which.
     pub tokens: Vec<String>,
     /// What to make spans of, if the policy keeps history and a subscriber may want them.
     pub traced: Vec<Traced>,
@@ -23,7 +23,7 @@ pub struct DecisionBatch {
 }
 
 impl DecisionBatch {
-    /// Like [`Decider::notify`], for when the decider is gone.
+    /// Like [`Decider::notify`](super::Decider::notify), for when the decider is gone.
     pub fn notify(&self, served: &Served) {
         self.notify_observers(served.workflow.observers());
     }
