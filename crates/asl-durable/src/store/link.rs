@@ -1,5 +1,6 @@
 //! The callers' end of the channel to the actor, which a store, its handles and its clients share.
 
+use std::panic::RefUnwindSafe;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -30,6 +31,9 @@ pub(super) struct Link {
     /// Takes the answers that come through a client, for as long as the link lives.
     pub client_sink: Arc<dyn TokenSink>,
 }
+
+// A caller's panic cannot leave it half changed, since all changes happen in the store's own task.
+impl RefUnwindSafe for Link {}
 
 struct ClientSink(std::sync::Weak<Link>);
 

@@ -3,6 +3,7 @@
 mod cx;
 
 use std::any::Any;
+use std::panic::RefUnwindSafe;
 
 pub(crate) use cx::{Config, Frame, MapItem, Tracking};
 pub use cx::{Context, Cx, Environment};
@@ -176,6 +177,9 @@ pub enum Target {
     /// The builder's fallback handler, and the name that its method would have.
     Fallback(&'static str),
 }
+
+// The `Any` is only ever read. Without this, each public type that names a definition would lose the trait.
+impl RefUnwindSafe for Target {}
 
 pub struct Map {
     pub body: u32,
