@@ -23,7 +23,9 @@ pub fn questions<'m>(machine: &'m Machine, types: &Types) -> Vec<Question<'m>> {
             continue;
         }
         let mut sources = Sources::default();
-        sources.add(machine, types, StateId(index));
+        for id in machine.states_within(StateId(index)) {
+            sources.add(machine, types, id);
+        }
         sources.methods.sort_unstable();
         sources.methods.dedup();
         for (span, name) in state.listed_errors() {
@@ -50,7 +52,7 @@ pub fn questions<'m>(machine: &'m Machine, types: &Types) -> Vec<Question<'m>> {
 
 impl<'m> Sources<'m> {
     fn add(&mut self, machine: &'m Machine, types: &Types, id: StateId) {
-        let scopes = match &machine[id].kind {
+        match &machine[id].kind {
             Kind::Task(task) => {
                 let method = types
                     .methods
@@ -59,23 +61,14 @@ impl<'m> Sources<'m> {
                 self.methods.extend(method);
                 // A callback can fail with any name.
                 self.has_others |= method.is_none() || task.has_token;
-                return;
             }
             Kind::Fail {
                 error: Some(error), ..
-            } => {
-                match &error.kind {
-                    ExprKind::String(name) => self.names.push(name),
-                    _ => self.has_others = true,
-                }
-                return;
-            }
-            Kind::Parallel(branches) => &branches[..],
-            Kind::Map(map) => std::slice::from_ref(&map.body),
-            _ => return,
-        };
-        for &inner in scopes.iter().flat_map(|&scope| &machine[scope].states) {
-            self.add(machine, types, inner);
+            } => match &error.kind {
+                ExprKind::String(name) => self.names.push(name),
+                _ => self.has_others = true,
+            },
+            _ => {}
         }
     }
 }

@@ -110,6 +110,21 @@ impl Machine {
         })
     }
 
+    /// `state` and every state inside it, at any depth, in the order written.
+    pub fn states_within(&self, state: StateId) -> impl Iterator<Item = StateId> {
+        let mut pending = vec![state];
+        std::iter::from_fn(move || {
+            let id = pending.pop()?;
+            let scopes = match &self[id].kind {
+                Kind::Parallel(branches) => &branches[..],
+                Kind::Map(map) => std::slice::from_ref(&map.body),
+                _ => &[],
+            };
+            pending.extend(scopes.iter().flat_map(|&scope| &self[scope].states).rev());
+            Some(id)
+        })
+    }
+
     /// The scopes whose variables `scope` can read, itself first. A distributed Map's body is the
     /// last, since it cannot see outside.
     pub fn visible_scopes(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {

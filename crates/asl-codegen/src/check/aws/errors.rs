@@ -7,7 +7,7 @@ use asl_aws_models::{Call, Service};
 use super::Findings;
 use crate::aws::BuiltIn;
 use crate::diagnostic::{Code, Diagnostic, Report, suggest};
-use crate::ir::{ExprKind, Kind, Machine, Model, State, Task};
+use crate::ir::{ExprKind, Kind, Machine, Model, State, StateId, Task};
 use crate::source::Source;
 
 /// What can fail in a state.
@@ -24,12 +24,14 @@ struct Sources<'m> {
 }
 
 pub(super) fn check(machine: &Machine, source: &Source, report: &mut Report) {
-    for state in &machine.states {
+    for (index, state) in machine.states.iter().enumerate() {
         if state.listed_errors().next().is_none() {
             continue;
         }
         let mut sources = Sources::default();
-        sources.add(machine, state);
+        for id in machine.states_within(StateId(index)) {
+            sources.add(&machine[id]);
+        }
         for (span, name) in state.listed_errors() {
             if !sources.has_models || sources.can_raise(name) {
                 continue;
@@ -55,24 +57,16 @@ pub(super) fn check(machine: &Machine, source: &Source, report: &mut Report) {
 }
 
 impl<'m> Sources<'m> {
-    fn add(&mut self, machine: &'m Machine, state: &'m State) {
-        let scopes = match &state.kind {
-            Kind::Task(task) => return self.add_task(task),
+    fn add(&mut self, state: &'m State) {
+        match &state.kind {
+            Kind::Task(task) => self.add_task(task),
             Kind::Fail {
                 error: Some(error), ..
-            } => {
-                match &error.kind {
-                    ExprKind::String(name) => _ = self.names.insert(name),
-                    _ => self.has_others = true,
-                }
-                return;
-            }
-            Kind::Parallel(branches) => &branches[..],
-            Kind::Map(map) => std::slice::from_ref(&map.body),
-            _ => return,
-        };
-        for &inner in scopes.iter().flat_map(|&scope| &machine[scope].states) {
-            self.add(machine, &machine[inner]);
+            } => match &error.kind {
+                ExprKind::String(name) => _ = self.names.insert(name),
+                _ => self.has_others = true,
+            },
+            _ => {}
         }
     }
 
