@@ -5,6 +5,8 @@
     reason = "`expect!` writes its own strings"
 )]
 
+#[cfg(feature = "aws")]
+mod aws_setting;
 mod deployments;
 mod deploys;
 mod expressions;
