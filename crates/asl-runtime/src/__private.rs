@@ -88,8 +88,7 @@ pub mod engine {
         Snapshot, is_in_map_run,
     };
     pub use crate::error::ended;
-    pub use crate::execution::{Cancellation, DurableAttempt};
-    pub use crate::execution::{ReplayTrace, Traced};
+    pub use crate::execution::{Cancellation, DurableAttempt, ReplayTrace, Traced, unguessable};
     pub use crate::history::event_cost;
     pub use crate::history::json::{EventParts, details_key, event_position, is_payload};
     pub use crate::position::Position;

@@ -257,7 +257,8 @@ impl Extras {
     }
 }
 
-pub(crate) fn unguessable() -> u128 {
+/// Random bits from the operating system.
+pub fn unguessable() -> u128 {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
     u128::from_le_bytes(bytes)

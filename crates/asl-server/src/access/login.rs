@@ -89,7 +89,7 @@ impl Logins {
             visits.failures.push_back((now, source));
             return Err((StatusCode::FORBIDDEN, "The user or the password is wrong."));
         }
-        let token = format!("{:032x}", random::bits());
+        let token = random::secret();
         visits.sessions.retain(|_, &mut end| now < end);
         visits.sessions.insert(digest(&token), now + SESSION);
         Ok(token)
