@@ -71,7 +71,10 @@ async fn work(
     let warn = |error: &Error| {
         tracing::warn!(activity = start.activity_type, %error, "left a task to other workers");
     };
-    let request: TaskRequest = wire::read(start.input.first()).inspect_err(warn)?;
+    let mut request: TaskRequest = wire::read(start.input.first()).inspect_err(warn)?;
+    if start.attempt > 1 {
+        request.mark_as_repeat();
+    }
     match &request.work {
         Work::Find(record, is_awaited) => {
             let asker = start.workflow_execution.as_ref();

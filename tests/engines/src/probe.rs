@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use asl_runtime::__private::durable_attempt;
+use asl_runtime::__private::engine::DurableAttempt;
 use asl_runtime::{Handler, TaskContext, TaskError, Value};
 use tokio::sync::watch;
 
@@ -66,6 +68,12 @@ impl Handler for Probe {
                 self.write("hanging", cx.execution_name());
                 std::future::pending().await
             }
+            "arn:aws:states:::batch:submitJob.sync" => {
+                let attempt = durable_attempt(cx).ok_or("not durable")?;
+                let _guard = NoteJobsFate(self, attempt);
+                self.write("job", if attempt.is_repeat { "found" } else { "new" });
+                std::future::pending().await
+            }
             _ => {
                 self.write("token", cx.task_token().ok_or("no token")?);
                 cx.defer_to_callback();
@@ -80,5 +88,16 @@ struct NoteWhenDropped<'a>(&'a Probe);
 impl Drop for NoteWhenDropped<'_> {
     fn drop(&mut self) {
         self.0.write("dropped", "");
+    }
+}
+
+/// Notes what a built-in `.sync` Task would do with its job when it is dropped.
+struct NoteJobsFate<'a>(&'a Probe, &'a DurableAttempt);
+
+impl Drop for NoteJobsFate<'_> {
+    fn drop(&mut self) {
+        let is_stopped = self.1.cancellation.is_cancelled();
+        self.0
+            .write("job", if is_stopped { "stopped" } else { "left" });
     }
 }

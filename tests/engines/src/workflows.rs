@@ -39,6 +39,12 @@ asl! {
 }
 
 asl! {
+    pub mod job = { "StartAt": "Run", "States": {
+        "Run": { "Type": "Task", "Resource": "arn:aws:states:::batch:submitJob.sync", "TimeoutSeconds": 600, "End": true }
+    }};
+}
+
+asl! {
     pub mod parent = { "StartAt": "Double", "States": {
         "Double": {
             "Type": "Task", "Resource": "arn:aws:states:::states:startExecution.sync:2",

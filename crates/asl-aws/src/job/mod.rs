@@ -72,10 +72,10 @@ async fn run(service: &'static Service, attempt: Attempt<'_>) -> TaskResult {
     let durable = runtime::durable_attempt(attempt.cx);
     let mut input = (service.prepare)(&attempt.with_client_token(&attempt.input))?;
     // An embedded execution ends with its process, so it has no job to find.
-    let search = service.search.zip(durable).map(|(search, durable)| {
+    let search = service.search.zip(durable).and_then(|(search, durable)| {
         let id = attempt.id();
         input = (search.mark)(&input, &id);
-        (search, id, durable.scheduled)
+        durable.is_repeat.then_some((search, id, durable.scheduled))
     });
     let job = Job {
         service,

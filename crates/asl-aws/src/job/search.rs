@@ -1,7 +1,7 @@
 //! Finds the job that an attempt started before its process died.
 //!
 //! Batch and Glue have no client token, and that of `CodeBuild` lasts five minutes. So a durable
-//! attempt marks its job with its id, and looks for that mark before it starts one.
+//! attempt marks its job with its id, and looks for that mark if it is run again.
 
 use asl_runtime::{TaskError, Value};
 

@@ -133,7 +133,8 @@ fields!(Attempt {
     "credentials" => credentials,
     "token" => token,
     "redrive_count" => redrive_count,
-    "scheduled" => scheduled
+    "scheduled" => scheduled,
+    "is_repeat" => is_repeat
 });
 fields!(Policy {
     "continue_at" => continue_at,

@@ -73,6 +73,8 @@ pub struct Attempt {
     pub redrive_count: Option<u32>,
     /// When a `.sync` Task asked for this attempt, which bounds the search for its job after a crash.
     pub scheduled: Option<i64>,
+    /// For a `.sync` Task, whether a worker may have begun this attempt before.
+    pub is_repeat: Option<bool>,
 }
 
 impl Work {
@@ -91,6 +93,14 @@ impl TaskRequest {
             Work::Call(Attempt { input, .. }) | Work::Read(input) | Work::Write(input) => input,
             Work::Find(record, _) => &record.input,
             Work::Await(_) => &self.data,
+        }
+    }
+
+    /// Notes that a worker may have begun it before. An engine must call this before it performs a
+    /// request again, or a `.sync` Task would start a second job.
+    pub fn mark_as_repeat(&mut self) {
+        if let Work::Call(attempt) = &mut self.work {
+            attempt.is_repeat = attempt.is_repeat.and(Some(true));
         }
     }
 }
@@ -147,6 +157,7 @@ impl Registry {
                 let durable = DurableAttempt {
                     redrive_count: attempt.redrive_count.unwrap_or(0),
                     scheduled: attempt.scheduled,
+                    is_repeat: attempt.is_repeat == Some(true),
                     cancellation,
                 };
                 let mut call = attempt.into_call(definition).ok_or_else(|| {
@@ -197,9 +208,11 @@ impl Registry {
 
 impl Attempt {
     pub(super) fn of(call: Call, redrive_count: u32, now: i64) -> Self {
+        let starts_job = call.task.pattern == Pattern::Sync;
         Self {
             redrive_count: Some(redrive_count).filter(|&count| count > 0),
-            scheduled: (call.task.pattern == Pattern::Sync).then_some(now),
+            scheduled: starts_job.then_some(now),
+            is_repeat: starts_job.then_some(false),
             state: call.state.name.to_owned(),
             resource: call.task.resource.to_owned(),
             position: call.position.to_string(),

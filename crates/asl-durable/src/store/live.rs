@@ -113,6 +113,9 @@ impl Live {
             for (completion, time) in journal.completions {
                 live.feed_silently(completion, time);
             }
+            for (_, request) in &mut live.unstarted {
+                request.mark_as_repeat();
+            }
             Ok(live)
         });
         let mut live = catch_unwind(replay)

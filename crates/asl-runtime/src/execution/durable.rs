@@ -11,6 +11,8 @@ pub struct DurableAttempt {
     /// When it was first asked for, in milliseconds since the Unix epoch. Only a `.sync` Task's is
     /// known.
     pub scheduled: Option<i64>,
+    /// For a `.sync` Task, whether a worker may have begun it before.
+    pub is_repeat: bool,
     /// Whether its Task is no longer wanted.
     pub cancellation: Cancellation,
 }

@@ -235,21 +235,27 @@ fn other_job(created: u64) -> Job {
 }
 
 #[tokio::test]
-async fn the_search_for_a_job_ends_at_older_ones() {
+async fn only_a_repeated_attempt_searches_for_its_job_and_ends_at_older_ones() {
     for name in ["batch", "codebuild", "glue"] {
         let (service, folder) = (
-            JobService::start(Phase::Succeeded).await,
+            JobService::start(Phase::Running).await,
             TempDir::new().unwrap(),
         );
-        service
-            .state()
-            .jobs
-            .extend((0..50).map(|_| other_job(now() - 3600)));
         let workflow = workflow(&service.server.aws());
         let store = open(&folder, &workflow).await;
-        let execution = store.start(Launch::new(&workflow, "a", input(name))).await;
-        execution.unwrap().result().await.unwrap();
+        let launch = Launch::new(&workflow, "a", input(name));
+        store.start(launch).await.unwrap();
+        service.polled().await;
+        store.shutdown(Duration::ZERO).await;
+        assert_eq!(service.state().pages, 0, "{name} searched at first");
+
+        // To the next process it looks as if the start had never arrived.
+        service.state().jobs = (0..50).map(|_| other_job(now() - 3600)).collect();
+        service.state().first_phase = Phase::Succeeded;
+        let store = open(&folder, &workflow).await;
+        store.handle(&workflow, "a").result().await.unwrap();
         assert_eq!(service.state().pages, 1, "{name}");
+        assert_eq!(service.phases().len(), 51, "{name}");
     }
 }
 

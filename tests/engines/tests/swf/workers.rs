@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use asl_engine_tests::probe::Probe;
-use asl_engine_tests::workflows::{doubler, hanging, new, old};
+use asl_engine_tests::workflows::{doubler, hanging, job, new, old};
 use asl_swf::Launch;
 use aws_credential_types::provider::error::CredentialsError;
 use aws_credential_types::provider::{ProvideCredentials, future};
@@ -89,6 +89,28 @@ async fn a_cancelled_or_orphaned_handler_is_dropped() {
             probe.note("dropped", 2).await;
         },
     )
+    .await;
+}
+
+#[tokio::test]
+async fn a_job_is_found_after_a_lost_task_and_stopped_after_a_cancelled_one() {
+    let probe = Probe::default();
+    let workflow = job::Workflow::with_handler(probe.clone());
+    let launch = Launch::new(&workflow, "a", value("{}"));
+    with_run(builder().serve(&workflow), launch, async |mut run, _| {
+        run.decide().await;
+        let lost = json!({ "scheduledEventId": run.accept(), "timeoutType": "HEARTBEAT" });
+        let first = run.last();
+        run.add("ActivityTaskTimedOut", lost);
+        assert_eq!(run.decide().await, ["ScheduleActivityTask"]);
+        for activity in [first, run.last()] {
+            let cancel = json!({ "cancelRequested": true });
+            run.script.reply("RecordActivityTaskHeartbeat", cancel);
+            run.hand_out(&activity);
+            run.script.request("RespondActivityTaskCanceled").await;
+        }
+        assert_eq!(probe.notes("job"), ["new", "stopped", "found", "stopped"]);
+    })
     .await;
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use asl_engine_tests::probe::Probe;
-use asl_engine_tests::workflows::{hanging, new, old};
+use asl_engine_tests::workflows::{hanging, job, new, old};
 use asl_temporal::Launch;
 use asl_temporal::temporalio_client::tonic::Status;
 
@@ -70,6 +70,32 @@ async fn the_task_of_a_lost_worker_runs_again_with_the_same_key() {
     working(builder("lost").serve(&workflow), async |_| {
         assert_eq!(probe.note("called", 2).await, probe.note("called", 1).await);
         assert_eq!(execution.describe().await.unwrap().result, None);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_job_outlives_its_worker_but_not_its_execution() {
+    let probe = Probe::default();
+    let workflow = job::Workflow::with_handler(probe.clone());
+    let lost = builder("job").serve(&workflow);
+    let lost = lost.connect(&address()).await.unwrap();
+    let launch = Launch::new(&workflow, "job", json("{}"));
+    let execution = lost.start(launch).await.unwrap();
+    tokio::select! {
+        result = lost.work(std::future::pending()) => panic!("the worker ended with {result:?}"),
+        _ = probe.note("job", 1) => {}
+    }
+    assert_eq!(probe.note("job", 2).await, "left");
+    working(builder("job").serve(&workflow), async |_| {
+        assert_eq!(probe.note("job", 3).await, "found");
+        execution.stop("Enough", "by hand").await.unwrap();
+        // On a busy machine it may have missed a heartbeat, and have been found once more.
+        for count in 4.. {
+            if probe.note("job", count).await == "stopped" {
+                break;
+            }
+        }
     })
     .await;
 }

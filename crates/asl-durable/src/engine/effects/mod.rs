@@ -231,9 +231,10 @@ impl Effects {
                 self.expire(key, effect)
             }
             Completion::Task(_, TaskResult::Lost) => {
-                let Decision::ScheduleTask(_, request) = self.end_job(effect)? else {
+                let Decision::ScheduleTask(_, mut request) = self.end_job(effect)? else {
                     return None;
                 };
+                request.mark_as_repeat();
                 let job = Decision::ScheduleTask(effect.next_id("task"), request);
                 self.queued.insert(key, job.clone());
                 effect.job = Some(job);
