@@ -1,5 +1,6 @@
 //! `asl executions stop`, `cancel`, `redrive` and `move`: choosing executions, asking, and reporting.
 
+use std::collections::HashSet;
 use std::io;
 use std::time::Duration;
 
@@ -55,8 +56,9 @@ pub fn run(change: &Change, targets: &Targets) -> Result<(), Failure> {
             ));
             return Ok(());
         }
+        let mut preview = Vec::new();
         if targets.dry_run || targets.ids.is_empty() {
-            let preview = in_batches(&executions, |it| change.preview(client, it)).await;
+            preview = in_batches(&executions, |_, it| change.preview(client, it)).await;
             // Scripts get one line for each execution: the preview if it is all that happens.
             if targets.dry_run || !targets.yes || format == Format::Table {
                 report(&executions, &preview, format)?;
@@ -69,7 +71,15 @@ pub fn run(change: &Change, targets: &Targets) -> Result<(), Failure> {
                 confirm(change.verb(), possible)?;
             }
         }
-        let outcomes = in_batches(&executions, |it| change.apply(client, it)).await;
+        // Only what was shown is done, however long the answer took.
+        let apply = async |index: usize, execution: &Target| match preview.get(index) {
+            Some(Err(refusal)) => Err(refusal.clone()),
+            Some(Ok(_)) if !execution.still_matches(client, &targets.filter).await? => {
+                Ok("no longer matches, and is left as it is".to_owned())
+            }
+            _ => change.apply(client, execution).await,
+        };
+        let outcomes = in_batches(&executions, |index, it| apply(index, it)).await;
         if format == Format::Json {
             report(&executions, &outcomes, format)?;
         } else {
@@ -106,6 +116,9 @@ async fn choose(
             Ok(true)
         };
         list::each(client, filter, usize::MAX, take).await?;
+        if matches!(change, Change::Redrive { .. }) {
+            leave_out_children(&mut chosen);
+        }
     }
     for id in &targets.ids {
         chosen.push(Target::named(client, id).await?);
@@ -113,13 +126,32 @@ async fn choose(
     Ok(chosen)
 }
 
+/// A parent that is redriven starts a new child, so redriving the old one too would repeat its work.
+fn leave_out_children(chosen: &mut Vec<Target>) {
+    let ids: HashSet<_> = chosen.iter().map(|it| it.id.clone()).collect();
+    chosen.retain(|it| {
+        it.parent
+            .as_ref()
+            .is_none_or(|parent| !ids.contains(parent))
+    });
+    let children = ids.len() - chosen.len();
+    if children > 0 {
+        output::note(&format!(
+            "{children} of the matches are left out as children of others, which start new ones \
+             where they waited. Redrive any other child by its id."
+        ));
+    }
+}
+
+/// `work` gets each execution with its index.
 async fn in_batches<'a, F: Future<Output = Outcome>>(
     executions: &'a [Target],
-    work: impl Fn(&'a Target) -> F,
+    work: impl Fn(usize, &'a Target) -> F,
 ) -> Vec<Outcome> {
     let mut outcomes = Vec::new();
     for batch in executions.chunks(BATCH) {
-        outcomes.extend(join_all(batch.iter().map(&work)).await);
+        let batch = (outcomes.len()..).zip(batch);
+        outcomes.extend(join_all(batch.map(|(index, it)| work(index, it))).await);
     }
     outcomes
 }
@@ -205,6 +237,12 @@ impl Change {
             Self::Move { at, input } => {
                 move_to_current(client, &execution.id, at.as_deref(), input.as_ref(), true).await
             }
+            Self::Redrive {
+                from: Some(state), ..
+            } => {
+                client.try_redrive_from(&execution.id, state).await?;
+                Ok("would redrive".to_owned())
+            }
             _ if self.applies_to(execution) => Ok(format!("would {}", self.verb())),
             Self::Redrive { .. } => Err(Error::NotRedrivable(execution.id.clone())),
             _ => Ok("has ended already".to_owned()),
@@ -227,7 +265,14 @@ impl Change {
                     _ => "stops when the process that runs it responds",
                 }
             }
-            Self::Cancel(cause) => client.cancel(id, cause).await.map(|()| "cancelled")?,
+            Self::Cancel(cause) => {
+                client.cancel(id, cause).await?;
+                if execution.is_served {
+                    "cancelled"
+                } else {
+                    "is cancelled once a process serves it"
+                }
+            }
             Self::Redrive { from, input } => {
                 match from {
                     Some(state) => client.redrive_from(id, state, input.clone()).await?,
@@ -261,7 +306,7 @@ async fn move_to_current(
         options = options.dry_run();
     }
     let moved = client.move_to_current(id, options).await?;
-    if moved.from == moved.to {
+    if moved.was_current {
         return Ok("has the current definition already".to_owned());
     }
     let verb = if is_dry_run { "would move" } else { "moved" };

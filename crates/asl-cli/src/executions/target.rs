@@ -3,6 +3,7 @@
 use asl_durable::{Client, Description, Error, ExecutionStatus};
 
 use super::list;
+use crate::args::Filter;
 use crate::table;
 
 /// What the preview shows of it, and what decides whether a change applies.
@@ -14,6 +15,8 @@ pub struct Target {
     pub started: String,
     pub is_running: bool,
     pub is_redrivable: bool,
+    pub is_served: bool,
+    pub parent: Option<String>,
 }
 
 impl Target {
@@ -25,7 +28,19 @@ impl Target {
             started: table::time(execution.started),
             is_running: execution.status == ExecutionStatus::Running,
             is_redrivable: execution.is_redrivable,
+            is_served: execution.is_served,
+            parent: execution.parent.clone(),
         }
+    }
+
+    /// Whether it still has the status and the state that `filter` chose it for.
+    pub async fn still_matches(&self, client: &Client, filter: &Filter) -> Result<bool, Error> {
+        if filter.status.is_none() && filter.state.is_none() {
+            return Ok(true);
+        }
+        let now = client.summary(&self.id, false).await?;
+        Ok(filter.status.is_none_or(|status| status == now.status)
+            && (filter.state.as_deref()).is_none_or(|state| list::state(&now) == Some(state)))
     }
 
     /// One that is too damaged to describe can still be stopped, so the store is left to judge.

@@ -1,6 +1,9 @@
 //! `asl executions`, and `asl graph` of a stored execution. `operations.rs` covers the usual course.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -159,6 +162,67 @@ fn a_filter_shows_what_it_would_change_and_waits_for_consent() {
     let redriven = shop.json(&["redrive", "--status", "failed", "--yes"]);
     assert_eq!(members(&redriven, "id"), "F-2 F-1");
     assert_eq!(statuses(), "RUNNING ABORTED RUNNING ABORTED");
+}
+
+#[test]
+fn one_that_has_left_the_filter_by_the_time_of_the_consent_is_left_alone() {
+    let mut shop = closed_shop();
+    shop.deploy(1, &[]);
+    let mut command = shop.command(&["executions", "redrive", "--state", "Charge"]);
+    command.args(["--status", "failed"]).stdin(Stdio::piped());
+    let command = command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut redrive = command.spawn().unwrap();
+    let mut notes = BufReader::new(redrive.stderr.take().unwrap()).lines();
+    assert!(notes.any(|line| line.unwrap().contains("redrive 2 executions")));
+
+    // Meanwhile a colleague deals with one of them, and then stops it.
+    shop.json(&["redrive", "order.F-1", "--from", "Approve"]);
+    shop.json(&["stop", "order.F-1"]);
+    redrive.stdin.take().unwrap().write_all(b"yes\n").unwrap();
+    let printed = String::from_utf8(redrive.wait_with_output().unwrap().stdout).unwrap();
+    assert!(
+        printed.ends_with("F-2: redriven\norder.F-1: no longer matches, and is left as it is\n"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn outcomes_say_what_will_really_happen() {
+    let shop = closed_shop();
+    let dry_run =
+        |state| shop.executions(&["redrive", "order.F-1", "--from", state, "--dry-run"], "");
+    assert_eq!((dry_run("Ship").status, dry_run("Shp").status), (0, 1));
+    assert_eq!(
+        members(&shop.json(&["cancel", "order.W-1"]), "outcome"),
+        "is cancelled once a process serves it"
+    );
+}
+
+asl_runtime::asl! {
+    mod charge = { "StartAt": "Decline", "States": { "Decline": { "Type": "Fail", "Error": "Declined" } } };
+}
+
+asl_runtime::asl! {
+    mod order = { "StartAt": "Pay", "States": { "Pay": {
+        "Type": "Task", "Resource": "arn:aws:states:::states:startExecution.sync:2", "End": true,
+        "Parameters": { "StateMachineArn": "arn:aws:states:us-east-1:0:stateMachine:charge" }
+    } } };
+    workflow charge = charge;
+}
+
+#[tokio::test]
+async fn a_filter_does_not_redrive_a_child_beside_its_parent() {
+    let shop = Shop::new();
+    let store = asl_durable::Store::builder(shop.folder.path().join("shop.db"));
+    let store = store.serve(&order::Workflow::new(())).open().await.unwrap();
+    let client = store.client();
+    client.start("order", "A", json!({}).into()).await.unwrap();
+    client.result("order.A").await.unwrap_err();
+    store.shutdown(Duration::ZERO).await;
+
+    let redrive = |filter: &[&str]| shop.json(&[&["redrive", "--dry-run"], filter].concat());
+    assert_eq!(members(&redrive(&["--status", "failed"]), "id"), "A");
+    assert_eq!(redrive(&["--workflow", "charge"]).len(), 1);
 }
 
 #[test]

@@ -237,6 +237,24 @@ fn every_mistake_is_in_the_error() {
 }
 
 #[test]
+fn an_earlier_version_takes_no_name_from_the_current_one() {
+    let task = |name, resource| {
+        format!(
+            "{{StartAt: {name}, States: {{{name}: {{Type: Task, Resource: {resource}, End: true}}}}}}"
+        )
+    };
+    let (new, old) = (task("New", "Charge"), task("Old", "charge"));
+    let project = Project::with(&[("order.yaml", &new), ("order.v1.yaml", &old)]);
+    let earlier = project.path("order.v1.yaml");
+    let lines = format!("pub mod order; earlier {:?};", earlier.to_str().unwrap());
+    project.compile(Config::new().declare(lines)).unwrap();
+    let rust = project.rust("order");
+    let (current, earlier) = rust.split_once("mod earlier_0").unwrap();
+    assert!(current.contains(r#"Method(0, "charge")"#), "{current}");
+    assert!(earlier.contains(r#"Method(1, "charge_2")"#), "{earlier}");
+}
+
+#[test]
 fn an_earlier_version_adds_its_methods_and_gets_no_module() {
     let old = UNREACHABLE.replace(
         "A: {Type: Succeed}",

@@ -1,8 +1,6 @@
 //! Earlier versions of a definition. Each is only a table of states, whose Tasks call the methods of
 //! the module's one `Tasks`.
 
-use std::borrow::Cow;
-
 use quote::quote;
 
 use super::methods::Methods;
@@ -10,17 +8,7 @@ use super::table::{self, Table};
 use crate::interface::Interface;
 use crate::ir::{Machine, StateId};
 
-/// The states of `machine` followed by those of each earlier version. It is good only for binding
-/// methods, which then serve the same target in every version.
-pub fn with_all_states<'a>(machine: &'a Machine, interface: &Interface) -> Cow<'a, Machine> {
-    let mut all = Cow::Borrowed(machine);
-    for version in &interface.earlier {
-        all.to_mut().states.extend_from_slice(&version.states);
-    }
-    all
-}
-
-/// All the methods, as `version` sees them. Its states begin at `first` among [`with_all_states`].
+/// All the methods, as `version` sees them. Its states begin at `first` among those of all versions.
 pub fn methods_of<'a>(all: &Methods<'a>, version: &Machine, first: usize) -> Methods<'a> {
     let own = |state: &StateId| {
         let index = state.0.checked_sub(first)?;

@@ -40,7 +40,7 @@ pub fn module(
     options: &Options,
     interface: &Interface,
 ) -> syn::Result<TokenStream> {
-    let all = Methods::bind(&earlier::with_all_states(machine, interface), interface)?;
+    let all = Methods::bind(machine, interface)?;
     let methods = earlier::methods_of(&all, machine, 0);
     let mut table = table::definition(machine, interface, &methods);
     earlier::add_to(&mut table, machine, interface, &all);
@@ -51,8 +51,7 @@ pub fn module(
 
 /// The module without its states, to stand beside errors so that they cause no others.
 pub fn outline(machine: Option<&Machine>, interface: &Interface) -> TokenStream {
-    let all_states = machine.map(|machine| earlier::with_all_states(machine, interface));
-    let mut methods = Methods::guess(all_states.as_deref(), interface);
+    let mut methods = Methods::guess(machine, interface);
     if let Some(machine) = machine {
         methods = earlier::methods_of(&methods, machine, 0);
     }
@@ -65,7 +64,7 @@ pub fn outline(machine: Option<&Machine>, interface: &Interface) -> TokenStream 
 
 /// An `impl Tasks` to fill in.
 pub fn handlers(machine: &Machine, interface: &Interface) -> syn::Result<TokenStream> {
-    let all = Methods::bind(&earlier::with_all_states(machine, interface), interface)?;
+    let all = Methods::bind(machine, interface)?;
     let methods = earlier::methods_of(&all, machine, 0);
     Ok(api::skeleton(machine, interface, &methods))
 }

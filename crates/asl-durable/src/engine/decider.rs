@@ -45,6 +45,8 @@ pub struct Decider {
     driver: Option<Driver<ReplayHost>>,
     woken: Arc<WakeFlag>,
     pause: Option<Timer>,
+    /// When the run began. A Wait that was moved is entered at an earlier time.
+    began: i64,
     size: Size,
     completions: usize,
     states: u32,
@@ -129,6 +131,7 @@ impl Decider {
             driver: None,
             woken: Arc::default(),
             pause: None,
+            began: now,
             completions: 0,
             states: 0,
             pauses: 0,
@@ -166,7 +169,7 @@ impl Decider {
         self.size.add(completion.bytes());
         self.completions += 1;
         let mut effects = lock(&self.effects);
-        effects.now = effects.now.max(now);
+        effects.advance_to(now);
         let interruption = match completion {
             Completion::Stop(reason) => Some((Status::Aborted, reason)),
             Completion::Refused(id, failure) if effects.is_timer(&id) => {
@@ -275,6 +278,7 @@ impl Decider {
                 Poll::Ready(Ok(Progress::Paused)) => {
                     self.states += 1;
                     self.has_marker = false;
+                    lock(&self.effects).advance_to(self.began);
                     if let Some(branches) = &mut driver.host_mut().branches {
                         *branches = BranchCheckpoints::default();
                         self.restart = Some(driver.snapshot());

@@ -136,6 +136,9 @@ impl Host for ReplayHost {
                     Err(failure) => return Pending::Ready(Err(failure)),
                 };
                 let mut record = self.child(&id, definition, &child.name);
+                if definition.is(self.served.definition) {
+                    record.pin = self.served.current_pin();
+                }
                 record.input = child.input.clone();
                 record.depth = Some(child.depth).filter(|&depth| depth > 0);
                 let awaited = child.is_awaited();

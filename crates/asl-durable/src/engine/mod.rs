@@ -50,6 +50,6 @@ pub use record::{
     Begin, Cancel, FORMAT, Pin, Policy, Record, Repair, Revision, Size, Version, execution_id,
 };
 pub use registry::{Registry, Served};
-pub use secret::{execution_of, is_token, random_seed};
+pub use secret::{execution_of, is_token, random_seed, token};
 pub use stored::Stored;
 pub use task::{Attempt, TaskRequest, Work};

@@ -101,6 +101,21 @@ impl Served {
             root: Version::of(self.workflow.definition()),
         }
     }
+
+    /// The pin of an execution of itself that it starts. That is of the current version, or a
+    /// workflow which renews itself would never leave an earlier one.
+    pub(super) fn current_pin(&self) -> Pin {
+        let is_it =
+            |machine: &&'static Definition| machine.versions().any(|it| it.is(self.definition));
+        let under = |root: &'static Definition| {
+            Some(Pin {
+                machine: Version::of(root.family().into_iter().find(is_it)?),
+                root: Version::of(root),
+            })
+        };
+        (under(self.workflow.current()).or_else(|| under(self.workflow.definition())))
+            .unwrap_or_else(|| self.pin())
+    }
 }
 
 impl fmt::Debug for Served {

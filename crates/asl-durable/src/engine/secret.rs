@@ -36,7 +36,8 @@ pub(super) fn seed(bits: u128) -> String {
     format!("{bits:032x}")
 }
 
-pub(super) fn token(record: &Record, position: impl Display) -> String {
+/// The token of the attempt at `position`.
+pub fn token(record: &Record, position: impl Display) -> String {
     let secret = derive(record, format_args!("token {position}"));
     seed(secret) + &URL_SAFE_NO_PAD.encode(&record.id)
 }

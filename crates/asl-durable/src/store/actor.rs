@@ -217,8 +217,7 @@ impl Actor {
             let tasks = self.running.remove(&key).unwrap_or_default();
             tasks.values().for_each(Running::cancel);
         }
-        self.crashes
-            .begin_commit(commit.scheduled.iter().map(|it| it.0));
+        let _watch = (self.crashes).begin_commit(commit.scheduled.iter().map(|it| it.0));
         for (key, id, request) in commit.scheduled {
             let guard = self.crashes.guard(key, &id, &request.pin);
             // An execution that was loaded again asks again for the tasks that it has running.

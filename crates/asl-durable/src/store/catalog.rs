@@ -54,6 +54,9 @@ pub struct Unserved {
     pub workflow: String,
     /// The fingerprint that they are pinned to.
     pub fingerprint: String,
+    /// If they are bound children: the workflow whose handlers they use, as `name@fingerprint`.
+    /// They need that version of it too.
+    pub bound_to: Option<String>,
     /// How many there are.
     pub executions: u64,
 }
@@ -63,8 +66,11 @@ impl fmt::Display for Unserved {
         let Self {
             workflow,
             fingerprint,
+            bound_to,
             executions,
         } = self;
+        let root =
+            (bound_to.as_ref()).map_or_else(String::new, |it| format!(" as a child of `{it}`"));
         let noun = if *executions == 1 {
             "execution"
         } else {
@@ -72,7 +78,7 @@ impl fmt::Display for Unserved {
         };
         write!(
             formatter,
-            "no process serves the definition of `{workflow}` with the fingerprint {fingerprint}, \
+            "no process serves the definition of `{workflow}` with the fingerprint {fingerprint}{root}, \
              which has {executions} running {noun}"
         )
     }

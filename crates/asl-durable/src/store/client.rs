@@ -28,7 +28,7 @@ use crate::{Error, ExecutionStatus};
 ///
 /// # #[tokio::main] async fn main() -> Result<(), asl_durable::Error> {
 /// let client = Client::open("app.db").await?;
-/// let failed = Filter::default().status(ExecutionStatus::Failed).state("Charge");
+/// let failed = Filter::default().status(ExecutionStatus::Failed).workflow("order");
 /// for execution in client.list(failed).await?.executions {
 ///     client.redrive(&execution.id).await?;
 /// }

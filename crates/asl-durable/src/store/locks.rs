@@ -10,24 +10,39 @@ use crate::Error;
 /// when its process dies, and never while it lives.
 pub(super) struct Locks(PathBuf);
 
+/// A lock, until it is dropped.
+pub(super) struct Lock(File);
+
+impl Drop for Lock {
+    // Closing the file is not enough while a process that is being spawned has a copy of it.
+    fn drop(&mut self) {
+        _ = self.0.unlock();
+    }
+}
+
 impl Locks {
     pub fn beside(database: &Path) -> Result<Self, Error> {
         sibling(database, "-locks").map(Self)
     }
 
     /// Makes the folder, and waits for the lock that one process at a time has while it opens the
-    /// store. A lock is held until its file is dropped.
-    pub fn take_for_opening(&self) -> Result<File, Error> {
+    /// store.
+    pub fn take_for_opening(&self) -> Result<Lock, Error> {
         fs::create_dir_all(&self.0).map_err(Error::engine)?;
-        let file = self.create("open")?;
+        self.take("open")
+    }
+
+    /// Waits for a lock.
+    pub fn take(&self, name: &str) -> Result<Lock, Error> {
+        let file = self.create(name)?;
         file.lock().map_err(Error::engine)?;
-        Ok(file)
+        Ok(Lock(file))
     }
 
     /// `None` if another holds it.
-    pub fn try_take(&self, name: &str) -> Result<Option<File>, Error> {
+    pub fn try_take(&self, name: &str) -> Result<Option<Lock>, Error> {
         let file = self.create(name)?;
-        Ok(is_taken(file.try_lock())?.then_some(file))
+        Ok(is_taken(file.try_lock())?.then(|| Lock(file)))
     }
 
     /// Whether any process holds the lock. This makes no file.
@@ -70,7 +85,7 @@ impl Locks {
 /// It tries for a shared lock, so that two who ask at once do not take each other for the holder.
 fn is_held(path: &Path) -> Result<bool, Error> {
     match File::open(path) {
-        Ok(file) => Ok(!is_taken(file.try_lock_shared())?),
+        Ok(file) => Ok(!is_taken(Lock(file).0.try_lock_shared())?),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
         Err(error) => Err(Error::engine(error)),
     }

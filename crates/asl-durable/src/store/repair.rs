@@ -39,6 +39,8 @@ pub struct Moved {
     pub to: String,
     /// The top-level state at which it goes on.
     pub state: String,
+    /// Whether it was current already, and so is left as it is.
+    pub was_current: bool,
 }
 
 impl Move {
@@ -85,6 +87,14 @@ impl Client {
         let (id, state) = (id.to_owned(), state.into());
         let redrive = move |it: &mut Scheduler| it.redrive_from(&id, &state, input.clone());
         self.0.transact(redrive).await
+    }
+
+    /// The refusal that [`redrive_from`](Self::redrive_from) would give, if any.
+    #[doc(hidden)]
+    pub async fn try_redrive_from(&self, id: &str, state: &str) -> Result<(), Error> {
+        let (id, state) = (id.to_owned(), state.to_owned());
+        let read = move |it: &Scheduler| it.redirected(&id, &state, None).map(drop);
+        self.0.read(read).await
     }
 
     /// Like [`Handle::move_to_current`], to the definition that is

@@ -27,6 +27,8 @@ type Bind = dyn Fn(&Value) -> Result<Arc<dyn ErasedHandlers<'static>>, Failure> 
 #[derive(Clone)]
 pub struct ErasedWorkflow {
     definition: &'static Definition,
+    /// The same, unless that is an earlier version.
+    current: &'static Definition,
     /// Belongs to no execution: it only holds the options and the cache of open `ItemReader`s.
     info: Arc<ExecutionInfo>,
     bind: Arc<Bind>,
@@ -53,6 +55,7 @@ impl ErasedWorkflow {
         let inner = workflow.inner.clone();
         Self {
             definition: M::definition(),
+            current: M::definition(),
             info: ExecutionInfo::new(inner.options.clone(), None),
             bind: Arc::new(move |data| match value::from_value(data) {
                 Ok(data) => Ok(Arc::new(BoundHandlers {
@@ -87,6 +90,11 @@ impl ErasedWorkflow {
 
     pub fn definition(&self) -> &'static Definition {
         self.definition
+    }
+
+    /// The definition that its module's new executions get.
+    pub fn current(&self) -> &'static Definition {
+        self.current
     }
 
     /// One for each earlier version of its definition.

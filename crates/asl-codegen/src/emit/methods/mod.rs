@@ -49,6 +49,8 @@ pub enum Callee {
 type Tasks<'a> = Vec<(StateId, &'a Task)>;
 
 impl<'a> Methods<'a> {
+    /// The ids of the states of earlier versions follow those of `machine`, so that one method
+    /// serves the same target in every version.
     pub fn bind(machine: &Machine, interface: &'a Interface) -> syn::Result<Self> {
         let (methods, errors) = Self::resolve(Some(machine), interface);
         let combined = errors.into_iter().reduce(|mut all, error| {
@@ -84,7 +86,10 @@ impl<'a> Methods<'a> {
     }
 
     fn resolve(machine: Option<&Machine>, interface: &'a Interface) -> (Self, Vec<Error>) {
-        let states = machine.map_or(&[][..], |machine| &machine.states);
+        let earlier = machine.map_or(&[][..], |_| &interface.earlier);
+        let states: Vec<_> = (machine.into_iter().chain(earlier))
+            .flat_map(|version| &version.states)
+            .collect();
         let tasks: Tasks<'_> = (states.iter().enumerate())
             .filter_map(|(index, state)| {
                 if let Kind::Task(task) = &state.kind {
@@ -95,8 +100,8 @@ impl<'a> Methods<'a> {
             })
             .collect();
         let mut errors = Vec::new();
-        let mut claimed = select(states, &tasks, &interface.declarations, &mut errors);
-        let mut targets = by_callee(&tasks);
+        let mut claimed = select(&states, &tasks, &interface.declarations, &mut errors);
+        let mut targets = by_callee(&tasks, machine.map_or(0, |it| it.states.len()));
         for (_, tasks) in &mut targets {
             tasks.retain(|(state, _)| !claimed.contains_key(state));
         }

@@ -9,11 +9,11 @@ use super::Tasks;
 use crate::diagnostic::suggest;
 use crate::emit::names;
 use crate::interface::{Declaration, Selector};
-use crate::ir::{StateId, Task};
+use crate::ir::{State, StateId, Task};
 
 /// The declaration that selects each Task. Selecting by state wins over selecting by resource.
 pub(super) fn select(
-    states: &[crate::ir::State],
+    states: &[&State],
     tasks: &Tasks<'_>,
     declarations: &[Declaration],
     errors: &mut Vec<Error>,
@@ -58,8 +58,9 @@ pub(super) fn select(
     by_resource
 }
 
-/// The Tasks of each distinct callee, with its method's name.
-pub(super) fn by_callee<'a>(tasks: &Tasks<'a>) -> Vec<(Ident, Tasks<'a>)> {
+/// The Tasks of each distinct callee, with its method's name. The states from `first_earlier` on
+/// are of earlier versions, and never change the name that a callee of the current one has.
+pub(super) fn by_callee<'a>(tasks: &Tasks<'a>, first_earlier: usize) -> Vec<(Ident, Tasks<'a>)> {
     let mut positions = HashMap::new();
     let mut groups: Vec<Tasks<'a>> = Vec::new();
     for &(state, task) in tasks {
@@ -80,11 +81,13 @@ pub(super) fn by_callee<'a>(tasks: &Tasks<'a>) -> Vec<(Ident, Tasks<'a>)> {
             }
         )
     };
-    let words: Vec<_> = groups.iter().map(|group| words(group[0].1)).collect();
-    names::functions(&words, "task", &[])
-        .into_iter()
-        .zip(groups)
-        .collect()
+    let mut words: Vec<_> = groups.iter().map(|group| words(group[0].1)).collect();
+    let current = groups.partition_point(|group| group[0].0.0 < first_earlier);
+    let mut names = names::functions(&words[..current], "task", &[]);
+    // A name that is an identifier already wins a clash, and the first such one does.
+    words.splice(..current, names.iter().map(Ident::to_string));
+    names.extend(names::functions(&words, "task", &[]).split_off(current));
+    names.into_iter().zip(groups).collect()
 }
 
 pub(super) fn hint(name: &str, known: &[String]) -> String {

@@ -105,6 +105,11 @@ impl Effects {
         }
     }
 
+    /// The clock never goes back.
+    pub fn advance_to(&mut self, time: i64) {
+        self.now = self.now.max(time);
+    }
+
     pub fn open(&mut self, mut effect: Effect) -> Key {
         let key = self.next_key;
         self.next_key += 1;

@@ -141,24 +141,28 @@ impl Crashes {
         }
     }
 
-    /// Comes before the calls of each commit, with the execution of each.
-    pub fn begin_commit(&mut self, calling: impl Iterator<Item = Key>) {
+    /// Comes before the calls of each commit, with the execution of each. If any was cut short, this
+    /// gives the watch, to hold until all have their guards.
+    #[must_use]
+    pub fn begin_commit(&mut self, calling: impl Iterator<Item = Key>) -> Option<Arc<Watch>> {
         self.gate.take_if(|gate| gate.has_changed().is_err());
         self.cut_short.clear();
         if !self.abandoned.is_empty() {
             (self.cut_short).extend(calling.filter(|key| self.abandoned.remove(key)));
         }
+        if self.cut_short.is_empty() {
+            return None;
+        }
+        let watch = self.watch.upgrade().unwrap_or_default();
+        self.watch = Arc::downgrade(&watch);
+        Some(watch)
     }
 
     /// `None` if the call can simply be made.
     pub fn guard(&mut self, key: Key, id: &Id, pin: &Pin) -> Option<Guard> {
         let is_cut_short = self.cut_short.contains(&key);
-        if !is_cut_short && self.gate.is_none() && self.watch.strong_count() == 0 {
+        if self.gate.is_none() && self.watch.strong_count() == 0 {
             return None;
-        }
-        let kept = is_cut_short.then(|| self.watch.upgrade().unwrap_or_default());
-        if let Some(watch) = &kept {
-            self.watch = Arc::downgrade(watch);
         }
         let known = self
             .suspects
@@ -177,7 +181,7 @@ impl Crashes {
             folder: self.folders.get(&root_of(&pin.root))?.clone(),
             gate: self.gate.clone(),
             watch: self.watch.clone(),
-            _kept: kept,
+            _kept: self.watch.upgrade().filter(|_| is_cut_short),
         })
     }
 

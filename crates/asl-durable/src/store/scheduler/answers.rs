@@ -80,7 +80,7 @@ impl Scheduler {
             return Ok(Err(Error::NotFound(head.id.clone())));
         }
         if caller == Caller::Store
-            && !self.is_served(&head.root)?
+            && !self.is_execution_served(head)?
             && let Err(error) = self.check_served(head)
         {
             return Ok(Err(error));
@@ -101,7 +101,7 @@ impl Scheduler {
         Ok(match self.tables.head(key)? {
             Some(head)
                 if self.tables.is_answer_unchecked(key, token)?
-                    && self.is_served(&head.root)? =>
+                    && self.is_execution_served(&head)? =>
             {
                 Answered::Unchecked(key)
             }

@@ -1,14 +1,14 @@
 //! Recording the definitions that are served, and telling who serves what.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use asl_runtime::__private::Dialect;
 
 use super::Scheduler;
-use crate::engine::{Pin, Stored, Version};
+use crate::engine::{Pin, Registry, Stored, Version};
 use crate::store::catalog::{Count, StoredDefinition, Unserved};
 use crate::store::clock::system_time;
-use crate::store::tables::{DefinitionRow, root_of};
+use crate::store::tables::{DefinitionRow, Head, root_of};
 use crate::{Error, ExecutionStatus};
 
 /// Each dialect, by its stored name.
@@ -89,23 +89,15 @@ impl Scheduler {
     }
 
     pub fn unserved(&self) -> Result<Vec<Unserved>, Error> {
-        let mut unserved: Vec<Unserved> = Vec::new();
+        let mut unserved = Vec::new();
         for (version, root, executions) in self.tables.counts_by_root(ExecutionStatus::Running)? {
-            if self.is_served(&root)? {
-                continue;
-            }
-            match unserved.last_mut() {
-                // A child's executions may have several roots.
-                Some(last)
-                    if last.workflow == version.name && last.fingerprint == version.fingerprint =>
-                {
-                    last.executions += executions;
-                }
-                _ => unserved.push(Unserved {
+            if !self.is_served(&version, &root)? {
+                unserved.push(Unserved {
+                    bound_to: Some(root).filter(|root| *root != root_of(&version)),
                     workflow: version.name,
                     fingerprint: version.fingerprint,
                     executions,
-                }),
+                });
             }
         }
         Ok(unserved)
@@ -120,15 +112,28 @@ impl Scheduler {
         Ok(counts.into_iter().filter_map(pin).collect())
     }
 
-    /// Whether this or any other process serves `root`.
-    pub(super) fn is_served(&self, root: &str) -> Result<bool, Error> {
+    /// Whether this or any other process serves `machine`, which is `root` or a child bound to that.
+    pub(super) fn is_served(&self, machine: &Version, root: &str) -> Result<bool, Error> {
         // A root without `@` is damaged, and no process has its lock.
-        Ok(self.serves(root) || (root.contains('@') && self.locks.is_held(root)?))
+        if !root.contains('@') {
+            return Ok(false);
+        }
+        // A root's fingerprint does not cover its children, so each of those has a lock too. The
+        // release that wrote format 1 takes none for them.
+        if root_of(machine) == root || self.tables.is_format_1() {
+            return Ok(self.serves(root) || self.locks.is_held(root)?);
+        }
+        self.locks.is_held(&child_lock(root, machine))
+    }
+
+    pub(super) fn is_execution_served(&self, head: &Head) -> Result<bool, Error> {
+        let machine = self.tables.version_of(head.key)?;
+        machine.map_or(Ok(false), |it| self.is_served(&it, &head.root))
     }
 
     fn stored_definition(&self, row: DefinitionRow) -> Result<StoredDefinition, Error> {
-        let is_served = self.is_served(&root_of(&row.version))?
-            || self.is_served(row.root.as_deref().unwrap_or_default())?;
+        let is_served = self.is_served(&row.version, &root_of(&row.version))?
+            || self.is_served(&row.version, row.root.as_deref().unwrap_or_default())?;
         Ok(StoredDefinition {
             arn: row.location.machine_id(&row.version.name),
             workflow: row.version.name,
@@ -140,4 +145,17 @@ impl Scheduler {
             is_served,
         })
     }
+}
+
+/// The names of the locks of the children that `registry` serves under `root`.
+pub(super) fn child_locks(registry: &Registry, root: &str) -> BTreeSet<String> {
+    let pins = registry.served().map(|served| served.pin());
+    pins.filter(|pin| pin.machine != pin.root && root_of(&pin.root) == root)
+        .map(|pin| child_lock(root, &pin.machine))
+        .collect()
+}
+
+/// It leaves out the child's name, with which it could be too long for a file's.
+fn child_lock(root: &str, child: &Version) -> String {
+    format!("{root}/{}", child.fingerprint)
 }

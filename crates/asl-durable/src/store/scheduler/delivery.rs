@@ -155,7 +155,11 @@ impl Scheduler {
     ) -> Result<Loaded, Error> {
         self.unload(head.key);
         if let Some(reason) = stop {
-            return self.stop_damaged(head, reason).map(|()| Loaded::Here);
+            match error {
+                Error::NotServed { .. } => self.stop_unserved(head, reason)?,
+                _ => self.stop_damaged(head, reason)?,
+            }
+            return Ok(Loaded::Here);
         }
         self.tables.set_wake(head.key, Some(SET_ASIDE))?;
         self.report_unload(head.key);

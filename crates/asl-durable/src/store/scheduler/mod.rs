@@ -16,7 +16,6 @@ mod stops;
 mod waking;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
-use std::fs::File;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -33,7 +32,7 @@ use super::builder::Options;
 use super::catalog::Unserved;
 use super::crashes::Takeover;
 use super::live::Live;
-use super::locks::Locks;
+use super::locks::{Lock, Locks};
 use super::measurements::Measurement;
 use super::replica::Replicas;
 use super::spans::Step;
@@ -64,8 +63,10 @@ pub(super) struct Scheduler {
     /// The `worker_activities` of the runs that begin here, where there are any.
     worker_activities: HashMap<Pin, Value>,
     locks: Locks,
+    /// The locks that tell others which bound children this process runs. They are dropped first.
+    child_locks: Vec<Lock>,
     /// The served definitions, each with its lock if this process runs it.
-    roots: HashMap<String, Option<File>>,
+    roots: HashMap<String, Option<Lock>>,
     /// What SQLite last said, which changes when another process commits.
     data_version: Option<i64>,
     live: HashMap<Key, Live>,
@@ -152,6 +153,7 @@ impl Scheduler {
             polls: Arc::default(),
             worker_activities: HashMap::new(),
             locks,
+            child_locks: Vec::new(),
             data_version: None,
             live: HashMap::new(),
             replicas: Replicas::default(),
@@ -309,6 +311,9 @@ impl Scheduler {
                 && let Some(taken) = self.locks.try_take(root)?
             {
                 let abandoned = self.tables.abandoned(root)?;
+                let children = definitions::child_locks(&self.registry, root);
+                let children = children.iter().map(|name| self.locks.take(name));
+                (self.child_locks).extend(children.collect::<Result<Vec<_>, _>>()?);
                 self.to_reload.extend(&abandoned);
                 self.takeovers.push(Takeover::read(
                     root,

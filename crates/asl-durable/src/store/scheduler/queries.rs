@@ -1,12 +1,13 @@
 //! What callers can ask about executions, including why one is stuck. Nothing here writes.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use super::Scheduler;
 use crate::Error;
-use crate::engine::Ending;
+use crate::engine::{Ending, Version};
 use crate::store::live::{Journal, Live};
-use crate::store::tables::{Head, Key, missing_entries, unreadable};
+use crate::store::tables::{Head, Key, missing_entries, root_of, unreadable};
 use crate::store::{Description, Filter, Page, progress};
 
 /// How many children a description names.
@@ -22,7 +23,7 @@ impl Scheduler {
             return self.tables.ending(&head).map(Some);
         }
         self.check_stalls(&head)?;
-        if !self.live.contains_key(&head.key) && (examines || head.is_set_aside()) {
+        if !self.live.contains_key(&head.key) && (examines || self.is_damaged(&head)?) {
             self.examine(&head)?;
             if head.is_set_aside() {
                 // It has been repaired.
@@ -41,7 +42,7 @@ impl Scheduler {
         if let Some(damage) = description.fault {
             return Err(damage);
         }
-        description.is_served = self.is_served(&head.root)?;
+        description.is_served = self.is_execution_served(&head)?;
         description.last_event = self.tables.last_event(head.key)?.unwrap_or(0);
         let children = Filter::default().parent(id);
         for place in self.tables.list_newest_first(&children, None, CHILDREN)? {
@@ -85,10 +86,17 @@ impl Scheduler {
     fn summaries(&self, keys: &[Key], filter: &Filter) -> Result<Vec<Description>, Error> {
         let (mut page, mut served) = (Vec::new(), HashMap::new());
         for (head, mut description) in self.tables.summaries(keys, filter.has_payloads)? {
-            if !served.contains_key(&head.root) {
-                served.insert(head.root.clone(), self.is_served(&head.root)?);
-            }
-            description.is_served = served[&head.root];
+            let machine = Version {
+                name: description.workflow.clone(),
+                fingerprint: description.fingerprint.clone(),
+            };
+            description.is_served = match served.entry((machine, head.root.clone())) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => {
+                    let is_served = self.is_served(&new.key().0, &head.root)?;
+                    *new.insert(is_served)
+                }
+            };
             description.fault = description.fault.or_else(|| self.known_fault(&head));
             page.push(description);
         }
@@ -96,10 +104,20 @@ impl Scheduler {
     }
 
     fn known_fault(&self, head: &Head) -> Option<Error> {
-        if head.is_set_aside() {
+        if self.is_damaged(head).unwrap_or(true) {
             return self.examine(head).err();
         }
         self.check_stalls(head).err().filter(|_| head.is_running)
+    }
+
+    /// Whether it was set aside, other than as a child whose root is served without it.
+    pub(super) fn is_damaged(&self, head: &Head) -> Result<bool, Error> {
+        if !head.is_set_aside() {
+            return Ok(false);
+        }
+        let child = self.tables.version_of(head.key)?;
+        let child = child.filter(|it| root_of(it) != head.root);
+        child.map_or(Ok(true), |it| self.is_served(&it, &head.root))
     }
 
     /// An error if the progress of the execution, or of one that it waits for, cannot be written.

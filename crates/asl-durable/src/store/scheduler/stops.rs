@@ -16,10 +16,10 @@ impl Scheduler {
         let Loaded::Elsewhere(head) = self.load(key, Some(reason.clone()))? else {
             return self.feed(key, Completion::Stop(reason), self.now);
         };
-        if head.is_set_aside() {
+        if self.is_damaged(&head)? {
             return self.stop_damaged(head, reason);
         }
-        if self.is_served(&head.root)? {
+        if self.is_execution_served(&head)? {
             return self
                 .tables
                 .post(key, self.now, &Completion::Stop(reason))
@@ -41,7 +41,7 @@ impl Scheduler {
 
     /// Only a replay can tell where a redrive would go on. So the journal is kept, with the stop as
     /// its last entry, for [`replay_stop`](Self::replay_stop).
-    fn stop_unserved(&mut self, head: Head, reason: Failure) -> Result<(), Error> {
+    pub(super) fn stop_unserved(&mut self, head: Head, reason: Failure) -> Result<(), Error> {
         let (journal, last) = match Journal::read(&self.tables, head.key) {
             Ok(read) => read,
             Err(Error::Format(_)) => return self.stop_damaged(head, reason),

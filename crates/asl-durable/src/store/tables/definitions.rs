@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use asl_runtime::__private::engine::Location;
 use rusqlite::{Row, params};
 
-use super::{Tables, text};
+use super::{Key, Tables, text};
 use crate::engine::{Stored, Version};
 use crate::{Error, ExecutionStatus};
 
@@ -114,6 +114,13 @@ impl Tables {
             params![name, fingerprint, now],
         )?;
         Ok(self.connection.last_insert_rowid())
+    }
+
+    /// The definition that an execution is pinned to.
+    pub fn version_of(&self, execution: Key) -> Result<Option<Version>, Error> {
+        let query = "SELECT workflow, fingerprint FROM definitions
+            WHERE key = (SELECT definition FROM executions WHERE key = ?)";
+        self.one(query, [execution], version)
     }
 
     /// By the text of their keys.

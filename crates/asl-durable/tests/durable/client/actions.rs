@@ -42,10 +42,9 @@ async fn a_start_waits_for_a_process_and_tells_whether_it_is_new() {
 async fn a_start_takes_the_definition_that_was_served_last() {
     let service = Service::new();
     service.open().await.shutdown(Duration::ZERO).await;
-    let store = service
-        .site
-        .store()
-        .serve(&revised::echo::Workflow::new(()));
+    // A client has the system's clock, so the store that runs its start must have it too.
+    let store =
+        asl_durable::Store::builder(service.site.path()).serve(&revised::echo::Workflow::new(()));
     let (_store, client) = (store.open().await.unwrap(), service.client().await);
     client.start("echo", "a", json("1")).await.unwrap();
     assert_eq!(client.result("echo.a").await.unwrap(), "new");

@@ -31,6 +31,10 @@ impl Handler for Actor {
         match cx.execution_name() {
             _ if std::env::var_os("MENDED").is_some() => {}
             "poison" => std::process::abort(),
+            "late" => {
+                tokio::time::sleep(Duration::from_millis(200)).await;
+                std::process::abort()
+            }
             "elsewhere" => tokio::task::spawn_blocking(|| std::process::abort()).await?,
             "blocking" => tokio::task::block_in_place(|| std::thread::sleep(forever)),
             _ => tokio::time::sleep(forever).await,
@@ -46,7 +50,11 @@ async fn worker() {
         return;
     };
     let workflow = risky::Workflow::with_handler(Actor);
-    let _store = Store::builder(path).serve(&workflow).open().await.unwrap();
+    let mut store = Store::builder(path).serve(&workflow);
+    if std::env::var_os("STRICT").is_some() {
+        store = store.crash_limit(2);
+    }
+    let _store = store.open().await.unwrap();
     // It ends with the test, if nothing ends it before.
     let closed = tokio::task::spawn_blocking(|| std::io::stdin().lines().count());
     closed.await.unwrap();
@@ -89,9 +97,14 @@ async fn status(client: &Client, name: &str) -> ExecutionStatus {
 }
 
 /// Restarts the worker until the execution has failed, and counts the crashes.
-async fn crashes_until_it_fails(site: &Site, client: &Client, name: &str) -> usize {
+async fn crashes_until_it_fails(
+    site: &Site,
+    client: &Client,
+    name: &str,
+    variables: &[&str],
+) -> usize {
     for crashes in 0..12 {
-        let worker = std::cell::RefCell::new(spawn(&site.path(), &[]));
+        let worker = std::cell::RefCell::new(spawn(&site.path(), variables));
         let has_failed = async || status(client, name).await == ExecutionStatus::Failed;
         let exit = || worker.borrow_mut().try_wait().unwrap();
         until(async || exit().is_some() || has_failed().await).await;
@@ -103,6 +116,14 @@ async fn crashes_until_it_fails(site: &Site, client: &Client, name: &str) -> usi
         assert_eq!(signal, Some(SIGABRT));
     }
     panic!("it crashes for ever");
+}
+
+fn kill_in_a_handler(site: &Site) {
+    let mut worker = spawn(&site.path(), &[]);
+    let mut output = BufReader::new(worker.stdout.take().unwrap()).lines();
+    assert!(output.any(|line| line.unwrap().ends_with("called")));
+    worker.kill().unwrap();
+    worker.wait().unwrap();
 }
 
 /// Runs a worker whose handlers all succeed, until these executions have.
@@ -118,7 +139,10 @@ async fn finish(site: &Site, client: &Client, names: &[&str]) {
 async fn a_handler_that_aborts_fails_its_task_at_the_limit_and_can_be_redriven() {
     let site = Site::new();
     let client = prepare(&site, &["poison"]).await;
-    assert_eq!(crashes_until_it_fails(&site, &client, "poison").await, 3);
+    assert_eq!(
+        crashes_until_it_fails(&site, &client, "poison", &[]).await,
+        3
+    );
     let error = client.result("risky.poison").await.unwrap_err().to_string();
     assert!(
         error.contains("Rust.Crashed: The process crashed 3 times"),
@@ -133,7 +157,7 @@ async fn those_that_ran_beside_it_are_not_blamed() {
     for culprit in ["poison", "elsewhere"] {
         let site = Site::new();
         let client = prepare(&site, &["first", "blocking", culprit, "last"]).await;
-        assert!(crashes_until_it_fails(&site, &client, culprit).await >= 3);
+        assert!(crashes_until_it_fails(&site, &client, culprit, &[]).await >= 3);
         finish(&site, &client, &["first", "blocking", "last"]).await;
     }
 }
@@ -143,11 +167,18 @@ async fn kills_do_not_count_even_in_the_middle_of_a_handler() {
     let site = Site::new();
     let client = prepare(&site, &["blocking"]).await;
     for _ in 0..6 {
-        let mut worker = spawn(&site.path(), &[]);
-        let mut output = BufReader::new(worker.stdout.take().unwrap()).lines();
-        assert!(output.any(|line| line.unwrap().ends_with("called")));
-        worker.kill().unwrap();
-        worker.wait().unwrap();
+        kill_in_a_handler(&site);
     }
     finish(&site, &client, &["blocking"]).await;
+}
+
+#[tokio::test]
+async fn one_that_a_kill_cut_short_is_not_blamed_for_an_older_one_that_starts_beside_it() {
+    let site = Site::new();
+    let client = prepare(&site, &["late", "innocent"]).await;
+    client.stop("risky.late", None, None).await.unwrap();
+    kill_in_a_handler(&site);
+    client.redrive("risky.late").await.unwrap();
+    crashes_until_it_fails(&site, &client, "late", &["STRICT"]).await;
+    finish(&site, &client, &["innocent"]).await;
 }

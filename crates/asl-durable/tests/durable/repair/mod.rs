@@ -1,9 +1,11 @@
 //! Cancels, redrives from a state, moves, earlier versions, refused answers and crashing handlers.
 
 mod cancels;
+mod children;
 #[cfg(unix)]
 mod crashes;
 mod earlier;
+mod midway;
 mod moves;
 mod redrives;
 mod sequences;
@@ -44,7 +46,7 @@ impl Handler for Clerk {
             cx.defer_to_callback();
         }
         match cx.resource() {
-            "hang" => std::future::pending().await,
+            "hang" | "hang.waitForTaskToken" => std::future::pending().await,
             "fail" => Err(TaskError::new("Broken", "")),
             _ => Ok(input),
         }

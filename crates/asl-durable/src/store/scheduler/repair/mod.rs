@@ -46,7 +46,7 @@ impl Scheduler {
         self.tables.reopen(key, self.now).map(|_| Ok(()))
     }
 
-    fn redirected(
+    pub fn redirected(
         &self,
         id: &str,
         state: &str,

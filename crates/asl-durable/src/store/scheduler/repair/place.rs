@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use asl_runtime::__private::engine::{Checkpoint, ValueInternals};
+use asl_runtime::__private::engine::{Checkpoint, ValueInternals, details_key};
 use asl_runtime::Value;
 use asl_runtime::value::Object;
 
@@ -19,6 +19,12 @@ pub struct Place {
     pub has_branches: bool,
     /// Whether it has left that state, and has not entered the next. The input is then the next's.
     pub has_left: bool,
+    /// The position of its attempt that is under way, if it is a Task.
+    pub attempt: Option<String>,
+    /// Whether an attempt of that Task has failed.
+    pub is_retried: bool,
+    /// Whether such an attempt had started a child execution.
+    pub has_failed_child: bool,
 }
 
 impl Place {
@@ -45,6 +51,9 @@ impl Place {
             waiting_since: None,
             has_branches: checkpoints.any(|it| !matches!(it, Checkpoint::At(at) if at.step == 0)),
             has_left: false,
+            attempt: None,
+            is_retried: false,
+            has_failed_child: false,
         }
     }
 
@@ -58,6 +67,7 @@ impl Place {
                 return ControlFlow::Break(());
             }
             self.snapshot.events = stored.id;
+            let position = stored.position.clone();
             let event = stored.into_value(true);
             let exited = &event["stateExitedEventDetails"];
             // The states of all scopes have different names.
@@ -68,6 +78,8 @@ impl Place {
                 (is_inside, self.snapshot.step) = (true, steps);
                 steps += 1;
                 self.enter(&event);
+            } else if is_inside && !self.has_branches {
+                self.note_attempt(&event, position);
             }
             ControlFlow::Continue(())
         });
@@ -90,7 +102,18 @@ impl Place {
             .filter(|_| kind.starts_with("Wait"));
         self.waiting_since = seconds.map(|seconds| (seconds * 1000.0).round() as i64);
         self.has_branches = kind.starts_with("Parallel") || kind.starts_with("Map");
-        self.has_left = false;
+        (self.has_left, self.is_retried, self.has_failed_child) = (false, false, false);
+        self.attempt = None;
+    }
+
+    fn note_attempt(&mut self, event: &Value, position: Option<String>) {
+        let kind = event["type"].as_str().unwrap_or_default();
+        if kind.ends_with("Scheduled") {
+            self.attempt = position;
+        } else if kind.ends_with("Failed") || kind.ends_with("TimedOut") {
+            (self.attempt, self.is_retried) = (None, true);
+            self.has_failed_child = event[&*details_key(kind)]["resourceType"] == "states";
+        }
     }
 
     fn leave(&mut self, details: &Value) {

@@ -6,9 +6,9 @@ use super::outline::Outline;
 use super::place::Place;
 use super::run::Run;
 use crate::Error;
-use crate::engine::{Begin, Pin, Record};
+use crate::engine::{Begin, Completion, Pin, Record, token};
 use crate::store::scheduler::Scheduler;
-use crate::store::tables::{Head, missing_entries, unreadable};
+use crate::store::tables::{Entry, Head, missing_entries, unreadable};
 use crate::store::{Move, Moved};
 
 pub struct Plan {
@@ -37,8 +37,9 @@ impl Scheduler {
             from: record.pin.machine.fingerprint.clone(),
             to: pin.machine.fingerprint.clone(),
             state: (options.state.clone()).unwrap_or_else(|| place.snapshot.state.clone()),
+            was_current: pin == record.pin,
         };
-        if pin == record.pin {
+        if moved.was_current {
             if is_redirected {
                 return Err(refuse("it has the current definition already".into()));
             }
@@ -138,6 +139,10 @@ impl Scheduler {
             format!("the work of the branches or iterations of `{state}` would be done again")
         } else if !self.tables.children(head.key)?.is_empty() {
             format!("the child execution that `{state}` waits for would be stopped")
+        } else if place.has_failed_child && !run.is_redrive_next() {
+            format!("`{state}` would reuse the name of a child execution that has failed")
+        } else if self.would_drop_answer(head, run, place, options)? {
+            format!("the answer that has been given to `{state}` would be lost")
         } else if let Some(name) = new.variables_needed_at(state).into_iter().find(is_missing) {
             format!(
                 "it lacks the variable `${name}`, which the current definition assigns before `{state}`"
@@ -146,6 +151,26 @@ impl Scheduler {
             return Ok(None);
         };
         Ok(Some(why + "; name a state to move it all the same"))
+    }
+
+    /// The next run takes only an answer in the inbox, to the token of the state's first attempt.
+    fn would_drop_answer(
+        &self,
+        head: &Head,
+        run: &Run,
+        place: &Place,
+        options: &Move,
+    ) -> Result<bool, Error> {
+        let Some(position) = place.attempt.as_ref().filter(|_| !run.is_redrive_next()) else {
+            return Ok(false);
+        };
+        let token = token(&run.record, position);
+        let mut entries = self.tables.journal(head.key, 1)?;
+        if place.is_retried || options.input.is_some() {
+            entries.extend(self.tables.inbox(head.key, i64::MIN)?);
+        }
+        let answers = |it: &Entry| matches!(it.completion(), Ok((Completion::Answer(to, _), _)) if to == token);
+        Ok(entries.iter().any(answers))
     }
 
     /// What a new execution of the same workflow would be pinned to. The inner error says why there
