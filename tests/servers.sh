@@ -41,7 +41,7 @@ install_moto() {
     if [[ ! -e $venv/installed-$moto_version ]]; then
         python3 -m venv --clear "$venv"
         "$venv/bin/pip" install --quiet --disable-pip-version-check \
-            "moto[s3,swf]==$moto_version" flask flask-cors
+            "moto[s3,swf]==$moto_version" flask==3.1.3 flask-cors==6.1.0 werkzeug==3.1.9
         touch "$venv/installed-$moto_version"
     fi
 }

@@ -56,7 +56,7 @@ scenario("a history of 25,000 events is windowed, and updated in place", async (
       .click()
       .then(() => laps(6251)),
   );
-  assert.ok(update / traffic.paths.length < 3000, `${update} bytes in ${traffic.paths}`);
+  assert.ok(update / traffic.bytes.size < 3000, `${update} bytes in ${traffic.paths}`);
   assert.ok(await picture.evaluate((it) => it.isConnected));
 
   const events = await timed("the first and last events", async () => {

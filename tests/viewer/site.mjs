@@ -38,7 +38,8 @@ export function scenario(name, body, { site = "main", ...options } = {}) {
     context.setDefaultTimeout(PATIENCE_MS);
     const page = await context.newPage();
     const faults = [];
-    const traffic = { bytes: 0, paths: [] };
+    // A URL counts once, since a slow machine polls it more often.
+    const traffic = { bytes: new Map(), paths: [] };
     page.on("pageerror", (error) => faults.push(error.stack));
     page.on("dialog", (dialog) => faults.push(`A script ran: ${dialog.message()}`));
     page.on("console", (message) => {
@@ -50,7 +51,7 @@ export function scenario(name, body, { site = "main", ...options } = {}) {
     page.on("response", (it) => {
       const path = it.url().split("/ui/data/")[1];
       if (!path) return;
-      traffic.bytes += Number(it.headers()["content-length"]);
+      traffic.bytes.set(path, Number(it.headers()["content-length"]));
       traffic.paths.push(path.split("?")[0]);
     });
     try {
@@ -67,9 +68,11 @@ export function scenario(name, body, { site = "main", ...options } = {}) {
           page.screenshot({ path: `target/viewer/${name}.png`, fullPage }),
         // Times depend on the machine's load, so they are reported and never asserted.
         async timed(label, action) {
-          const [began, bytes] = [performance.now(), traffic.bytes];
+          const began = performance.now();
+          traffic.bytes.clear();
           await action();
-          const [ms, fetched] = [Math.round(performance.now() - began), traffic.bytes - bytes];
+          const ms = Math.round(performance.now() - began);
+          const fetched = [...traffic.bytes.values()].reduce((sum, bytes) => sum + bytes, 0);
           t.diagnostic(`${label}: ${ms} ms, ${fetched} bytes`);
           return fetched;
         },

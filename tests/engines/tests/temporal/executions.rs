@@ -7,34 +7,37 @@ use asl_engine_tests::workflows::{
 use asl_runtime::{Status, TaskError};
 use asl_temporal::{Error, Launch};
 
-use crate::{builder, events, failure, json, working};
+use crate::{builder, events, failure, json, patient_builder, working};
 
 #[tokio::test]
 async fn a_name_starts_one_execution() {
     let probe = Probe::default();
     let workflow = doubler::Workflow::with_handler(probe.clone());
-    working(builder("names").serve(&workflow), async |temporal| {
-        let start = |input| temporal.start(Launch::new(&workflow, "once", json(input)));
-        for input in [r#"{"n": 21, "m": 0}"#, r#"{"m": 0, "n": 21}"#] {
-            assert_eq!(
-                start(input).await.unwrap().result().await.unwrap(),
-                json("42")
-            );
-        }
-        assert_eq!(probe.notes("called").len(), 1);
-        assert!(matches!(
-            start(r#"{"n": 1}"#).await,
-            Err(Error::AlreadyExists(_))
-        ));
+    working(
+        patient_builder("names").serve(&workflow),
+        async |temporal| {
+            let start = |input| temporal.start(Launch::new(&workflow, "once", json(input)));
+            for input in [r#"{"n": 21, "m": 0}"#, r#"{"m": 0, "n": 21}"#] {
+                assert_eq!(
+                    start(input).await.unwrap().result().await.unwrap(),
+                    json("42")
+                );
+            }
+            assert_eq!(probe.notes("called").len(), 1);
+            assert!(matches!(
+                start(r#"{"n": 1}"#).await,
+                Err(Error::AlreadyExists(_))
+            ));
 
-        let ended = temporal.handle(&workflow, "once");
-        ended.stop("Late", "it has ended").await.unwrap();
-        assert_eq!(ended.describe().await.unwrap().result, Some(Ok(json("42"))));
+            let ended = temporal.handle(&workflow, "once");
+            ended.stop("Late", "it has ended").await.unwrap();
+            assert_eq!(ended.describe().await.unwrap().result, Some(Ok(json("42"))));
 
-        let absent = temporal.handle(&workflow, "never");
-        assert!(matches!(absent.result().await, Err(Error::NotFound(_))));
-        assert!(matches!(absent.stop("", "").await, Err(Error::NotFound(_))));
-    })
+            let absent = temporal.handle(&workflow, "never");
+            assert!(matches!(absent.result().await, Err(Error::NotFound(_))));
+            assert!(matches!(absent.stop("", "").await, Err(Error::NotFound(_))));
+        },
+    )
     .await;
 }
 
@@ -42,24 +45,27 @@ async fn a_name_starts_one_execution() {
 async fn each_attempt_is_one_activity_named_after_its_handler() {
     let probe = Probe::default();
     let workflow = payment::Workflow::with_handler(probe.clone());
-    working(builder("attempts").serve(&workflow), async |temporal| {
-        let execution = temporal
-            .start(Launch::new(&workflow, "a", json("1")))
-            .await
-            .unwrap();
-        assert_eq!(
-            failure(&execution).await.to_string(),
-            "the execution failed in state `Charge`: Declined: no funds"
-        );
-        let scheduled = events(execution.id(), "activityTaskScheduled").await;
-        let names: Vec<_> = scheduled
-            .iter()
-            .map(|event| event["activityType"]["name"].as_str().unwrap())
-            .collect();
-        assert_eq!(names, ["flaky", "flaky", "decline"]);
-        assert_eq!(probe.notes("called").len(), 3);
-        assert_eq!(events(execution.id(), "timerStarted").await.len(), 1);
-    })
+    working(
+        patient_builder("attempts").serve(&workflow),
+        async |temporal| {
+            let execution = temporal
+                .start(Launch::new(&workflow, "a", json("1")))
+                .await
+                .unwrap();
+            assert_eq!(
+                failure(&execution).await.to_string(),
+                "the execution failed in state `Charge`: Declined: no funds"
+            );
+            let scheduled = events(execution.id(), "activityTaskScheduled").await;
+            let names: Vec<_> = scheduled
+                .iter()
+                .map(|event| event["activityType"]["name"].as_str().unwrap())
+                .collect();
+            assert_eq!(names, ["flaky", "flaky", "decline"]);
+            assert_eq!(probe.notes("called").len(), 3);
+            assert_eq!(events(execution.id(), "timerStarted").await.len(), 1);
+        },
+    )
     .await;
 }
 

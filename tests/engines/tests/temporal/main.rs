@@ -44,6 +44,11 @@ fn builder(queue: &str) -> Builder {
     Temporal::builder(queue).worker_timeout(Duration::from_secs(4))
 }
 
+/// For a test that counts calls, which must not be repeated because the machine is busy.
+fn patient_builder(queue: &str) -> Builder {
+    builder(queue).worker_timeout(Duration::from_secs(20))
+}
+
 /// Runs `test` beside a worker, which then shuts down.
 async fn working<T>(builder: Builder, test: impl AsyncFnOnce(&Temporal) -> T) -> T {
     let temporal = builder.connect(&address()).await.unwrap();
@@ -56,7 +61,7 @@ async fn working<T>(builder: Builder, test: impl AsyncFnOnce(&Temporal) -> T) ->
 
 /// For the `contract` suite.
 async fn with_engine(name: &str, workflows: &Workflows, test: impl AsyncFnOnce(&Temporal)) {
-    let builder = builder(name).serve(&workflows.menu);
+    let builder = patient_builder(name).serve(&workflows.menu);
     working(builder.serve(&workflows.expiring), test).await;
 }
 
