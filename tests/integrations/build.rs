@@ -22,7 +22,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (mut modules, mut workflows) = (String::new(), String::new());
     for file in files {
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
-        let compiled = Config::new()
+        let mut config = Config::new();
+        // A case expects what AWS does, and the comparison with botocore only needs its requests.
+        if name.starts_with("case_") {
+            config.deny("refused-by-aws");
+        }
+        let compiled = config
             .dialect(Dialect::Aws)
             .aws(["all", "lambda"])
             .placeholders(name.ends_with("_with_settings"))

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import urllib.request
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -20,6 +21,9 @@ class Mismatch(Exception):
     pass
 
 
+FAULTS = (Mismatch, BotoCoreError, ClientError, ImportError, LookupError)
+
+
 def fill(value, saved):
     """Replaces each `{{name}}` that names a saved value, in strings and keys."""
     if isinstance(value, str):
@@ -32,15 +36,14 @@ def fill(value, saved):
 
 
 def without(value, names):
-    if isinstance(value, list):
-        return [without(item, names) for item in value]
     if isinstance(value, dict):
-        return {key: without(item, names) for key, item in value.items() if key not in names}
+        return {key: item for key, item in value.items() if key not in names}
     return value
 
 
-def check(wanted, found, path, is_exact):
+def check(wanted, found, path, is_exact, ignored=()):
     """Raises Mismatch. Unless `is_exact`, objects may have more members than are wanted."""
+    wanted, found = without(wanted, ignored), without(found, ignored)
 
     def require(holds):
         if not holds:
@@ -53,19 +56,19 @@ def check(wanted, found, path, is_exact):
             parsed = json.loads(found)
         except (TypeError, ValueError):
             require(False)
-        check(wanted["$json"], parsed, path, is_exact)
+        check(wanted["$json"], parsed, path, is_exact, ignored)
     elif isinstance(wanted, dict):
         require(isinstance(found, dict))
         require(wanted.keys() == found.keys() if is_exact else wanted.keys() <= found.keys())
         for key, item in wanted.items():
-            check(item, found[key], f"{path}.{key}", is_exact)
+            check(item, found[key], f"{path}.{key}", is_exact, ignored)
     elif isinstance(wanted, list):
         require(isinstance(found, list) and len(found) == len(wanted))
         if not is_exact and path.endswith(".Messages"):
             require(matches_in_some_order(wanted, found))
         else:
             for index, item in enumerate(wanted):
-                check(item, found[index], f"{path}[{index}]", is_exact)
+                check(item, found[index], f"{path}[{index}]", is_exact, ignored)
     else:
         require(wanted == found and isinstance(wanted, bool) == isinstance(found, bool))
 
@@ -105,12 +108,30 @@ def placeholders(case):
     return names & set(REFERENCE.findall(json.dumps(case["definition"])))
 
 
-def run(runner, workflow, case):
+def set_up(workflow, case):
+    """Resets moto, makes the case's calls, and gives the saved values."""
     reset = urllib.request.Request(os.environ["AWS_ENDPOINT_URL"] + "/moto-api/reset", b"")
     urllib.request.urlopen(reset).close()
     saved = dict(zip(["state_machine_arn", "execution_arn"], arns(workflow), strict=True))
     for step in case.get("setup", []):
         call(step, saved)
+    return saved
+
+
+def settle(case):
+    """Puts into the definition the saved values that are the same in every run, such as most ARNs.
+    A placeholder could not stand in a key, a path or a Choice rule."""
+    if not placeholders(case):
+        return
+    # A set-up that fails is reported when the case runs.
+    with suppress(*FAULTS):
+        first, second = set_up("first", case), set_up("second", case)
+        same = {name: value for name, value in first.items() if second[name] == value}
+        case["definition"] = fill(case["definition"], same)
+
+
+def run(runner, workflow, case):
+    saved = set_up(workflow, case)
     settings = {name: str(saved[name]) for name in placeholders(case)}
     result = runner.run(workflow, fill(case.get("input", {}), saved), settings)
 
@@ -118,7 +139,7 @@ def run(runner, workflow, case):
     if result["status"] != wanted["status"]:
         raise Mismatch(f"it should have {wanted['status']}, but gave {json.dumps(result)}")
     if wanted["status"] == "SUCCEEDED":
-        check(without(wanted["output"], ignored), without(result["output"], ignored), "$", True)
+        check(wanted["output"], result["output"], "$", True, ignored)
     elif wanted["status"] == "FAILED":
         check(wanted.get("error"), result["error"], f"the error of {result['cause']!r}", True)
     for step in case.get("after", []):
@@ -134,6 +155,7 @@ def main(folder):
     for index, file in enumerate(files):
         try:
             case = json.loads(file.read_bytes())
+            settle(case)
             suffix = "_with_settings" if placeholders(case) else ""
         except (AttributeError, KeyError, ValueError) as error:
             print(f"FAIL {file.stem}: it is no case: {error!r}")
@@ -152,7 +174,7 @@ def main(folder):
         for workflow, (name, case) in cases.items():
             try:
                 run(runner, workflow, case)
-            except (Mismatch, BotoCoreError, ClientError, ImportError, LookupError) as error:
+            except FAULTS as error:
                 print(f"FAIL {name}: {error if isinstance(error, Mismatch) else repr(error)}")
                 failed += 1
     print(f"{len(files) - failed - skipped} passed, {failed} failed, {skipped} skipped")

@@ -109,7 +109,6 @@ def comparable(message, protocol):
     """The request, less the choices that its protocol leaves open."""
     path, _, query = message.target.partition("?")
     headers = {name: it for name, it in message.headers.items() if not UNCOMPARED.fullmatch(name)}
-    headers = {name: value.replace(", ", ",") for name, value in headers.items()}
     body = message.body.decode()
     if protocol == "query":
         body = dict(parse_qsl(body, keep_blank_values=True))
@@ -189,6 +188,8 @@ def adjust(resource, parameters, given, wanted):
             )
         case "bedrock:invokeModel":
             wanted["Body"] = json.loads(wanted["Body"])
+            for name in wanted.keys() - {"Body", "ContentType"}:
+                del wanted[name]
         case "events:putEvents":
             for entry in parameters["Entries"]:
                 entry["Resources"] += arns("all")

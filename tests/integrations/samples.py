@@ -11,7 +11,7 @@ AWKWARD = "a b/c?d=e&f+g%41#<h>\"i'\\é"
 PARTICULAR = {
     "Bucket": "bucket",
     "ChecksumAlgorithm": "SHA256",
-    "CopySource": "bucket/source",
+    "CopySource": "bucket/the café",
     "EndpointId": "global.id",
     "KvsARN": "arn:aws:cloudfront::123456789012:key-value-store/id",
 }

@@ -131,13 +131,16 @@ pub fn invoke_model(attempt: Attempt<'_>) -> Performing<'_> {
         let input = without(given, &["Body", "Input", "Output"]);
         let input = with_default(&input, "ContentType", "application/json");
         let reply = (client.call_with(attempt.operations.own(), &input, body)).await?;
-        let output = reply.output()?;
-        let Some(target) = target else {
-            return Ok(with(&output, "Body", parse_or_text(reply.body())));
+        let content_type = reply.output()?["ContentType"].clone();
+        let body = match target {
+            Some(target) => {
+                let target = with(&target, "ContentType", content_type.clone());
+                (client.call_with(s3("PutObject"), &target, Some(reply.body().to_vec()))).await?;
+                given["Output"]["S3Uri"].clone()
+            }
+            None => parse_or_text(reply.body()),
         };
-        let target = with(&target, "ContentType", output["ContentType"].clone());
-        (client.call_with(s3("PutObject"), &target, Some(reply.body().to_vec()))).await?;
-        Ok(with(&output, "Body", given["Output"]["S3Uri"].clone()))
+        Ok(object([("Body", body), ("ContentType", content_type)]))
     })
 }
 

@@ -5,12 +5,16 @@ use aws_smithy_runtime_api::client::orchestrator::Metadata;
 use aws_smithy_runtime_api::http::Request;
 use aws_smithy_types::body::SdkBody;
 use aws_smithy_types::config_bag::ConfigBag;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::write::Parameters;
 use super::{Error, checksum, endpoint};
 use crate::common::{invalid, object, text, with};
 use crate::model::{Kind, Operation, string};
 use crate::transport::{Transport, USER_AGENT};
+
+/// Besides all that is not ASCII.
+const NOT_IN_A_URL: &AsciiSet = &CONTROLS.add(b' ');
 
 /// Gives the request, and the region to sign it for. `payload` is its body, for an operation whose
 /// body is bytes.
@@ -32,6 +36,7 @@ pub fn build(
         *request.body_mut() = SdkBody::from(payload);
     }
     add_headers(operation, &mut request);
+    tighten_lists(operation, &mut request);
     let config = &transport.config;
     checksum::add(operation, config, &mut request).map_err(unsendable)?;
 
@@ -66,6 +71,11 @@ fn complete(operation: &Operation, parameters: &Value) -> Value {
                 && operation.speaks("restJson1") =>
             {
                 parameters = with(&parameters, member.key, object([]));
+            }
+            // S3 wants it encoded already, so only what a header cannot carry is encoded here.
+            Some(Some(source)) if operation.service == "S3" && member.key == "CopySource" => {
+                let source = utf8_percent_encode(source, NOT_IN_A_URL).to_string();
+                parameters = with(&parameters, member.key, source);
             }
             // Its replies have ids such as `/hostedzone/Z1`, and its requests only the last part.
             Some(Some(id)) if operation.service == "Route 53" && member.key.ends_with("Id") => {
@@ -103,6 +113,19 @@ fn serialize(operation: &Operation, value: &Value) -> Result<Request, TaskError>
     (operation.protocol)
         .serialize_request(&parameters, structure.schema, "", &bag(operation))
         .map_err(invalid)
+}
+
+/// The codecs put a space after each comma of a list in a header. botocore does not, and some
+/// servers take the space as part of the next item.
+fn tighten_lists(operation: &Operation, request: &mut Request) {
+    let lists = (operation.input().members.iter()).filter(|it| matches!(it.kind, Kind::List(_)));
+    for name in lists.filter_map(|it| it.description["header"].as_str()) {
+        // An item that has a comma of its own is in quotes.
+        if let Some(list) = request.headers().get(name).filter(|it| !it.contains('"')) {
+            let list = list.replace(", ", ",");
+            request.headers_mut().insert(name, list);
+        }
+    }
 }
 
 fn add_headers(operation: &Operation, request: &mut Request) {

@@ -12,6 +12,9 @@ use crate::transport::Transport;
 /// A shorter value is no usable secret, and redacting each `1` or `true` would spoil the reply.
 const SHORTEST_SECRET: usize = 8;
 
+/// A user's name of this length is taken for a key, unless it is an email address.
+const SHORTEST_KEY: usize = 20;
+
 pub struct Authorizer {
     pub prefix: Prefix,
     /// An object.
@@ -111,8 +114,9 @@ fn add_header_value(secrets: &mut Secrets, value: &str) {
 fn add_login(secrets: &mut Secrets, login: &Login) {
     secrets.add(&login.encoded());
     secrets.add(&login.password);
-    // Some services take their key as the user, with no password or one such as `X`.
-    if login.password.len() < SHORTEST_SECRET && login.name.len() >= SHORTEST_SECRET {
+    // Some services take their key as the user, with no password or a fixed word such as `X`.
+    let is_key = login.name.len() >= SHORTEST_KEY && !login.name.contains('@');
+    if is_key || (login.password.len() < SHORTEST_SECRET && login.name.len() >= SHORTEST_SECRET) {
         secrets.add(&login.name);
     }
 }

@@ -25,8 +25,10 @@ impl Secrets {
         let in_json = &quoted[1..quoted.len() - 1];
         let in_form = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
         let spellings = [secret.into(), in_json.into(), in_json.replace('/', "\\/")];
-        self.0
-            .extend(spellings.into_iter().chain([escape(secret), in_form]));
+        self.0.extend(spellings);
+        for in_url in [escape(secret).replace("%2F", "/"), escape(secret), in_form] {
+            self.0.extend([with_lower_case_escapes(&in_url), in_url]);
+        }
         // The longest first, since one may lie within another.
         self.0.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         self.0.dedup();
@@ -49,6 +51,14 @@ impl Secrets {
     }
 }
 
+fn with_lower_case_escapes(in_url: &str) -> String {
+    let mut text = in_url.to_owned();
+    for (at, _) in in_url.match_indices('%') {
+        text[at + 1..at + 3].make_ascii_lowercase();
+    }
+    text
+}
+
 /// Splits before it looks for the next secret, so that none is found within a replacement.
 fn redact(text: &str, secrets: &[String]) -> String {
     let Some((secret, others)) = secrets.split_first() else {
@@ -59,4 +69,18 @@ fn redact(text: &str, secrets: &[String]) -> String {
     }
     let parts: Vec<_> = text.split(secret).map(|it| redact(it, others)).collect();
     parts.join(REDACTED)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_found_however_a_server_escapes_it_for_a_url() {
+        let mut secrets = Secrets::default();
+        secrets.add("aB+c/D==");
+        for echo in ["aB%2Bc%2FD%3D%3D", "aB%2bc%2fD%3d%3d", "aB%2Bc/D%3D%3D"] {
+            assert_eq!(secrets.redact_text(&format!("?k={echo}")), "?k=[redacted]");
+        }
+    }
 }

@@ -55,7 +55,7 @@ pub static ATHENA: Service = Service {
         let state = &output["QueryExecution"]["Status"]["State"];
         status(state, &["FAILED", "CANCELLED"], output)
     },
-    has_metadata: true,
+    has_metadata: false,
     search: None,
 };
 

@@ -43,7 +43,9 @@ pub fn of(task: &Task) -> Option<Reply> {
         BuiltIn::Api(call) => call,
     };
     let extra: &[&str] = match call.optimized.map(|it| (it.name, call.operation.name())) {
-        Some(("bedrock", "InvokeModel")) => &["Body"],
+        Some(("bedrock", "InvokeModel")) => {
+            return Some(reply(Family::Optimized, None, &["Body", "ContentType"]));
+        }
         Some(("glue", _)) => &["JobName"],
         Some(("lambda", _)) => &["Payload"],
         _ => &[],
@@ -76,7 +78,7 @@ fn finished_job(call: Call) -> Option<(model::Shape, bool)> {
         return None;
     }
     Some(match optimized.name {
-        "athena" => (output("GetQueryExecution")?, true),
+        "athena" => (output("GetQueryExecution")?, false),
         "batch" => (part("DescribeJobs", "jobs")?, false),
         "codebuild" => (call.operation.output()?, true),
         "ecs" => (part("DescribeTasks", "tasks")?, false),

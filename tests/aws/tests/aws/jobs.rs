@@ -43,10 +43,7 @@ async fn the_result_is_the_job_once_it_has_succeeded() {
             _ => (&result["Arguments"]["--own"], "1"),
         };
         assert_eq!(*found, wanted, "{result}");
-        assert_eq!(
-            result.get("SdkHttpMetadata").is_some(),
-            matches!(name, "athena" | "codebuild")
-        );
+        assert_eq!(result.get("SdkHttpMetadata").is_some(), name == "codebuild");
         assert_eq!(service.phases(), [Phase::Succeeded]);
     })
     .await;

@@ -175,10 +175,15 @@ async fn a_secret_that_is_echoed_reaches_no_result_error_event_or_log() {
 
 #[tokio::test]
 async fn a_key_that_is_the_user_is_the_secret() {
-    let server = Server::start(|_| Reply::new(200, "XML for s3cr3t-key")).await;
-    let aws = connected(&server, Connection::basic(&server.url, "s3cr3t-key", "X"));
-    let result = run::<Invoke>(&aws, post(&server.url, &json!({}))).await;
-    assert_eq!(result.unwrap()["ResponseBody"], "XML for [redacted]");
+    for (key, password) in [
+        ("s3cr3t-key", "X"),
+        ("a-s3cr3t-key-of-some-length", "api_token"),
+    ] {
+        let server = Server::start(move |_| Reply::new(200, format!("XML for {key}"))).await;
+        let aws = connected(&server, Connection::basic(&server.url, key, password));
+        let result = run::<Invoke>(&aws, post(&server.url, &json!({}))).await;
+        assert_eq!(result.unwrap()["ResponseBody"], "XML for [redacted]");
+    }
 }
 
 #[tokio::test]
