@@ -195,7 +195,7 @@ impl Node {
     }
 
     /// Whether it is `[...]`, with or without predicates or a grouping.
-    pub(super) fn is_array_constructor(&self) -> bool {
+    pub(crate) fn is_array_constructor(&self) -> bool {
         match &self.kind {
             Kind::Filter(base, _) | Kind::Group(base, _) => base.is_array_constructor(),
             kind => matches!(kind, Kind::Array(_)),

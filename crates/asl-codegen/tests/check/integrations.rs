@@ -273,7 +273,7 @@ fn http_calls_have_parameters_of_their_own() {
             missing-parameter «{"ApiEndpoint": "https:/» `http:invoke` needs `InvocationConfig`, with a `ConnectionArn`
             missing-parameter «{"Url": "https://a", "Me» `http:invoke` needs `ApiEndpoint`
             unknown-parameter «Url» `http:invoke` has no parameter `Url` | expected `ApiEndpoint`, `Method`, `InvocationConfig`, `Authentication`, `Headers`, `QueryParameters`, `RequestBody`, `Transform`
-            warning unlisted-value «"GOT"» `GOT` is no known value of `Method` | did you mean `GET`?
+            mismatched-parameter «"GOT"» `GOT` is no value of `Method` | did you mean `GET`?
             unknown-parameter «ConnectionARN» `Authentication` has no parameter `ConnectionARN` | did you mean `ConnectionArn`?
             mismatched-parameter «"text/html"» `Accept` takes an array, but gets a string | put it in brackets
             unmatched-path «$.Body» in `A`, `$.Body` can never match | no `Body` in an object with `Headers`, `ResponseBody`, `StatusCode`, `StatusText` | to keep the input of `A`, give it a `ResultPath`
@@ -453,6 +453,57 @@ fn error_names_are_those_that_the_call_can_raise() {
         ok
     "#]],
     );
+}
+
+#[test]
+fn errors_of_functions_and_gateways_are_checked_too() {
+    let cases = [
+        (
+            "lambda:invoke",
+            r#""Lambda.TooManyRequestException", "lambda.ServiceException""#,
+        ),
+        (
+            "lambda:invoke",
+            r#""Lambda.Unknown", "Lambda.AWSLambdaException", "OutOfStock""#,
+        ),
+        ("apigateway:invoke", r#""ApiGateway.429", "ApiGateway.5xx""#),
+    ]
+    .map(|(resource, names)| {
+        (
+            resource,
+            format!(r#""Retry": [{{"ErrorEquals": [{names}]}}]"#),
+        )
+    });
+    let tasks: Vec<_> = cases
+        .iter()
+        .map(|(resource, it)| (*resource, &**it))
+        .collect();
+    check_tasks(&tasks, expect![[r#"
+        warning impossible-error «"Lambda.TooManyRequestEx» `A` cannot fail with `Lambda.TooManyRequestException` | did you mean `Lambda.TooManyRequestsException`?
+        warning impossible-error «"lambda.ServiceException» `A` cannot fail with `lambda.ServiceException` | did you mean `Lambda.ServiceException`?
+        ok
+        warning impossible-error «"ApiGateway.5xx"» `A` cannot fail with `ApiGateway.5xx`
+    "#]]);
+}
+
+#[test]
+fn a_jsonata_array_takes_in_the_items_of_a_conditional_part() {
+    let tags = |tags| {
+        format!(
+            r#""QueryLanguage": "JSONata", "Arguments": {{"TaskDefinition": "t", "Tags": "{{% {tags} %}}"}}"#
+        )
+    };
+    let cases = [
+        tags("[{'Key': 'a'}, $states.input.b ? [{'Key': 'b'}] : []]"),
+        tags("[$states.input.b ? [{'Kye': 'b'}]]"),
+        tags("[[{'Key': 'a'}]]"),
+    ];
+    let tasks: Vec<_> = cases.iter().map(|it| ("ecs:runTask", &**it)).collect();
+    check_tasks(&tasks, expect![[r#"
+        ok
+        unknown-parameter «Kye» `Tags[*]` has no parameter `Kye` | did you mean `Key`?
+        mismatched-parameter «[{'Key': 'a'}]» `Tags[*]` takes an object, but gets an array | its members are `Key`, `Value`
+    "#]]);
 }
 
 #[test]

@@ -10,6 +10,9 @@ use crate::diagnostic::{Code, Diagnostic, Report, suggest};
 use crate::ir::{ExprKind, Kind, Machine, Model, State, StateId, Task};
 use crate::source::Source;
 
+/// Stands for the error of each HTTP status.
+const GATEWAY_STATUS: &str = "ApiGateway.500";
+
 /// What can fail in a state.
 #[derive(Default)]
 struct Sources<'m> {
@@ -75,8 +78,8 @@ impl<'m> Sources<'m> {
         let modelled = (task.model != Model::Ignored).then(|| BuiltIn::of(&task.resource).ok());
         let extra: &[&str] = match modelled.flatten() {
             Some(BuiltIn::Http) => &["Events."],
-            Some(BuiltIn::ApiGateway) => &["ApiGateway."],
-            Some(BuiltIn::Api(call)) if call.optimized.is_none_or(|it| it.name != "lambda") => {
+            Some(BuiltIn::ApiGateway) => &[GATEWAY_STATUS, "ApiGateway.SdkClientException"],
+            Some(BuiltIn::Api(call) | BuiltIn::Function(call)) => {
                 if !self.calls.contains(&(call, task.model)) {
                     self.calls.push((call, task.model));
                 }
@@ -84,11 +87,15 @@ impl<'m> Sources<'m> {
                     Some("bedrock") => &["S3."],
                     Some("ecs") => &["AmazonECS.Unknown"],
                     Some("events") => &["EventBridge.FailedEntry"],
+                    Some("lambda") => {
+                        // A function fails with names of its own too, as a handler does.
+                        self.has_others = true;
+                        &["Lambda.Unknown", "Lambda.ClientExecutionTimeoutException"]
+                    }
                     _ => &[],
                 }
             }
-            // A function fails with names of its own, as a handler does.
-            _ => return self.has_others = true,
+            None => return self.has_others = true,
         };
         self.has_models = true;
         self.names.extend(extra);
@@ -100,7 +107,11 @@ impl<'m> Sources<'m> {
             prefix.strip_suffix('.') == Some(call.error_prefix())
                 && errors_of(call).any(|it| it == name)
         };
+        let status = name
+            .strip_prefix("ApiGateway.")
+            .and_then(|it| it.parse().ok());
         matches!(prefix, "States." | "Rust.")
+            || (matches!(status, Some(100..=599_u16)) && self.names.contains(GATEWAY_STATUS))
             || self.names.contains(name)
             || self.names.contains(prefix)
             || self.calls.iter().any(|&(call, _)| raises(call))

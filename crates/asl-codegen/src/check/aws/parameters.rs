@@ -54,6 +54,13 @@ impl Findings<'_, '_> {
             (Value::String(Some(text)), Wanted::Name(values)) => {
                 self.keyword(name, written.span, text, values);
             }
+            (Value::String(Some(text)), Wanted::OneOf(values)) if !values.contains(text) => {
+                let message = format!("`{text}` is no value of `{name}`");
+                let values: Vec<_> = values.iter().map(|&it| it.to_owned()).collect();
+                self.add(Code::MismatchedParameter, written.span, message, |it| {
+                    offer(it, text, &values)
+                });
+            }
             (Value::Array(items), Wanted::Array(of)) => {
                 let name = format!("{name}[*]");
                 for item in items {

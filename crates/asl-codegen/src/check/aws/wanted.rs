@@ -35,6 +35,8 @@ pub(super) enum Wanted {
     Text,
     /// A string that names something, with the values that it is known to have.
     Name(Vec<&'static str>),
+    /// One of these strings exactly, since the Task fails with any other.
+    OneOf(&'static [&'static str]),
     Array(Type),
     Map(Type),
     Object(Vec<Parameter>),
@@ -54,7 +56,7 @@ impl Type {
             Self::Fixed(Form::Any) => Wanted::Any,
             Self::Fixed(Form::Bool) => Wanted::Bool,
             Self::Fixed(Form::Name) => Wanted::Name(Vec::new()),
-            Self::Fixed(Form::OneOf(values)) => Wanted::Name(values.to_vec()),
+            Self::Fixed(Form::OneOf(values)) => Wanted::OneOf(values),
             Self::Fixed(Form::Array(&item)) => Wanted::Array(Self::Fixed(item)),
             Self::Fixed(Form::Map(&value)) => Wanted::Map(Self::Fixed(value)),
             Self::Fixed(Form::Object(fields)) => Wanted::Object(Parameter::fixed(fields)),
@@ -107,7 +109,7 @@ impl Wanted {
                 Self::Integer | Self::Number | Self::Timestamp,
                 Value::Number(_) | Value::String(_),
             )
-            | (Self::Text | Self::Name(_), Value::String(_))
+            | (Self::Text | Self::Name(_) | Self::OneOf(_), Value::String(_))
             | (Self::Text | Self::Array(_), Value::Array(_))
             | (Self::Text | Self::Map(_) | Self::Object(_), Value::Object { .. }) => true,
             _ => false,
@@ -121,7 +123,7 @@ impl Wanted {
             Self::Integer => "a whole number",
             Self::Number => "a number",
             Self::Timestamp => "a timestamp such as `2030-01-31T09:00:00Z`",
-            Self::Text | Self::Name(_) => "a string",
+            Self::Text | Self::Name(_) | Self::OneOf(_) => "a string",
             Self::Array(_) => "an array",
             Self::Map(_) | Self::Object(_) => "an object",
         }

@@ -61,7 +61,17 @@ impl<'m> Written<'m> {
             Kind::Integer(_) => Value::Number(None),
             Kind::Float(number) => Value::Number(Some(*number)),
             Kind::String(_) | Kind::Binary(Operator::Concatenate, ..) => Value::String(text(node)),
-            Kind::Array(items) => Value::Array(items.iter().map(part).collect()),
+            Kind::Array(nodes) => {
+                let mut items = Vec::new();
+                for node in nodes {
+                    if node.is_array_constructor() {
+                        items.push(part(node));
+                    } else {
+                        part(node).flatten_into(&mut items);
+                    }
+                }
+                Value::Array(items)
+            }
             Kind::Object(pairs) => {
                 let named = |(key, value): &'m (_, _)| Some((text(key)?, part(value)));
                 let members: Vec<_> = pairs.iter().filter_map(named).collect();
@@ -84,6 +94,15 @@ impl<'m> Written<'m> {
             .map(|offset| source.offsets[offset.min(source.text.len())]);
         let span = Span { start, end };
         Self { span, value }
+    }
+
+    /// Adds each item that it may put into a JSONata array, which takes in the items of an array.
+    fn flatten_into(self, items: &mut Vec<Self>) {
+        match self.value {
+            Value::Array(own) => items.extend(own),
+            Value::Either(arms) => arms.into_iter().for_each(|it| it.flatten_into(items)),
+            _ => items.push(self),
+        }
     }
 }
 
