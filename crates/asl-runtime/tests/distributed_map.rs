@@ -328,6 +328,26 @@ async fn a_failed_map_still_exports_what_has_ended() {
     assert_eq!(folder.entries("SUCCEEDED"), vec![1; 4096]);
 }
 
+#[tokio::test]
+async fn a_cancel_outlasts_an_export_that_fails() {
+    let folder = Folder::of(&json!([3600]));
+    let objects = Objects::new().folder("data", folder.0.path().join("data"));
+    let history = asl_runtime::History::new();
+    let builder = compact::Workflow::builder(Echo).objects(objects);
+    let workflow = builder.observer(history.clone()).build().unwrap();
+    let execution = workflow
+        .spawn(json!({"Key": "items", "Prefix": "..", "MaxItems": 0, "Count": 0, "Percentage": 0}));
+    while !(history.events().iter()).any(|it| it.type_name() == "MapRunStarted") {
+        tokio::task::yield_now().await;
+    }
+    execution.cancel("enough");
+    assert_fails(
+        execution.await,
+        "Rust.Cancelled",
+        "States.ResultWriterFailed",
+    );
+}
+
 #[tokio::test(start_paused = true)]
 async fn keys_cannot_leave_the_folder() {
     let folder = Folder::of(&json!([1]));

@@ -254,7 +254,8 @@ impl<H: Host> MapRun<H> {
             return Poll::Pending;
         }
         // An export is finished even if the Map fails, since it says which items did.
-        let result = ready!(self.results.poll_close(shared, &frame.position, cx))?;
+        let result = ready!(self.results.poll_close(shared, &frame.position, cx))
+            .map_err(|failure| self.unless_cancelled(failure))?;
         let exceeded = !self.is_group() && self.tolerance.is_exceeded(self.source.total());
         let failures = self.failures.as_ref().filter(|_| exceeded);
         // A group only reports how its iterations ended.
@@ -269,6 +270,14 @@ impl<H: Host> MapRun<H> {
             Some(failure) => Err(self.results.point_to_export(failure)),
             None => Ok(result),
         })
+    }
+
+    /// A cancel's error comes before that of the export, which a retrier could take.
+    #[cold]
+    fn unless_cancelled(&mut self, failure: Failure) -> Failure {
+        self.branches.join.note_failure(&failure);
+        let cancellation = self.branches.join.cancellation();
+        cancellation.filter(|_| !self.is_group()).unwrap_or(failure)
     }
 
     #[inline]
