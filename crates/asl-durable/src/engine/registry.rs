@@ -105,8 +105,11 @@ impl Served {
     /// The pin of an execution of itself that it starts. That is of the current version, or a
     /// workflow which renews itself would never leave an earlier one.
     pub(super) fn current_pin(&self) -> Pin {
-        let is_it =
-            |machine: &&'static Definition| machine.versions().any(|it| it.is(self.definition));
+        let is_replaced = !self.workflow.current().is(self.workflow.definition());
+        let is_it = |machine: &&'static Definition| {
+            machine.versions().any(|it| it.is(self.definition))
+                || (is_replaced && machine.name == self.definition.name)
+        };
         let under = |root: &'static Definition| {
             Some(Pin {
                 machine: Version::of(root.family().into_iter().find(is_it)?),

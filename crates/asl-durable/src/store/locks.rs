@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 
+/// In bytes. With a hash and an extension, it is within what file systems allow.
+const LONGEST_NAME: usize = 230;
+
 /// A folder of empty files, one for each definition. The operating system releases a file's lock
 /// when its process dies, and never while it lives.
 pub(super) struct Locks(PathBuf);
@@ -74,9 +77,10 @@ impl Locks {
         let is_replaced = |c: char| !c.is_alphanumeric() && c != '_';
         let file = name.replace(is_replaced, "-");
         // Workflows that are named after files may differ only in the characters that are replaced.
-        if name.matches(is_replaced).count() > 1 {
+        if name.matches(is_replaced).count() > 1 || file.len() > LONGEST_NAME {
             let hash = crc32fast::hash(name.as_bytes());
-            return self.0.join(format!("{file}-{hash:08x}"));
+            let start = &file[..file.floor_char_boundary(LONGEST_NAME)];
+            return self.0.join(format!("{start}-{hash:08x}"));
         }
         self.0.join(file)
     }

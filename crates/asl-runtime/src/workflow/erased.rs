@@ -97,6 +97,15 @@ impl ErasedWorkflow {
         self.current
     }
 
+    /// Makes it an earlier version of a workflow that was compiled apart from it.
+    #[must_use]
+    pub fn replaced_by(self, current: &Self) -> Self {
+        Self {
+            current: current.definition,
+            ..self
+        }
+    }
+
     /// One for each earlier version of its definition.
     pub fn earlier(&self) -> impl Iterator<Item = Self> {
         self.definition.earlier.iter().map(|&definition| Self {

@@ -37,7 +37,9 @@ impl Scheduler {
                     return Ok(Ok(Answered::Taken));
                 }
             }
-            Loaded::Elsewhere(head) if !self.serves(&head.root) => {
+            Loaded::Elsewhere(head)
+                if !self.serves(&head.root) || !self.tables.has_begun(key)? =>
+            {
                 return self.answer_unseen(&head, token, &completion, caller);
             }
             Loaded::Elsewhere(_) => {

@@ -117,6 +117,9 @@ impl Scheduler {
         mut record: Record,
         awaited: bool,
     ) -> Result<(), Error> {
+        if self.has_result_from_before_a_move(parent, &id)? {
+            return Ok(());
+        }
         let reply = match self.tables.find(&record.id)? {
             None => {
                 let link = (parent, awaited.then_some(&id));
@@ -140,6 +143,17 @@ impl Scheduler {
         };
         self.transaction.queue.push_back((parent, reply));
         Ok(())
+    }
+
+    /// Whether the child ended before its parent was moved. It must not be started again, even if
+    /// it has been deleted or the new definition gives it another name.
+    fn has_result_from_before_a_move(&self, parent: Key, id: &Id) -> Result<bool, Error> {
+        let live = self.live.get(&parent);
+        if !live.is_some_and(|it| it.entries == 1 && it.decider.record().repair.is_some()) {
+            return Ok(false);
+        }
+        let inbox = self.tables.inbox(parent, i64::MIN)?;
+        Ok(inbox.iter().any(|entry| matches!(entry.completion(), Ok((Completion::ChildEnded(it, _), _)) if it == *id)))
     }
 
     /// The execution that has the record's id, if it is running and has the same payloads.

@@ -155,7 +155,6 @@ pub(super) fn child_locks(registry: &Registry, root: &str) -> BTreeSet<String> {
         .collect()
 }
 
-/// It leaves out the child's name, with which it could be too long for a file's.
 fn child_lock(root: &str, child: &Version) -> String {
-    format!("{root}/{}", child.fingerprint)
+    format!("{root}/{}", root_of(child))
 }

@@ -139,8 +139,8 @@ impl Scheduler {
         match started {
             Ok(started) => {
                 self.tables.note_beginning(key, self.now)?;
-                // Whatever was not known of its waits, a run that begins now has none.
-                self.tables.remove_wait(key, "")?;
+                // Whatever was assumed of its waits, a run that begins now has none.
+                self.tables.clear_waits(key)?;
                 self.add_run(key, started, is_held).map(Ok)
             }
             Err(not_served) => Ok(Err(not_served)),

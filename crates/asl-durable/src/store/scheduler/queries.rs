@@ -7,7 +7,7 @@ use super::Scheduler;
 use crate::Error;
 use crate::engine::{Ending, Version};
 use crate::store::live::{Journal, Live};
-use crate::store::tables::{Head, Key, missing_entries, root_of, unreadable};
+use crate::store::tables::{Head, Key, missing_entries, unreadable};
 use crate::store::{Description, Filter, Page, progress};
 
 /// How many children a description names.
@@ -111,12 +111,11 @@ impl Scheduler {
     }
 
     /// Whether it was set aside, other than as a child whose root is served without it.
-    pub(super) fn is_damaged(&self, head: &Head) -> Result<bool, Error> {
+    fn is_damaged(&self, head: &Head) -> Result<bool, Error> {
         if !head.is_set_aside() {
             return Ok(false);
         }
-        let child = self.tables.version_of(head.key)?;
-        let child = child.filter(|it| root_of(it) != head.root);
+        let child = self.tables.bound_child(head)?;
         child.map_or(Ok(true), |it| self.is_served(&it, &head.root))
     }
 

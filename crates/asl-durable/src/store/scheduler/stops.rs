@@ -16,8 +16,12 @@ impl Scheduler {
         let Loaded::Elsewhere(head) = self.load(key, Some(reason.clone()))? else {
             return self.feed(key, Completion::Stop(reason), self.now);
         };
-        if self.is_damaged(&head)? {
-            return self.stop_damaged(head, reason);
+        if head.is_set_aside() {
+            // A child may only have lacked its definition, so its journal is kept.
+            return match self.tables.bound_child(&head)? {
+                Some(_) => self.stop_unserved(head, reason),
+                None => self.stop_damaged(head, reason),
+            };
         }
         if self.is_execution_served(&head)? {
             return self
@@ -69,6 +73,7 @@ impl Scheduler {
 
     fn close_stopped(&mut self, head: Head, reason: Failure) -> Result<(), Error> {
         self.tables.clear_inbox(head.key)?;
+        self.tables.stop_sharing_children(head.key)?;
         let ending = Err(ended(Status::Aborted, reason));
         if ARE_TAKEN && let Ok(launch) = self.tables.launch(&head) {
             self.report_ending(&launch, &ending);

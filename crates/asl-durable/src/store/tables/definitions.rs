@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use asl_runtime::__private::engine::Location;
 use rusqlite::{Row, params};
 
-use super::{Key, Tables, text};
+use super::{Head, Key, Tables, root_of, text};
 use crate::engine::{Stored, Version};
 use crate::{Error, ExecutionStatus};
 
@@ -121,6 +121,12 @@ impl Tables {
         let query = "SELECT workflow, fingerprint FROM definitions
             WHERE key = (SELECT definition FROM executions WHERE key = ?)";
         self.one(query, [execution], version)
+    }
+
+    /// The same, if that is a bound child of the workflow that runs it.
+    pub fn bound_child(&self, head: &Head) -> Result<Option<Version>, Error> {
+        let version = self.version_of(head.key)?;
+        Ok(version.filter(|it| root_of(it) != head.root))
     }
 
     /// By the text of their keys.

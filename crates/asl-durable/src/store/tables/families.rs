@@ -46,6 +46,12 @@ impl Tables {
         .map(drop)
     }
 
+    /// Forgets that `parent` waits for any child that another execution started.
+    pub fn stop_sharing_children(&self, parent: Key) -> Result<(), Error> {
+        self.execute("DELETE FROM other_parents WHERE parent = ?", [parent])
+            .map(drop)
+    }
+
     pub fn remove_other_parent(&self, child: &str, parent: Key, effect: &Id) -> Result<(), Error> {
         self.execute(
             "DELETE FROM other_parents

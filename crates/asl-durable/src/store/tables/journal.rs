@@ -133,6 +133,12 @@ impl Tables {
         record.map_or(Ok(()), |record| self.append(key, 0, began, record))
     }
 
+    /// Whether the run that the journal has the record of has begun.
+    pub fn has_begun(&self, key: Key) -> Result<bool, Error> {
+        let query = "SELECT 1 FROM journal WHERE execution = ? AND number = 0 AND time IS NULL";
+        Ok(self.one(query, [key], |_| Ok(()))?.is_none())
+    }
+
     pub fn note_beginning(&self, key: Key, now: i64) -> Result<(), Error> {
         let checksum = self.one(
             &format!("SELECT {ENTRY} FROM journal WHERE execution = ? AND number = 0"),

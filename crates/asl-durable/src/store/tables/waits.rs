@@ -67,6 +67,17 @@ impl Tables {
         .map(drop)
     }
 
+    /// Shows a token as open until the next run begins, which opens it again. Its deadline and its
+    /// type are not known meanwhile.
+    pub fn keep_token(&self, key: Key, wait: Wait) -> Result<(), Error> {
+        let (state, position) = wait.task.unzip();
+        self.execute(
+            "INSERT INTO waits VALUES (?, ?, NULL, ?, ?, 0, 1)",
+            params![key, wait.id, state, position],
+        )
+        .map(drop)
+    }
+
     pub fn remove_wait(&self, key: Key, id: &str) -> Result<(), Error> {
         self.execute(
             "DELETE FROM waits WHERE execution = ? AND id = ?",

@@ -142,3 +142,69 @@ async fn an_earlier_version_that_starts_itself_starts_the_current_one() {
     let next = store.handle(&workflow, "next").result().await;
     assert_eq!(next.unwrap(), "new");
 }
+
+/// A parent that waits for the child that it names after its own version.
+macro_rules! waiting {
+    ($module:ident, $name:tt) => {
+        mod $module {
+            use super::first::parcel;
+
+            asl_runtime::asl! {
+                pub mod order = { "StartAt": "Send", "States": { "Send": {
+                    "Type": "Task", "Resource": "arn:aws:states:::states:startExecution.sync:2", "End": true,
+                    "Parameters": { "StateMachineArn": "arn:aws:states:us-east-1:0:stateMachine:parcel", "Name": $name, "Input": { "by": $name } },
+                    "OutputPath": "$.Output.by"
+                } } };
+                workflow parcel = parcel;
+            }
+        }
+    };
+}
+
+waiting!(old, "old");
+waiting!(new, "new");
+
+/// Starts these orders, which share one child, and deploys the new parent ten seconds later.
+async fn deploy_over(site: &Site, orders: &[&str]) -> Store {
+    let builder = site.store().serve(&old::order::Workflow::new(()));
+    let store = builder.open().await.unwrap();
+    for name in orders {
+        store
+            .client()
+            .start("order", name, Value::NULL)
+            .await
+            .unwrap();
+    }
+    sleep(Duration::from_secs(10)).await;
+    store.shutdown(Duration::ZERO).await;
+    let builder = site.store().serve(&new::order::Workflow::new(()));
+    let store = builder.open().await.unwrap();
+    let child = store.handle_by_id("parcel.old");
+    child.move_to_current(Move::new()).await.unwrap();
+    store
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_parent_that_is_moved_after_its_child_has_ended_starts_no_other() {
+    let site = Site::new();
+    let store = deploy_over(&site, &["a"]).await;
+    store.handle_by_id("parcel.old").result().await.unwrap();
+    let parent = store.handle_by_id("order.a");
+    parent.move_to_current(Move::new()).await.unwrap();
+    assert_eq!(parent.result().await.unwrap(), "old");
+    assert_eq!(parent.describe().await.unwrap().children, ["parcel.old"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_parent_that_shares_a_child_moves_only_to_a_named_state() {
+    let site = Site::new();
+    let store = deploy_over(&site, &["owner", "sharer"]).await;
+    let parent = store.handle_by_id("order.sharer");
+    let plain = parent.move_to_current(Move::new()).await;
+    super::assert_refused(plain, "would start it again");
+    parent
+        .move_to_current(Move::new().at("Send"))
+        .await
+        .unwrap();
+    assert_eq!(parent.result().await.unwrap(), "new");
+}

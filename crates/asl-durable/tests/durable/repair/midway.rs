@@ -20,6 +20,8 @@ macro_rules! version {
                     "Route": { "Type": "Choice", "Default": "Ask", "Choices": [
                         { "Variable": "$", "StringEquals": "Sleep", "Next": "Sleep" },
                         { "Variable": "$", "StringEquals": "Child", "Next": "Child" },
+                        { "Variable": "$", "StringEquals": "Delegate", "Next": "Delegate" },
+                        { "Variable": "$", "StringEquals": "Job", "Next": "Job" },
                         { "Variable": "$", "StringEquals": "Hang", "Next": "Hang" }
                     ] },
                     "Sleep": { "Type": "Wait", "Seconds": $seconds, "Next": "Ask" },
@@ -28,6 +30,11 @@ macro_rules! version {
                         "Retry": [{ "ErrorEquals": ["Again"] }]
                     },
                     "Hang": { "Type": "Task", "Resource": "hang.waitForTaskToken", "End": true },
+                    "Job": { "Type": "Task", "Resource": "arn:aws:states:::batch:submitJob.sync", "End": true },
+                    "Delegate": {
+                        "Type": "Task", "Resource": "arn:aws:states:::states:startExecution.waitForTaskToken", "End": true,
+                        "Parameters": { "StateMachineArn": "arn:aws:states:us-east-1:0:stateMachine:broken", "Input": { "token.$": "$$.Task.Token" } }
+                    },
                     "Child": {
                         "Type": "Task", "Resource": "arn:aws:states:::states:startExecution.sync:2", "End": true,
                         "Parameters": { "StateMachineArn": "arn:aws:states:us-east-1:0:stateMachine:broken" },
@@ -80,7 +87,7 @@ async fn a_task_whose_child_has_failed_moves_only_to_a_named_state() {
     let old = start_old(&site, &clerk, "Child").await;
     let (_store, execution) = deploy(&site, &clerk, old).await;
     let plain = execution.move_to_current(Move::new()).await;
-    assert_refused(plain, "name of a child execution that has failed");
+    assert_refused(plain, "would start it again");
     let named = execution.move_to_current(Move::new().at("Child")).await;
     named.unwrap();
     assert_eq!(failure(&execution).await.name(), Some("States.TaskFailed"));
@@ -122,4 +129,32 @@ async fn an_answer_that_came_before_its_handler_returned_refuses_a_move() {
     let (_store, execution) = deploy(&site, &clerk, old).await;
     let moved = execution.move_to_current(Move::new()).await;
     assert_refused(moved, "answer that has been given to `Hang` would be lost");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_job_and_a_child_that_has_the_token_refuse_a_move() {
+    for (state, why) in [
+        ("Job", "a second job"),
+        ("Delegate", "would start it again"),
+    ] {
+        let (site, clerk) = (Site::new(), Clerk::default());
+        let old = start_old(&site, &clerk, state).await;
+        let (_store, execution) = deploy(&site, &clerk, old).await;
+        assert_refused(execution.move_to_current(Move::new()).await, why);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_token_can_be_answered_between_a_move_and_the_next_run() {
+    let (site, clerk) = (Site::new(), Clerk::default());
+    let old = start_old(&site, &clerk, "Ask").await;
+    let (new, _) = deploy(&site, &clerk, old).await;
+    new.shutdown(Duration::ZERO).await;
+    let idle = site.store().open().await.unwrap();
+    let (client, token) = (idle.client(), clerk.token(1).await);
+    let moved = client.move_to_current("order.a", Move::new()).await;
+    moved.unwrap();
+    client.callbacks().succeed(&token, "yes").await.unwrap();
+    let (_store, execution) = deploy(&site, &clerk, idle).await;
+    assert_eq!(execution.result().await.unwrap(), "yes");
 }

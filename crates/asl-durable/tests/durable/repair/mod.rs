@@ -46,7 +46,9 @@ impl Handler for Clerk {
             cx.defer_to_callback();
         }
         match cx.resource() {
-            "hang" | "hang.waitForTaskToken" => std::future::pending().await,
+            "hang" | "hang.waitForTaskToken" | "arn:aws:states:::batch:submitJob.sync" => {
+                std::future::pending().await
+            }
             "fail" => Err(TaskError::new("Broken", "")),
             _ => Ok(input),
         }

@@ -17,7 +17,7 @@ use self::run::Run;
 use super::delivery::Loaded;
 use super::{Scheduler, Verdict};
 use crate::Error;
-use crate::engine::{Begin, Completion, Record, Snapshot};
+use crate::engine::{Begin, Cancel, Completion, Record, Snapshot};
 use crate::store::tables::{Head, Key};
 
 impl Scheduler {
@@ -90,6 +90,8 @@ impl Scheduler {
         (repair.previous_input, repair.entered) = (Some(previous.to_string()), None);
         snapshot.input = input.unwrap_or(previous);
         state.clone_into(&mut snapshot.state);
+        // Whatever a cancel was undoing is given up, so another may follow.
+        record.cancel.take_if(|it| *it == Cancel::Raised);
         // The visit that is given up keeps its position, so that no idempotency key comes twice.
         snapshot.step += 1;
         Ok(())

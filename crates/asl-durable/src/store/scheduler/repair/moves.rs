@@ -33,6 +33,7 @@ impl Scheduler {
             head,
             moved,
             records,
+            kept_token,
         } = match self.plan(id, options) {
             Ok(plan) => plan,
             Err(refusal) => return Ok(Err(refusal)),
@@ -41,7 +42,11 @@ impl Scheduler {
             return Ok(Ok(moved));
         };
         self.tables.set_launch(key, &launch, self.now)?;
+        let kept = kept_token.map(|token| self.tables.wait(key, &token));
+        let kept = kept.transpose()?.flatten();
         self.tables.restart_journal(key, Some(&record), None)?;
+        kept.map_or(Ok(()), |wait| self.tables.keep_token(key, wait))?;
+        self.tables.stop_sharing_children(key)?;
         if head.is_running {
             self.transaction.touched.insert(key);
             self.forget_run(key);

@@ -19,12 +19,23 @@ pub struct Place {
     pub has_branches: bool,
     /// Whether it has left that state, and has not entered the next. The input is then the next's.
     pub has_left: bool,
-    /// The position of its attempt that is under way, if it is a Task.
-    pub attempt: Option<String>,
-    /// Whether an attempt of that Task has failed.
-    pub is_retried: bool,
-    /// Whether such an attempt had started a child execution.
-    pub has_failed_child: bool,
+    /// What it has done so far, if it is a Task.
+    pub attempts: Attempts,
+}
+
+#[derive(Default)]
+pub struct Attempts {
+    pub failed: u32,
+    pub is_under_way: bool,
+    /// What they start, besides calling a handler.
+    pub starts: Option<Work>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Work {
+    Child,
+    /// That of a `.sync` Task.
+    Job,
 }
 
 impl Place {
@@ -51,9 +62,7 @@ impl Place {
             waiting_since: None,
             has_branches: checkpoints.any(|it| !matches!(it, Checkpoint::At(at) if at.step == 0)),
             has_left: false,
-            attempt: None,
-            is_retried: false,
-            has_failed_child: false,
+            attempts: Attempts::default(),
         }
     }
 
@@ -67,7 +76,6 @@ impl Place {
                 return ControlFlow::Break(());
             }
             self.snapshot.events = stored.id;
-            let position = stored.position.clone();
             let event = stored.into_value(true);
             let exited = &event["stateExitedEventDetails"];
             // The states of all scopes have different names.
@@ -79,7 +87,7 @@ impl Place {
                 steps += 1;
                 self.enter(&event);
             } else if is_inside && !self.has_branches {
-                self.note_attempt(&event, position);
+                self.attempts.follow(&event);
             }
             ControlFlow::Continue(())
         });
@@ -102,18 +110,18 @@ impl Place {
             .filter(|_| kind.starts_with("Wait"));
         self.waiting_since = seconds.map(|seconds| (seconds * 1000.0).round() as i64);
         self.has_branches = kind.starts_with("Parallel") || kind.starts_with("Map");
-        (self.has_left, self.is_retried, self.has_failed_child) = (false, false, false);
-        self.attempt = None;
+        (self.has_left, self.attempts) = (false, Attempts::default());
     }
 
-    fn note_attempt(&mut self, event: &Value, position: Option<String>) {
-        let kind = event["type"].as_str().unwrap_or_default();
-        if kind.ends_with("Scheduled") {
-            self.attempt = position;
-        } else if kind.ends_with("Failed") || kind.ends_with("TimedOut") {
-            (self.attempt, self.is_retried) = (None, true);
-            self.has_failed_child = event[&*details_key(kind)]["resourceType"] == "states";
-        }
+    /// The position of the attempt that is under way, if one is.
+    pub fn attempt(&self) -> Option<String> {
+        let step = self.snapshot.step + 1;
+        self.attempts
+            .is_under_way
+            .then(|| match self.attempts.failed {
+                0 => step.to_string(),
+                retries => format!("{step}r{retries}"),
+            })
     }
 
     fn leave(&mut self, details: &Value) {
@@ -123,6 +131,24 @@ impl Place {
         }
         self.snapshot.input = parse(&details["output"]);
         (self.waiting_since, self.has_branches, self.has_left) = (None, false, true);
+    }
+}
+
+impl Attempts {
+    fn follow(&mut self, event: &Value) {
+        let kind = event["type"].as_str().unwrap_or_default();
+        if kind.ends_with("Scheduled") {
+            let details = &event[&*details_key(kind)];
+            let resource = details["resource"].as_str().unwrap_or_default();
+            self.is_under_way = true;
+            self.starts = if details["resourceType"] == "states" {
+                Some(Work::Child)
+            } else {
+                resource.ends_with(".sync").then_some(Work::Job)
+            };
+        } else if kind.ends_with("Failed") || kind.ends_with("TimedOut") {
+            (self.failed, self.is_under_way) = (self.failed + 1, false);
+        }
     }
 }
 

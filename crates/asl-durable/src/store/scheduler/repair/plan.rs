@@ -3,7 +3,7 @@
 use asl_runtime::Value;
 
 use super::outline::Outline;
-use super::place::Place;
+use super::place::{Place, Work};
 use super::run::Run;
 use crate::Error;
 use crate::engine::{Begin, Completion, Pin, Record, token};
@@ -16,6 +16,8 @@ pub struct Plan {
     pub moved: Moved,
     /// The execution's new launch record and that of its next run, unless it is current already.
     pub records: Option<(Record, Record)>,
+    /// A token that the next run will have too, if its Task has one.
+    pub kept_token: Option<String>,
 }
 
 impl Scheduler {
@@ -47,6 +49,7 @@ impl Scheduler {
                 head,
                 moved,
                 records: None,
+                kept_token: None,
             });
         }
         let (has_begun, is_redrive) = (run.has_begun(), run.is_redrive_next());
@@ -60,6 +63,9 @@ impl Scheduler {
             return Err(refuse(why));
         }
 
+        let keeps_token = !is_redirected && !is_redrive && place.attempts.failed == 0;
+        let attempt = place.attempt().filter(|_| keeps_token);
+        let kept_token = attempt.map(|position| token(record, position));
         let mut record = run.into_next_record();
         let mut launch = self.tables.launch(&head)?;
         (launch.pin, record.pin) = (pin.clone(), pin);
@@ -90,6 +96,7 @@ impl Scheduler {
             head,
             moved,
             records: Some((launch, record)),
+            kept_token,
         })
     }
 
@@ -139,10 +146,8 @@ impl Scheduler {
             format!("the work of the branches or iterations of `{state}` would be done again")
         } else if !self.tables.children(head.key)?.is_empty() {
             format!("the child execution that `{state}` waits for would be stopped")
-        } else if place.has_failed_child && !run.is_redrive_next() {
-            format!("`{state}` would reuse the name of a child execution that has failed")
-        } else if self.would_drop_answer(head, run, place, options)? {
-            format!("the answer that has been given to `{state}` would be lost")
+        } else if let Some(why) = self.work_at_stake(head, run, place, options)? {
+            why
         } else if let Some(name) = new.variables_needed_at(state).into_iter().find(is_missing) {
             format!(
                 "it lacks the variable `${name}`, which the current definition assigns before `{state}`"
@@ -153,24 +158,40 @@ impl Scheduler {
         Ok(Some(why + "; name a state to move it all the same"))
     }
 
-    /// The next run takes only an answer in the inbox, to the token of the state's first attempt.
-    fn would_drop_answer(
+    /// What the Task that it is in has under way, if entering that again would repeat or lose it.
+    fn work_at_stake(
         &self,
         head: &Head,
         run: &Run,
         place: &Place,
         options: &Move,
-    ) -> Result<bool, Error> {
-        let Some(position) = place.attempt.as_ref().filter(|_| !run.is_redrive_next()) else {
-            return Ok(false);
-        };
-        let token = token(&run.record, position);
-        let mut entries = self.tables.journal(head.key, 1)?;
-        if place.is_retried || options.input.is_some() {
-            entries.extend(self.tables.inbox(head.key, i64::MIN)?);
+    ) -> Result<Option<String>, Error> {
+        // A redrive starts the state afresh in any case.
+        if run.is_redrive_next() {
+            return Ok(None);
         }
-        let answers = |it: &Entry| matches!(it.completion(), Ok((Completion::Answer(to, _), _)) if to == token);
-        Ok(entries.iter().any(answers))
+        let (state, attempts) = (&place.snapshot.state, &place.attempts);
+        let token = place.attempt().map(|it| token(&run.record, it));
+        let ends_attempt = |entry: &Entry| match entry.completion() {
+            Ok((Completion::Answer(to, _), _)) => Some(to) == token,
+            _ => false,
+        };
+        let ends_child =
+            |it: &Entry| matches!(it.completion(), Ok((Completion::ChildEnded(..), _)));
+        let inbox = self.tables.inbox(head.key, i64::MIN)?;
+        // The next run takes only what the inbox has for the state's first attempt.
+        let takes_inbox = attempts.failed == 0 && options.input.is_none();
+        Ok(match attempts.starts {
+            Some(Work::Job) if attempts.is_under_way => Some(format!(
+                "a second job would be started beside the one that `{state}` waits for"
+            )),
+            Some(Work::Child) if !(takes_inbox && inbox.iter().any(ends_child)) => Some(format!(
+                "`{state}` has started a child execution, and would start it again"
+            )),
+            _ => (self.tables.journal(head.key, 1)?.iter().any(ends_attempt)
+                || (!takes_inbox && inbox.iter().any(ends_attempt)))
+            .then(|| format!("the answer that has been given to `{state}` would be lost")),
+        })
     }
 
     /// What a new execution of the same workflow would be pinned to. The inner error says why there
