@@ -1,14 +1,16 @@
 //! The workflows that `asl run` and `asl serve` know by name.
 
+use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use asl_codegen::__private::{
-    Machine, Options, Refusal, Source, definition_files, load, load_all, stem,
+    Machine, Options, Refusal, Source, definition_files, is_unrelated, load, load_all, stem,
 };
 
 use crate::failure::Failure;
-use crate::input;
+use crate::{input, output};
 
 /// A valid definition.
 pub struct Workflow {
@@ -24,6 +26,8 @@ pub struct Catalog {
     workflows: Vec<Rc<Workflow>>,
     /// The files that are read only if a Task starts a machine of their name.
     unread: Vec<PathBuf>,
+    /// The last definition in the store of each workflow that no longer has a file.
+    pub deleted: Vec<Rc<Workflow>>,
 }
 
 impl Catalog {
@@ -46,6 +50,7 @@ impl Catalog {
             } else {
                 unread
             },
+            deleted: Vec::new(),
         };
         Ok((catalog.add(name, file, source)?, catalog))
     }
@@ -56,14 +61,32 @@ impl Catalog {
             options,
             workflows: Vec::new(),
             unread: Vec::new(),
+            deleted: Vec::new(),
         };
-        let mut verdict = Ok(());
+        let (mut files, mut included) = (Vec::new(), HashSet::new());
         for file in input::files_at(path)? {
-            let loaded = load_all(input::read(&file)?, input::folder(&file), &catalog.options);
-            let is_alone = loaded.definitions.len() == 1 && catalog.options.machine.is_none();
+            let source = input::read(&file)?;
+            if file != path && is_unrelated(&source) {
+                output::note(&format!(
+                    "`{}` is no definition, and is left out.",
+                    file.display()
+                ));
+                continue;
+            }
+            let loaded = load_all(source, input::folder(&file), &catalog.options);
+            included.extend(loaded.files.iter().flat_map(fs::canonicalize));
+            files.push((file, loaded));
+        }
+        // Such a file is served as the template's machine, with its substitutions.
+        files.retain(|(file, _)| !fs::canonicalize(file).is_ok_and(|it| included.contains(&it)));
+        if files.is_empty() {
+            return Err(input::no_definitions(path));
+        }
+        let mut verdict = Ok(());
+        for (file, loaded) in files {
             for source in loaded.definitions {
                 let added = source.map_err(input::refused).and_then(|source| {
-                    let machine = source.machine().filter(|_| !is_alone);
+                    let machine = source.machine().filter(|_| loaded.has_logical_ids);
                     let name = machine.map_or_else(|| stem(&file), str::to_owned);
                     catalog.add(name, &file, source)
                 });
@@ -91,7 +114,7 @@ impl Catalog {
     }
 
     /// The workflow that a Task of `parent` means by `name`: a machine of the same template, or else
-    /// one in the same folder.
+    /// one in the same folder, or else one that was.
     pub fn child(&mut self, parent: &str, name: &str) -> Result<Option<Rc<Workflow>>, Failure> {
         let template = self
             .named(parent)
@@ -114,7 +137,7 @@ impl Catalog {
             return Ok(Some(known.clone()));
         }
         let Some(file) = self.unread.iter().find(|file| stem(file) == name).cloned() else {
-            return Ok(None);
+            return Ok(self.deleted.iter().find(|it| it.name == name).cloned());
         };
         let options = Options {
             machine: None,

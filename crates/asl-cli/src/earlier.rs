@@ -22,20 +22,32 @@ use crate::store::{self, Mode};
 /// limit, each edit after a failure would make every later build slower.
 const KEPT_FOR_REDRIVES: usize = 10;
 
-/// A workflow to serve, with a version of a child that is not the one in the catalog.
-pub type Earlier = (Rc<Workflow>, Option<Rc<Workflow>>);
+/// What a store needs beside the catalog's workflows.
+#[derive(Default)]
+pub struct InUse {
+    /// Workflows to serve, the oldest first, each with the versions of its children that are not the
+    /// catalog's. Of several with one name, the first counts.
+    pub earlier: Vec<(Rc<Workflow>, Vec<Rc<Workflow>>)>,
+    /// The last definition of each workflow that no longer has a file.
+    pub deleted: Vec<Rc<Workflow>>,
+}
 
-/// What must be served beside the catalog's workflows, oldest first.
-pub fn in_use(path: &Path, catalog: &Catalog) -> Result<Vec<Earlier>, Failure> {
+/// The store does not get the catalog's workflows that `express` names.
+pub fn in_use(path: &Path, catalog: &Catalog, express: &[String]) -> Result<InUse, Failure> {
     if !path.metadata().is_ok_and(|it| it.len() > 0) {
-        return Ok(Vec::new());
+        return Ok(InUse::default());
     }
     let (pins, stored) = store::with(path, Mode::Read, async |client| {
         Ok((unfinished_pins(client).await?, client.definitions().await?))
     })?;
+    let deleted = last_of_deleted(catalog, &stored);
     let versions = Versions::new(catalog, stored);
+    let deleted: Vec<_> = deleted.iter().filter_map(|it| versions.get(it)).collect();
     let mut pins: Vec<(Pin, u64)> = pins.into_iter().collect();
-    pins.retain(|(pin, _)| !(versions.is_current(&pin.root) && versions.is_current(&pin.machine)));
+    pins.retain(|(pin, _)| {
+        express.contains(&pin.root.name)
+            || !(versions.is_current(&pin.root) && versions.is_current(&pin.machine))
+    });
     // Newest first, and in one order on every start, so that the program is found in the cache.
     pins.sort_by_cached_key(|(pin, _)| {
         let both = [&pin.root, &pin.machine];
@@ -46,7 +58,7 @@ pub fn in_use(path: &Path, catalog: &Catalog) -> Result<Vec<Earlier>, Failure> {
         )
     });
 
-    let (mut earlier, mut for_redrives) = (Vec::new(), 0);
+    let (mut found, mut for_redrives) = (Vec::new(), 0);
     for (pin, running) in pins {
         for_redrives += usize::from(running == 0);
         if running == 0 && for_redrives > KEPT_FOR_REDRIVES {
@@ -56,7 +68,7 @@ pub fn in_use(path: &Path, catalog: &Catalog) -> Result<Vec<Earlier>, Failure> {
             (Some(root), Some(machine)) => {
                 let is_earlier_child =
                     pin.machine != pin.root && !versions.is_current(&pin.machine);
-                earlier.push((root, is_earlier_child.then_some(machine)));
+                found.push((pin.root, root, is_earlier_child.then_some(machine)));
             }
             _ if running > 0 => output::warning(&format!(
                 "{running} running executions of `{}` will wait, since their definition cannot be \
@@ -66,8 +78,36 @@ pub fn in_use(path: &Path, catalog: &Catalog) -> Result<Vec<Earlier>, Failure> {
             _ => {}
         }
     }
-    earlier.reverse();
-    Ok(earlier)
+    let mut earlier = Vec::new();
+    for (version, root, child) in found.iter().rev() {
+        // The way from the root to a child may lead through other earlier children.
+        let others = found
+            .iter()
+            .filter(|it| it.0 == *version)
+            .flat_map(|it| &it.2);
+        earlier.push((root.clone(), child.iter().chain(others).cloned().collect()));
+    }
+    // A store starts the last that it is given of a name, which must not be an older one.
+    let is_served = |last: &&Rc<Workflow>| found.iter().any(|it| it.1.name == last.name);
+    earlier.extend(
+        deleted
+            .iter()
+            .filter(is_served)
+            .map(|it| (it.clone(), Vec::new())),
+    );
+    Ok(InUse { earlier, deleted })
+}
+
+/// `stored` is by workflow, and then the newest first.
+fn last_of_deleted(catalog: &Catalog, stored: &[StoredDefinition]) -> Vec<Version> {
+    let workflows = stored.chunk_by(|one, other| one.workflow == other.workflow);
+    let last = workflows.map(|all| all.iter().find(|it| it.is_current).unwrap_or(&all[0]));
+    last.filter(|it| catalog.named(&it.workflow).is_none())
+        .map(|it| Version {
+            name: it.workflow.clone(),
+            fingerprint: it.fingerprint.clone(),
+        })
+        .collect()
 }
 
 /// Each pin of an execution that has not succeeded, with how many of its executions are running.

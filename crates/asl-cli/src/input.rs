@@ -43,10 +43,13 @@ pub fn files_at(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     }
     let files = definition_files(path).map_err(|error| unreadable(path, &error))?;
     if files.is_empty() {
-        let message = format!("no definitions directly in `{}`", path.display());
-        return Err(Failure::Misuse(message));
+        return Err(no_definitions(path));
     }
     Ok(files)
+}
+
+pub fn no_definitions(folder: &Path) -> Failure {
+    Failure::Misuse(format!("no definitions directly in `{}`", folder.display()))
 }
 
 /// Where the paths in the template at `path` start.

@@ -62,10 +62,7 @@ pub(crate) trait Built {
     ) -> Run<'static, String>;
 
     #[cfg(feature = "serve")]
-    fn add_to_store(&self, store: asl_durable::Builder) -> asl_durable::Builder;
-
-    #[cfg(feature = "serve")]
-    fn add_as_express(&self, server: asl_server::Server) -> Result<asl_server::Server, Error>;
+    fn erase(&self) -> asl_durable::engine::ErasedWorkflow;
 }
 
 /// A machine for which no types are declared.
@@ -140,12 +137,7 @@ impl<M: Undeclared> Built for Workflow<M, Untyped<Arc<MockHandler>>> {
     }
 
     #[cfg(feature = "serve")]
-    fn add_to_store(&self, store: asl_durable::Builder) -> asl_durable::Builder {
-        store.serve(self)
-    }
-
-    #[cfg(feature = "serve")]
-    fn add_as_express(&self, server: asl_server::Server) -> Result<asl_server::Server, Error> {
-        Ok(server.express(self)?)
+    fn erase(&self) -> asl_durable::engine::ErasedWorkflow {
+        asl_durable::engine::ErasedWorkflow::with_text(self)
     }
 }

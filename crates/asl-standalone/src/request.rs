@@ -88,12 +88,10 @@ pub struct Serve {
 /// How a server runs a workflow.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Role {
-    /// In the store.
-    Standard,
+    /// In the store. Of those with one name, new executions get the last.
+    Stored,
     /// Embedded.
     Express,
-    /// In the store, only for the executions that are pinned to it.
-    Earlier,
 }
 
 /// Where a server listens, and who gets in.

@@ -1,5 +1,6 @@
 //! `asl serve` and `asl ui`.
 
+use std::io;
 use std::net::TcpListener;
 use std::path::Path;
 use std::time::Duration;
@@ -7,6 +8,7 @@ use std::time::Duration;
 use asl_durable::{Client, Store};
 use asl_server::Server;
 use tokio::runtime::Runtime;
+use tracing_subscriber::filter::LevelFilter;
 
 use crate::compiled::{Compiled, Parts};
 use crate::error::Error;
@@ -19,25 +21,32 @@ use crate::terminal;
 const GRACE: Duration = Duration::from_secs(10);
 
 pub fn serve(workflows: &[Compiled], setup: &Setup, job: Serve) -> Result<(), Error> {
+    let warnings = tracing_subscriber::fmt().with_max_level(LevelFilter::WARN);
+    warnings.with_writer(io::stderr).init();
     // Opening the store runs Tasks, which a server that cannot listen should not do.
     let address = job.access.address;
     TcpListener::bind(address).map_err(|error| format!("cannot listen on {address}: {error}"))?;
     Runtime::new()?.block_on(async {
         let parts = Parts::new(setup, MockHandler::default(), None).await?;
         let mut store = Store::builder(&job.store).leave_to_workers(|_| true);
-        let mut express = Vec::new();
+        let (mut express, mut stored) = (Vec::new(), Vec::new());
         for (workflow, role) in workflows.iter().zip(job.roles) {
-            let workflow = workflow.build(&parts)?;
+            let workflow = workflow.build(&parts)?.erase();
             match role {
-                Role::Standard | Role::Earlier => store = workflow.add_to_store(store),
+                Role::Stored => stored.push(workflow),
                 Role::Express => express.push(workflow),
             }
+        }
+        for workflow in &stored {
+            let name = workflow.definition().name;
+            let current = stored.iter().rfind(|it| it.definition().name == name);
+            store = store.serve_erased(workflow.clone().replaced_by(current.unwrap_or(workflow)));
         }
         let store = store.open().await?;
         let served = async {
             let mut server = Server::new(store.client());
-            for workflow in &express {
-                server = workflow.add_as_express(server)?;
+            for workflow in express {
+                server = server.express_erased(workflow)?;
             }
             listen(server, job.access).await
         };

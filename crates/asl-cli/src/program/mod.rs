@@ -42,15 +42,15 @@ type ModuleKey = (String, String, String);
 pub struct Family {
     /// Whether workers can poll for its activities.
     pub has_workers: bool,
-    /// An earlier version of a child, to bind in place of the one in the catalog.
-    pub earlier_child: Option<Rc<Workflow>>,
+    /// Earlier versions of children, to bind in place of those in the catalog.
+    pub earlier_children: Vec<Rc<Workflow>>,
 }
 
 /// The progress of adding a family.
 struct Walk {
     family: Family,
     /// The module of each workflow that has been reached. It has none while its children are added.
-    reached: HashMap<String, Option<usize>>,
+    reached: BTreeMap<String, Option<usize>>,
 }
 
 enum Binding {
@@ -84,11 +84,13 @@ impl<'a> Program<'a> {
         }
     }
 
-    pub fn add(&mut self, workflow: &Workflow, family: Family) -> Result<(), Failure> {
-        let reached = HashMap::new();
-        let number = self.module(workflow, &mut Walk { family, reached })?;
+    /// Gives the names of the workflow and of all that it can start.
+    pub fn add(&mut self, workflow: &Workflow, family: Family) -> Result<Vec<String>, Failure> {
+        let reached = BTreeMap::new();
+        let mut walk = Walk { family, reached };
+        let number = self.module(workflow, &mut walk)?;
         self.roots.push(number);
-        Ok(())
+        Ok(walk.reached.into_keys().collect())
     }
 
     /// A line for each state that would fail for lack of something to serve it.
@@ -196,7 +198,6 @@ impl<'a> Program<'a> {
         let Some(reference) = child::reference(task, &self.catalog.options().substitutions) else {
             return Ok(Binding::Nothing(describe(task)));
         };
-        let earlier = walk.family.earlier_child.clone();
         let current = self.catalog.child(&parent.name, &reference.name)?;
         let name = current
             .as_ref()
@@ -208,7 +209,8 @@ impl<'a> Program<'a> {
         if name == parent.name {
             return Ok(Binding::Itself);
         }
-        let Some(child) = earlier.filter(|it| it.name == name).or(current) else {
+        let mut earlier = walk.family.earlier_children.iter();
+        let Some(child) = earlier.find(|it| it.name == name).cloned().or(current) else {
             let reason = format!("starts `{name}`, and no definition beside it has that name");
             return Ok(Binding::Nothing(reason));
         };

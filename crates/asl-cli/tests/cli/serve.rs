@@ -51,6 +51,38 @@ fn names_that_would_be_confused_are_refused() {
 }
 
 #[test]
+fn a_project_folder_is_served_by_its_template_and_without_its_other_files() {
+    let template = "Resources: {Orders: {Type: 'AWS::Serverless::StateMachine', \
+        Properties: {DefinitionUri: order.json, DefinitionSubstitutions: {Table: orders}}}}";
+    let order = PASS.replace(r#""End""#, r#""Result": "${Table}", "End""#);
+    let files = [
+        ("template.yaml", template),
+        ("order.json", &order),
+        ("input.json", r#"{"id": 7}"#),
+    ];
+    refuses(
+        &in_folder(&files, &["serve", ".", "--store", "a.db", "--express", "a"]),
+        &expect![[r"
+        `./input.json` is no definition, and is left out.
+        error: `--express a` names no workflow; there is `Orders`
+    "]],
+    );
+}
+
+#[test]
+fn a_name_is_refused_beside_one_that_is_only_in_the_store() {
+    let mut shop = Shop::new();
+    shop.deploy(1, &[]);
+    fs::write(shop.folder.path().join("order.v2.json"), PASS).unwrap();
+    refuses(
+        &finish(&mut shop.command(&["serve", "order.v2.json"]), ""),
+        &expect![[r"
+        error: the executions of `order` and `order.v2` could have the same ids; `order` is in the store, so rename the other
+    "]],
+    );
+}
+
+#[test]
 fn credentials_come_from_the_environment_or_a_file() {
     let folder = folder(&[("a.json", PASS)]);
     let serve = |variables: &[(&str, &str)], file: Option<&str>| {
@@ -130,15 +162,15 @@ fn ui_shows_a_store_to_those_who_log_in() {
         .unwrap();
         let mut reply = String::new();
         stream.read_to_string(&mut reply).unwrap();
-        reply.starts_with("HTTP/1.1 200")
+        reply.split(' ').nth(1).unwrap().to_owned()
     };
 
     let (_closed, address) = ui(Some("ada:lovelace"), &[]);
-    assert!(!call(&address, "DescribeExecution"));
+    assert_eq!(call(&address, "DescribeExecution"), "403");
     let (_read_only, address) = ui(None, &["--read-only"]);
-    assert!(call(&address, "DescribeExecution"));
-    assert!(!call(&address, "StopExecution"));
+    assert_eq!(call(&address, "DescribeExecution"), "200");
+    assert_eq!(call(&address, "StopExecution"), "403");
     let (_open, address) = ui(None, &[]);
-    assert!(call(&address, "StopExecution"));
+    assert_eq!(call(&address, "StopExecution"), "200");
     shop.wait_for("order.A-1", "ABORTED");
 }

@@ -34,8 +34,12 @@ pub(super) fn is_template(root: &Node) -> bool {
     let is_quoted_json = root
         .as_text()
         .is_some_and(|it| it.value.trim_start().starts_with('{'));
-    !["StartAt", "States"].iter().any(has)
+    !has_states(root)
         && (is_quoted_json || is_serverless(root) || is_stack(root) || INLINE.iter().any(has))
+}
+
+pub(super) fn has_states(root: &Node) -> bool {
+    root.get("StartAt").is_some() || root.get("States").is_some()
 }
 
 pub(super) fn is_serverless(root: &Node) -> bool {
@@ -43,7 +47,7 @@ pub(super) fn is_serverless(root: &Node) -> bool {
     has("stepFunctions") || has("service") && has("provider")
 }
 
-fn is_stack(root: &Node) -> bool {
+pub(super) fn is_stack(root: &Node) -> bool {
     root.get("Resources").is_some() || root.get("AWSTemplateFormatVersion").is_some()
 }
 

@@ -29,6 +29,8 @@ pub struct Loaded<T> {
     pub definitions: T,
     /// The other files that it depends on, whether or not they could be read.
     pub files: Vec<PathBuf>,
+    /// Whether it is a kind of file that can hold several machines, each under a name.
+    pub has_logical_ids: bool,
 }
 
 /// Why a file gave no definition.
@@ -54,11 +56,22 @@ pub fn load(file: Source, folder: &Path, options: &Options) -> Loaded<Result<Sou
     let Loaded {
         mut definitions,
         files,
+        has_logical_ids,
     } = load_chosen(file, folder, options, true);
     Loaded {
         definitions: definitions.remove(0),
         files,
+        has_logical_ids,
     }
+}
+
+/// Whether a file is well-formed, and yet has nothing of a definition or of a template.
+pub fn is_unrelated(source: &Source) -> bool {
+    File::parse(source.clone()).is_ok_and(|file| {
+        file.mistakes.is_empty()
+            && !machines::has_states(&file.root)
+            && !machines::is_template(&file.root)
+    })
 }
 
 /// Gives at least one result.
@@ -75,8 +88,10 @@ fn load_chosen(
         return Loaded {
             definitions: vec![Ok(source)],
             files: Vec::new(),
+            has_logical_ids: false,
         };
     };
+    let has_logical_ids = machines::is_stack(&file.root) || machines::is_serverless(&file.root);
     let mut template = Template::new(Rc::new(file), folder, options);
     let entries = template.machines().and_then(|entries| {
         if wants_one {
@@ -93,6 +108,7 @@ fn load_chosen(
     Loaded {
         definitions,
         files: template.included.into_keys().collect(),
+        has_logical_ids,
     }
 }
 
