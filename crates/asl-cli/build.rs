@@ -34,7 +34,7 @@ const LIBRARIES: [&str; 14] = [
 type Entry = (String, Option<PathBuf>);
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let package = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
+    let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     let siblings = package.parent().ok_or("the package has no parent folder")?;
     // `cargo package` leaves this file, and makes each manifest stand without the workspace's.
     let is_packaged = package.join("Cargo.toml.orig").exists();
