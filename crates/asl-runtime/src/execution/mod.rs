@@ -258,6 +258,10 @@ impl Extras {
 }
 
 /// Random bits from the operating system.
+///
+/// # Panics
+///
+/// If that has none to give.
 pub fn unguessable() -> u128 {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).expect("the operating system gives random bytes");

@@ -144,7 +144,7 @@ impl Attempts {
             self.starts = if details["resourceType"] == "states" {
                 Some(Work::Child)
             } else {
-                resource.ends_with(".sync").then_some(Work::Job)
+                resource.contains(".sync").then_some(Work::Job)
             };
         } else if kind.ends_with("Failed") || kind.ends_with("TimedOut") {
             (self.failed, self.is_under_way) = (self.failed + 1, false);
