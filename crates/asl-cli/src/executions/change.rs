@@ -79,7 +79,7 @@ pub fn run(change: &Change, targets: &Targets) -> Result<(), Failure> {
             }
             _ => change.apply(client, execution).await,
         };
-        let outcomes = in_batches(&executions, |index, it| apply(index, it)).await;
+        let outcomes = in_batches(&executions, &apply).await;
         if format == Format::Json {
             report(&executions, &outcomes, format)?;
         } else {
