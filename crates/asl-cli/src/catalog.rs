@@ -74,7 +74,9 @@ impl Catalog {
                 continue;
             }
             let loaded = load_all(source, input::folder(&file), &catalog.options);
-            included.extend(loaded.files.iter().flat_map(fs::canonicalize));
+            let own = fs::canonicalize(&file).unwrap_or_default();
+            let others = loaded.files.iter().flat_map(fs::canonicalize);
+            included.extend(others.filter(|it| *it != own));
             files.push((file, loaded));
         }
         // Such a file is served as the template's machine, with its substitutions.

@@ -25,8 +25,8 @@ const KEPT_FOR_REDRIVES: usize = 10;
 /// What a store needs beside the catalog's workflows.
 #[derive(Default)]
 pub struct InUse {
-    /// Workflows to serve, the oldest first, each with the versions of its children that are not the
-    /// catalog's. Of several with one name, the first counts.
+    /// Workflows to serve, the oldest first, each with the versions of its children to bind in place
+    /// of the catalog's. Of several with one name, the first counts.
     pub earlier: Vec<(Rc<Workflow>, Vec<Rc<Workflow>>)>,
     /// The last definition of each workflow that no longer has a file.
     pub deleted: Vec<Rc<Workflow>>,
@@ -65,11 +65,7 @@ pub fn in_use(path: &Path, catalog: &Catalog, express: &[String]) -> Result<InUs
             continue;
         }
         match (versions.get(&pin.root), versions.get(&pin.machine)) {
-            (Some(root), Some(machine)) => {
-                let is_earlier_child =
-                    pin.machine != pin.root && !versions.is_current(&pin.machine);
-                found.push((pin.root, root, is_earlier_child.then_some(machine)));
-            }
+            (Some(root), Some(machine)) => found.push((pin, root, machine)),
             _ if running > 0 => output::warning(&format!(
                 "{running} running executions of `{}` will wait, since their definition cannot be \
                  compiled from the store; `asl executions move` or `stop` can release them",
@@ -79,13 +75,13 @@ pub fn in_use(path: &Path, catalog: &Catalog, express: &[String]) -> Result<InUs
         }
     }
     let mut earlier = Vec::new();
-    for (version, root, child) in found.iter().rev() {
+    for (pin, root, machine) in found.iter().rev() {
         // The way from the root to a child may lead through other earlier children.
-        let others = found
-            .iter()
-            .filter(|it| it.0 == *version)
-            .flat_map(|it| &it.2);
-        earlier.push((root.clone(), child.iter().chain(others).cloned().collect()));
+        let others = (found.iter())
+            .filter(|(other, ..)| other.root == pin.root && !versions.is_current(&other.machine))
+            .map(|(.., machine)| machine);
+        let children = std::iter::once(machine).chain(others).cloned();
+        earlier.push((root.clone(), children.collect()));
     }
     // A store starts the last that it is given of a name, which must not be an older one.
     let is_served = |last: &&Rc<Workflow>| found.iter().any(|it| it.1.name == last.name);

@@ -478,12 +478,15 @@ fn errors_of_functions_and_gateways_are_checked_too() {
         .iter()
         .map(|(resource, it)| (*resource, &**it))
         .collect();
-    check_tasks(&tasks, expect![[r#"
+    check_tasks(
+        &tasks,
+        expect![[r#"
         warning impossible-error «"Lambda.TooManyRequestEx» `A` cannot fail with `Lambda.TooManyRequestException` | did you mean `Lambda.TooManyRequestsException`?
         warning impossible-error «"lambda.ServiceException» `A` cannot fail with `lambda.ServiceException` | did you mean `Lambda.ServiceException`?
         ok
         warning impossible-error «"ApiGateway.5xx"» `A` cannot fail with `ApiGateway.5xx`
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -499,11 +502,14 @@ fn a_jsonata_array_takes_in_the_items_of_a_conditional_part() {
         tags("[[{'Key': 'a'}]]"),
     ];
     let tasks: Vec<_> = cases.iter().map(|it| ("ecs:runTask", &**it)).collect();
-    check_tasks(&tasks, expect![[r#"
+    check_tasks(
+        &tasks,
+        expect![[r#"
         ok
         unknown-parameter «Kye» `Tags[*]` has no parameter `Kye` | did you mean `Key`?
         mismatched-parameter «[{'Key': 'a'}]» `Tags[*]` takes an object, but gets an array | its members are `Key`, `Value`
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

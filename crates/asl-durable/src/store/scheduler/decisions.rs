@@ -4,7 +4,7 @@ use super::Scheduler;
 use crate::Error;
 use crate::engine::{Completion, Decider, Decision, DecisionBatch, Ending, Id, Record, is_offer};
 use crate::store::live::Live;
-use crate::store::tables::{Head, Key};
+use crate::store::tables::{Entry, Head, Key};
 
 impl Scheduler {
     /// Begins a run whose record is in the journal, with the present time.
@@ -149,11 +149,14 @@ impl Scheduler {
     /// it has been deleted or the new definition gives it another name.
     fn has_result_from_before_a_move(&self, parent: Key, id: &Id) -> Result<bool, Error> {
         let live = self.live.get(&parent);
-        if !live.is_some_and(|it| it.entries == 1 && it.decider.record().repair.is_some()) {
-            return Ok(false);
-        }
-        let inbox = self.tables.inbox(parent, i64::MIN)?;
-        Ok(inbox.iter().any(|entry| matches!(entry.completion(), Ok((Completion::ChildEnded(it, _), _)) if it == *id)))
+        let is_first_step_after_a_repair =
+            live.is_some_and(|it| it.entries == 1 && it.decider.record().repair.is_some());
+        let is_result = |entry: &Entry| match entry.completion() {
+            Ok((Completion::ChildEnded(child, _), _)) => child == *id,
+            _ => false,
+        };
+        Ok(is_first_step_after_a_repair
+            && self.tables.inbox(parent, i64::MIN)?.iter().any(is_result))
     }
 
     /// The execution that has the record's id, if it is running and has the same payloads.

@@ -91,7 +91,10 @@ impl Scheduler {
     pub fn unserved(&self) -> Result<Vec<Unserved>, Error> {
         let mut unserved = Vec::new();
         for (version, root, executions) in self.tables.counts_by_root(ExecutionStatus::Running)? {
-            if !self.is_served(&version, &root)? {
+            // This process takes over once another lets go, such as one of an earlier release.
+            let is_here = |pin: Pin| pin.machine == version && root_of(&pin.root) == root;
+            let is_next = self.registry.served().any(|it| is_here(it.pin()));
+            if !is_next && !self.is_served(&version, &root)? {
                 unserved.push(Unserved {
                     bound_to: Some(root).filter(|root| *root != root_of(&version)),
                     workflow: version.name,

@@ -155,6 +155,14 @@ async fn a_token_can_be_answered_between_a_move_and_the_next_run() {
     let moved = client.move_to_current("order.a", Move::new()).await;
     moved.unwrap();
     client.callbacks().succeed(&token, "yes").await.unwrap();
+
+    // A move back, with another input, would give the Task another token.
+    let back = old::order::Workflow::with_handler(clerk.clone());
+    let back = site.store().serve(&back).open().await.unwrap();
+    back.shutdown(Duration::ZERO).await;
+    let options = Move::new().input("other".into());
+    let moved = client.move_to_current("order.a", options).await;
+    assert_refused(moved, "would be lost");
     let (_store, execution) = deploy(&site, &clerk, idle).await;
     assert_eq!(execution.result().await.unwrap(), "yes");
 }

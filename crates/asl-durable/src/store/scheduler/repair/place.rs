@@ -144,7 +144,8 @@ impl Attempts {
             self.starts = if details["resourceType"] == "states" {
                 Some(Work::Child)
             } else {
-                resource.contains(".sync").then_some(Work::Job)
+                matches!(resource.rsplit_once('.'), Some((_, "sync" | "sync:2")))
+                    .then_some(Work::Job)
             };
         } else if kind.ends_with("Failed") || kind.ends_with("TimedOut") {
             (self.failed, self.is_under_way) = (self.failed + 1, false);

@@ -172,8 +172,11 @@ impl Scheduler {
         }
         let (state, attempts) = (&place.snapshot.state, &place.attempts);
         let token = place.attempt().map(|it| token(&run.record, it));
+        // After an earlier move the attempt is not known, but the inbox may hold its result.
+        let is_any = run.began.is_none();
         let ends_attempt = |entry: &Entry| match entry.completion() {
-            Ok((Completion::Answer(to, _), _)) => Some(to) == token,
+            Ok((Completion::Answer(to, _), _)) => is_any || Some(to) == token,
+            Ok((Completion::ChildEnded(..), _)) => is_any,
             _ => false,
         };
         let ends_child =
