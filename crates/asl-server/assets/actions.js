@@ -87,7 +87,7 @@ export function stop({ id, name }, done) {
 export function cancel({ id, name }, done) {
   ask({
     title: `Cancel ${name}?`,
-    text: "This raises an error in its running states. No retrier takes the error, but a catcher can, to undo its work. Otherwise it fails. This cannot be taken back.",
+    text: "This raises an error in its running states. No retrier takes the error, but a catcher can, to undo its work. Otherwise it ends as aborted. This cannot be taken back.",
     fields: [textField("Cause (optional)", "cause")],
     confirm: "Cancel the execution",
     isFinal: true,

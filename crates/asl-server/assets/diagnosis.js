@@ -29,7 +29,7 @@ export function diagnosis(subject) {
       notice(
         "yellow",
         strong("No process serves this execution. "),
-        `It will not move until one serves version ${version(fingerprint)} of ${workflow}.`,
+        `It will not move until one serves version ${version(fingerprint)} of ${workflow}. A cancel or an answer is kept until then.`,
       ),
     ending(subject),
     waits.total > 0 &&
@@ -59,7 +59,8 @@ function ending({ progress: { execution, failure, failedVisit } }) {
   if (!failure) return null;
   const { status, state } = execution;
   const verb =
-    { FAILED: "Failed", TIMED_OUT: "Timed out" }[/** @type {string} */ (status)] ?? "Stopped";
+    { FAILED: "Failed", TIMED_OUT: "Timed out" }[/** @type {string} */ (status)] ??
+    (failure.error === "Rust.Cancelled" ? "Cancelled" : "Stopped");
   const link =
     state &&
     element("a", { href: choiceLink(failedVisit ? { visit: failedVisit } : { state }) }, state);
@@ -96,7 +97,7 @@ function waitIcon({ isBackingOff }) {
  * @param {Subject} subject
  */
 export function reason(
-  { state, entered, attempt, failure, wake, token, isBackingOff },
+  { state, entered, attempt, failure, wake, token, isBackingOff, awaitsWorker },
   { progress: { now }, definition },
 ) {
   const when =
@@ -124,8 +125,9 @@ export function reason(
     ];
   if (definition.states.find((it) => it.name === state)?.type === "Wait")
     return when ? ["Its wait ends ", when, "."] : [`Waiting${age}.`];
+  const doing = token ? "Waiting for an answer to its token" : "Running";
   return [
-    token ? `Waiting for an answer to its token${age}. ` : `Running${age}. `,
+    `${awaitsWorker ? "Waiting for a worker to take it" : doing}${age}. `,
     attempt > 1 && `This is attempt ${number(attempt)}. `,
     when && "It times out ",
     when,

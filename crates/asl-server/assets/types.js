@@ -101,6 +101,7 @@
  * @property {number | null} entered
  * @property {number} attempt
  * @property {boolean} isBackingOff Whether that attempt has failed, and the next is yet to begin.
+ * @property {boolean} awaitsWorker Whether it is an activity that no worker has taken.
  * @property {Failure | null} failure
  * @property {number | null} wake
  * @property {string | null} token

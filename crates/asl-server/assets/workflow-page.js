@@ -94,11 +94,14 @@ export function workflowPage(name, { session, signal }) {
       ),
       state.comment && element("p", { class: "comment" }, state.comment),
       drawn?.fingerprint &&
-        !state.owner &&
         element(
           "p",
           {},
-          element("a", { href: here }, "Executions that are in this state, or failed in it"),
+          element(
+            "a",
+            { href: here },
+            `Executions that ${state.owner ? "failed in this state" : "are in this state, or failed in it"}`,
+          ),
         ),
       jsonBlock("Definition", state.text),
     );

@@ -27,6 +27,8 @@ pub struct History {
     entered_after: HashMap<(u64, Arc<str>), VisitId>,
     /// Visits that have just failed, and whose error no event has given yet.
     unexplained: Vec<VisitId>,
+    /// Whether a redrive or a move has yet to enter its state.
+    is_resuming: bool,
     /// One copy of each name, type and error.
     words: HashSet<Arc<str>>,
 }
@@ -52,6 +54,8 @@ pub struct Visit {
     pub failure: Option<u64>,
     /// Whether a retry or a redrive has since taken its place.
     pub is_superseded: bool,
+    /// Whether it is an activity that no worker has taken yet.
+    pub awaits_worker: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

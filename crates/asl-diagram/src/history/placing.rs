@@ -52,6 +52,7 @@ impl History {
         self.abort_all(at);
         if let ("Redriven" | "Moved", Some(&last)) = (what, self.roots.last()) {
             self.supersede(last);
+            self.is_resuming = true;
         }
     }
 
@@ -157,6 +158,9 @@ impl History {
         event: &Event,
     ) -> Option<VisitId> {
         let (at, state) = (event.moment, self.word(event.name?));
+        if std::mem::take(&mut self.is_resuming) {
+            self.go_back_to(&state);
+        }
         let (parent, previous) = match before.map(|it| (it, &self.visits[it])) {
             None => (None, None),
             Some((item, visit)) if !visit.is_state() => (Some(item), None),
@@ -213,6 +217,7 @@ impl History {
         if !visit.status.is_open() {
             return Some(id);
         }
+        visit.awaits_worker = event.type_name == "ActivityScheduled";
         if event.is_failure() {
             (visit.status, visit.failure) = (Status::Retrying, Some(at.event));
             visit.end_attempt(Status::Failed, at);

@@ -7,7 +7,7 @@ use super::{History, Status, VisitId, VisitKind};
 /// What a diagram shows of an execution.
 #[derive(Default)]
 pub struct Summary<'a> {
-    /// By name. A state that was never entered has none.
+    /// By name. A state that was never entered has none, nor one whose visits are all superseded.
     pub states: BTreeMap<&'a str, Tally>,
     /// From, to, and whether by a catcher.
     pub transitions: BTreeSet<(&'a str, &'a str, bool)>,
@@ -16,7 +16,7 @@ pub struct Summary<'a> {
 /// The visits of one state.
 #[derive(Clone, Copy)]
 pub struct Tally {
-    /// The most pressing status among them. Superseded visits count only if there is no other.
+    /// The most pressing status among them. Superseded visits do not count for it.
     pub status: Status,
     is_current: bool,
     counts: [usize; Status::ALL.len()],
@@ -50,6 +50,10 @@ impl History {
                 (summary.transitions).insert((&from.state, &visit.state, by_catcher));
             }
         }
+        summary.states.retain(|_, tally| tally.is_current);
+        let states = &summary.states;
+        (summary.transitions)
+            .retain(|(from, to, _)| states.contains_key(from) && states.contains_key(to));
         summary
     }
 }

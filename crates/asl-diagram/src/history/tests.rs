@@ -176,6 +176,38 @@ fn a_redrive_supersedes_the_failed_visit() {
 }
 
 #[test]
+fn a_redrive_from_an_earlier_state_leaves_no_error_of_the_first_route() {
+    let history = check(
+        "0 TaskStateEntered Charge
+        1 TaskScheduled
+        2 TaskFailed
+        3 TaskStateExited Charge
+        4 FailStateEntered Declined
+        5 ExecutionFailed
+        0 ExecutionRedriven
+        7 TaskStateEntered Charge
+        8 TaskScheduled
+        9 TaskSucceeded
+        10 TaskStateExited Charge",
+        "Charge caught!3, Declined failed!6, Charge succeeded",
+    );
+    let summary = history.summary(None);
+    let states: Vec<_> = (summary.states.iter())
+        .map(|(name, it)| (*name, it.status))
+        .collect();
+    assert_eq!(states, [("Charge", Status::Succeeded)]);
+    assert!(summary.transitions.is_empty());
+}
+
+#[test]
+fn an_activity_awaits_a_worker_until_it_has_started() {
+    let scheduled = "0 TaskStateEntered Resize\n1 ActivityScheduled";
+    assert!(history(1, scheduled).visits[0].awaits_worker);
+    let started = format!("{scheduled}\n2 ActivityStarted");
+    assert!(!history(1, &started).visits[0].awaits_worker);
+}
+
+#[test]
 fn a_move_cuts_short_the_state_that_it_enters_again() {
     let history = check(
         "0 WaitStateEntered Pause

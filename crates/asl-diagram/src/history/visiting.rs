@@ -25,6 +25,7 @@ impl History {
             attempts: Vec::new(),
             failure: None,
             is_superseded: false,
+            awaits_worker: false,
         });
         match parent {
             Some(parent) => self.visits[parent].children.push(id),
@@ -106,6 +107,18 @@ impl History {
         visit.is_superseded = true;
         for child in visit.children.clone() {
             self.supersede(child);
+        }
+    }
+
+    /// Notes that the execution goes back to `state`, which replaces the errors since its last visit.
+    pub(super) fn go_back_to(&mut self, state: &str) {
+        let is_it = |&&root: &&VisitId| *self.visits[root].state == *state;
+        let found = self.roots.iter().rev().find(is_it);
+        // Within the last one a redrive keeps what had finished.
+        if let Some(&first) = found.filter(|&it| Some(it) != self.roots.last()) {
+            for visit in &mut self.visits[first..] {
+                visit.is_superseded |= visit.status != Status::Succeeded;
+            }
         }
     }
 }

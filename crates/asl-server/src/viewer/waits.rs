@@ -106,6 +106,7 @@ impl Wait<'_> {
             "entered": self.active.map(|it| millis(it.entered)),
             "attempt": self.active.map_or(1, |it| it.attempt),
             "isBackingOff": visit.is_some_and(|it| it.status == Status::Retrying),
+            "awaitsWorker": visit.is_some_and(|it| it.awaits_worker),
             "failure": failure.map(|it| Failure::new(it.error.as_deref(), it.cause.as_deref(), LINE_BYTES)),
             "wake": self.active.and_then(|it| it.wake).map(millis),
             "token": self.token,
