@@ -106,8 +106,9 @@ impl Crashes {
             calls.extend(takeover.calls);
         }
         let is_alone = calls.len() == 1;
-        // One that was being polled is the likeliest, and then the one that was called last.
-        calls.sort_by_key(|call| (!call.is_polled, call.age_at_abort));
+        // The youngest goes first. Any that has its turn before the culprit is then older at the next
+        // abort, and so comes after it.
+        calls.sort_by_key(|call| call.age_at_abort);
         let mut turns = Vec::new();
         for call in calls
             .into_iter()
@@ -210,10 +211,8 @@ impl Guard {
             return TaskResult::Failed(Failure::named("Rust.Crashed", cause));
         }
         let note = |watch: Arc<Watch>| watch.note(&self.folder, self.key, &self.id, crashes);
-        match self.watch.upgrade().and_then(note) {
-            Some(noted) => noted.around(work).await,
-            None => work.await,
-        }
+        let _noted = self.watch.upgrade().and_then(note);
+        work.await
     }
 }
 

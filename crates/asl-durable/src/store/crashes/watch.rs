@@ -5,14 +5,13 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::future::poll_fn;
-use std::io::{self, Seek, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
-use crate::engine::{BoxFuture, Id};
+use crate::engine::Id;
 use crate::lock;
 use crate::store::clock::{since_epoch, system_time};
 use crate::store::tables::Key;
@@ -25,7 +24,6 @@ pub struct Call {
     pub id: Id,
     /// How many deaths it had been in before that one.
     pub crashes: u32,
-    pub is_polled: bool,
     /// How long it had run, if the process aborted.
     pub age_at_abort: Option<Duration>,
 }
@@ -34,11 +32,8 @@ pub struct Call {
 #[derive(Default)]
 pub struct Watch(Mutex<HashMap<PathBuf, signal::Registration>>);
 
-/// The record of one call, until it is dropped. The file's first byte says whether it is being polled.
-pub struct Noted {
-    path: PathBuf,
-    file: File,
-}
+/// The record of one call, until it is dropped.
+pub struct Noted(PathBuf);
 
 /// Reads a folder, and removes it.
 pub fn take_calls(folder: &Path) -> Vec<Call> {
@@ -48,7 +43,7 @@ pub fn take_calls(folder: &Path) -> Vec<Call> {
         .and_then(|it| it.modified().ok());
     let read = |file: fs::DirEntry| {
         let text = fs::read_to_string(file.path()).ok()?;
-        let [polled, key, id, crashes, called] = text.split(' ').collect::<Vec<_>>()[..] else {
+        let [key, id, crashes, called] = text.split(' ').collect::<Vec<_>>()[..] else {
             return None;
         };
         let called = system_time(called.parse().ok()?);
@@ -56,7 +51,6 @@ pub fn take_calls(folder: &Path) -> Vec<Call> {
             key: key.parse().ok()?,
             id: id.into(),
             crashes: crashes.parse().ok()?,
-            is_polled: polled == "1",
             age_at_abort: aborted.map(|time| time.duration_since(called).unwrap_or_default()),
         })
     };
@@ -78,10 +72,9 @@ impl Watch {
                 folders.insert(folder.to_owned(), signal::write_on_abort(flag)?);
             }
             let path = folder.join(SERIAL.fetch_add(1, Ordering::Relaxed).to_string());
-            let mut file = File::create(&path)?;
             let now = since_epoch(SystemTime::now());
-            file.write_all(format!("0 {key} {id} {crashes} {now}").as_bytes())?;
-            io::Result::Ok(Noted { path, file })
+            fs::write(&path, format!("{key} {id} {crashes} {now}"))?;
+            io::Result::Ok(Noted(path))
         };
         let warn = |error: &io::Error| {
             tracing::warn!(target: "asl_durable", %error, "cannot watch a handler for crashes");
@@ -98,26 +91,9 @@ impl Drop for Watch {
     }
 }
 
-impl Noted {
-    pub async fn around<T>(mut self, mut work: BoxFuture<'static, T>) -> T {
-        poll_fn(|cx| {
-            self.set_polled(b"1");
-            let poll = work.as_mut().poll(cx);
-            self.set_polled(b"0");
-            poll
-        })
-        .await
-    }
-
-    /// It only decides whose turn comes first, so an error does no harm.
-    fn set_polled(&mut self, digit: &[u8]) {
-        _ = self.file.rewind().and_then(|()| self.file.write_all(digit));
-    }
-}
-
 impl Drop for Noted {
     fn drop(&mut self) {
-        _ = fs::remove_file(&self.path);
+        _ = fs::remove_file(&self.0);
     }
 }
 
