@@ -6,6 +6,7 @@
 
 mod watch;
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
@@ -108,7 +109,7 @@ impl Crashes {
         let is_alone = calls.len() == 1;
         // The youngest goes first. Any that has its turn before the culprit is then older at the next
         // abort, and so comes after it.
-        calls.sort_by_key(|call| call.age_at_abort);
+        calls.sort_by_key(|call| Reverse(call.called));
         let mut turns = Vec::new();
         for call in calls
             .into_iter()

@@ -24,6 +24,7 @@ pub struct Call {
     pub id: Id,
     /// How many deaths it had been in before that one.
     pub crashes: u32,
+    pub called: SystemTime,
     /// How long it had run, if the process aborted.
     pub age_at_abort: Option<Duration>,
 }
@@ -51,6 +52,7 @@ pub fn take_calls(folder: &Path) -> Vec<Call> {
             key: key.parse().ok()?,
             id: id.into(),
             crashes: crashes.parse().ok()?,
+            called,
             age_at_abort: aborted.map(|time| time.duration_since(called).unwrap_or_default()),
         })
     };
