@@ -200,7 +200,9 @@ pub(super) async fn finish(site: Site, folder: &Path) -> String {
     sleep(Duration::from_hours(5)).await;
     for found in store.list(Filter::default()).await.unwrap() {
         let (id, execution) = (&found.id, store.handle_by_id(&found.id));
-        let result = found.result.unwrap_or_else(|| panic!("{id} is running"));
+        let Some(result) = found.result else {
+            panic!("it is running: {:?}", execution.describe().await);
+        };
         writeln!(report, "{id:?} {} {}", found.status, result.encode()).unwrap();
         if found.status != ExecutionStatus::Succeeded {
             execution.redrive().await.unwrap();
