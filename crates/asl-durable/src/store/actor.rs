@@ -65,20 +65,27 @@ impl Running {
 /// A channel in which a tick arrives now and then.
 pub(super) fn channel() -> Result<(mpsc::Sender<Message>, mpsc::Receiver<Message>), Error> {
     let (sender, receiver) = mpsc::channel(BATCH);
-    let ticks = sender.downgrade();
+    let (tick, mut ticks) = mpsc::channel(1);
     // A thread, since on a paused clock a tokio interval would fire for every 100 ms of a long Wait.
     let ticker = std::thread::Builder::new()
         .name("asl-durable-tick".into())
         .spawn(move || {
-            loop {
+            while !tick.is_closed() {
                 std::thread::sleep(TICK);
-                match ticks.upgrade() {
-                    Some(sender) if !sender.is_closed() => _ = sender.try_send(Message::Tick),
-                    _ => break,
-                }
+                _ = tick.try_send(Message::Tick);
             }
         });
     ticker.map_err(Error::engine)?;
+    // The thread must not wake the actor itself. While it was halfway through that, nothing else
+    // could, and a paused clock would take the runtime for idle and skip ahead.
+    let actor = sender.downgrade();
+    tokio::spawn(async move {
+        while let Some(tick) = ticks.recv().await
+            && let Some(actor) = actor.upgrade().filter(|it| !it.is_closed())
+        {
+            _ = actor.try_send(tick);
+        }
+    });
     Ok((sender, receiver))
 }
 
