@@ -14,7 +14,7 @@ use crate::{Error, ExecutionStatus};
 pub struct DefinitionRow {
     pub version: Version,
     pub first_seen: i64,
-    /// The workflow that last served it. See [`root_of`](super::root_of).
+    /// The workflow that last served it. See [`root_of`].
     pub root: Option<String>,
     /// The stored form of the policy for new executions, if it is its workflow's current definition.
     pub policy: Option<String>,
