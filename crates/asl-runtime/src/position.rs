@@ -17,6 +17,15 @@ pub struct Position {
 }
 
 impl Position {
+    /// That of an attempt of the `step`th top-level state to be entered.
+    pub fn top_level(step: u64, attempt: u32) -> Self {
+        Self {
+            step,
+            attempt,
+            ..Self::default()
+        }
+    }
+
     /// The text of this position without its attempts.
     pub fn visit(&self) -> String {
         let mut text = self.parent.as_ref().map_or_else(String::new, |parent| {

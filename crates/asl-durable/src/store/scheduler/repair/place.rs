@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use asl_runtime::__private::engine::{Checkpoint, ValueInternals, details_key};
+use asl_runtime::__private::engine::{Checkpoint, Position, ValueInternals, details_key};
 use asl_runtime::Value;
 use asl_runtime::value::Object;
 
@@ -114,14 +114,9 @@ impl Place {
     }
 
     /// The position of the attempt that is under way, if one is.
-    pub fn attempt(&self) -> Option<String> {
-        let step = self.snapshot.step + 1;
-        self.attempts
-            .is_under_way
-            .then(|| match self.attempts.failed {
-                0 => step.to_string(),
-                retries => format!("{step}r{retries}"),
-            })
+    pub fn attempt(&self) -> Option<Position> {
+        let position = Position::top_level(self.snapshot.step + 1, self.attempts.failed);
+        self.attempts.is_under_way.then_some(position)
     }
 
     fn leave(&mut self, details: &Value) {
