@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use asl_codegen::__private::{
-    Machine, Options, Refusal, Source, definition_files, is_unrelated, load, load_all, stem,
+    FileKind, Machine, Options, Refusal, Source, definition_files, load, load_all, stem,
 };
 
 use crate::failure::Failure;
@@ -65,15 +65,14 @@ impl Catalog {
         };
         let (mut files, mut included) = (Vec::new(), HashSet::new());
         for file in input::files_at(path)? {
-            let source = input::read(&file)?;
-            if file != path && is_unrelated(&source) {
+            let loaded = load_all(input::read(&file)?, input::folder(&file), &catalog.options);
+            if file != path && loaded.kind == FileKind::Unrelated {
                 output::note(&format!(
                     "`{}` is no definition, and is left out.",
                     file.display()
                 ));
                 continue;
             }
-            let loaded = load_all(source, input::folder(&file), &catalog.options);
             let own = fs::canonicalize(&file).unwrap_or_default();
             let others = loaded.files.iter().flat_map(fs::canonicalize);
             included.extend(others.filter(|it| *it != own));
@@ -88,7 +87,7 @@ impl Catalog {
         for (file, loaded) in files {
             for source in loaded.definitions {
                 let added = source.map_err(input::refused).and_then(|source| {
-                    let machine = source.machine().filter(|_| loaded.has_logical_ids);
+                    let machine = source.machine().filter(|_| loaded.kind == FileKind::Stack);
                     let name = machine.map_or_else(|| stem(&file), str::to_owned);
                     catalog.add(name, &file, source)
                 });

@@ -56,7 +56,7 @@ pub mod __private {
     pub use crate::build::{declared_in, definition_files, module_name, read_earlier, stem};
     pub use crate::check::{Checked, check, check_module, machine_for_display};
     pub use crate::declare::*;
-    pub use crate::deployment::{Loaded, Refusal, is_unrelated, load, load_all};
+    pub use crate::deployment::{FileKind, Loaded, Refusal, load, load_all};
     pub use crate::diagnostic::{Code, Diagnostic, Level, Severity};
     pub use crate::generate::{Generated, format_rust, generate};
     pub use crate::interface::*;

@@ -29,8 +29,31 @@ pub struct Loaded<T> {
     pub definitions: T,
     /// The other files that it depends on, whether or not they could be read.
     pub files: Vec<PathBuf>,
-    /// Whether it is a kind of file that can hold several machines, each under a name.
-    pub has_logical_ids: bool,
+    pub kind: FileKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    /// One that holds a single definition, or may be meant to.
+    Definition,
+    /// One that can hold several machines, each under its logical id.
+    Stack,
+    /// One that is well-formed, and yet has nothing of a definition or of a template.
+    Unrelated,
+}
+
+impl FileKind {
+    fn of(file: &File) -> Self {
+        let root = &file.root;
+        let is_template = machines::is_template(root);
+        if is_template && (machines::is_stack(root) || machines::is_serverless(root)) {
+            Self::Stack
+        } else if is_template || machines::has_states(root) || !file.mistakes.is_empty() {
+            Self::Definition
+        } else {
+            Self::Unrelated
+        }
+    }
 }
 
 /// Why a file gave no definition.
@@ -56,22 +79,13 @@ pub fn load(file: Source, folder: &Path, options: &Options) -> Loaded<Result<Sou
     let Loaded {
         mut definitions,
         files,
-        has_logical_ids,
+        kind,
     } = load_chosen(file, folder, options, true);
     Loaded {
         definitions: definitions.remove(0),
         files,
-        has_logical_ids,
+        kind,
     }
-}
-
-/// Whether a file is well-formed, and yet has nothing of a definition or of a template.
-pub fn is_unrelated(source: &Source) -> bool {
-    File::parse(source.clone()).is_ok_and(|file| {
-        file.mistakes.is_empty()
-            && !machines::has_states(&file.root)
-            && !machines::is_template(&file.root)
-    })
 }
 
 /// Gives at least one result.
@@ -84,14 +98,14 @@ fn load_chosen(
     // What cannot be parsed may be a definition that needs its substitutions first, so it is left
     // to the checker.
     let parsed = File::parse(source.clone()).ok();
+    let kind = parsed.as_ref().map_or(FileKind::Definition, FileKind::of);
     let Some(file) = parsed.filter(|file| machines::is_template(&file.root)) else {
         return Loaded {
             definitions: vec![Ok(source)],
             files: Vec::new(),
-            has_logical_ids: false,
+            kind,
         };
     };
-    let has_logical_ids = machines::is_stack(&file.root) || machines::is_serverless(&file.root);
     let mut template = Template::new(Rc::new(file), folder, options);
     let entries = template.machines().and_then(|entries| {
         if wants_one {
@@ -108,7 +122,7 @@ fn load_chosen(
     Loaded {
         definitions,
         files: template.included.into_keys().collect(),
-        has_logical_ids,
+        kind,
     }
 }
 
