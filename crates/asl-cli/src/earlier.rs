@@ -99,10 +99,7 @@ fn last_of_deleted(catalog: &Catalog, stored: &[StoredDefinition]) -> Vec<Versio
     let workflows = stored.chunk_by(|one, other| one.workflow == other.workflow);
     let last = workflows.map(|all| all.iter().find(|it| it.is_current).unwrap_or(&all[0]));
     last.filter(|it| catalog.named(&it.workflow).is_none())
-        .map(|it| Version {
-            name: it.workflow.clone(),
-            fingerprint: it.fingerprint.clone(),
-        })
+        .map(|it| version(&it.workflow, it.fingerprint.clone()))
         .collect()
 }
 
@@ -123,6 +120,13 @@ async fn unfinished_pins(client: &Client) -> Result<HashMap<Pin, u64>, Failure> 
     Ok(pins)
 }
 
+fn version(name: &str, fingerprint: String) -> Version {
+    Version {
+        name: name.to_owned(),
+        fingerprint,
+    }
+}
+
 /// Finds each definition in the catalog, or else in the store.
 struct Versions<'a> {
     options: &'a Options,
@@ -132,10 +136,6 @@ struct Versions<'a> {
 
 impl<'a> Versions<'a> {
     fn new(catalog: &'a Catalog, stored: Vec<StoredDefinition>) -> Self {
-        let version = |name: &str, fingerprint| Version {
-            name: name.to_owned(),
-            fingerprint,
-        };
         let current = catalog.workflows().iter();
         let current = current.map(|it| (version(&it.name, it.machine.fingerprint()), it.clone()));
         let stored = stored.into_iter();
