@@ -24,7 +24,7 @@ pub fn task(resource: &str, fields: &str) -> String {
     clippy::needless_pass_by_value,
     reason = "callers write `expect!` in place"
 )]
-fn check_tasks(tasks: &[(&str, &str)], expected: Expect) {
+pub fn check_tasks(tasks: &[(&str, &str)], expected: Expect) {
     let options = built_in(&["all", "lambda"]);
     let summaries = (tasks.iter()).map(|it| summary(&source(&task(it.0, it.1)), &options));
     expected.assert_eq(&summaries.collect::<String>());
@@ -402,94 +402,6 @@ States:
 }
 
 #[test]
-fn error_names_are_those_that_the_call_can_raise() {
-    let cases = [
-        (
-            "aws-sdk:dynamodb:putItem",
-            "DynamoDB.ConditionalCheckFailedException",
-        ),
-        (
-            "dynamodb:putItem",
-            "DynamoDb.ConditionalCheckFailedException",
-        ),
-        ("dynamodb:putItem", "ConditionalCheckFailedException"),
-        ("dynamodb:putItem", "DynamoDB.ValidationException"),
-        ("dynamodb:putItem", "Lambda.ServiceException"),
-        ("aws-sdk:s3:getObject", "S3.NoSuchKey"),
-        ("sqs:sendMessage.waitForTaskToken", "Sqs.SdkClientException"),
-        ("sqs:sendMessage.waitForTaskToken", "Rejected"),
-        (
-            "dynamodb:putItem",
-            "DynamoDB.ConditionalCheckFailedException",
-        ),
-        ("aws-sdk:s3:getObject", "S3.S3Exception"),
-        ("events:putEvents", "EventBridge.FailedEntry"),
-        ("lambda:invoke", "Declined"),
-    ]
-    .map(|(resource, name)| {
-        (
-            resource,
-            format!(r#""Retry": [{{"ErrorEquals": ["{name}"]}}]"#),
-        )
-    });
-    let tasks: Vec<_> = cases
-        .iter()
-        .map(|(resource, it)| (*resource, &**it))
-        .collect();
-    check_tasks(
-        &tasks,
-        expect![[r#"
-        impossible-error «"DynamoDB.ConditionalChe» `A` cannot fail with `DynamoDB.ConditionalCheckFailedException` | did you mean `DynamoDb.ConditionalCheckFailedException`?
-        impossible-error «"DynamoDb.ConditionalChe» `A` cannot fail with `DynamoDb.ConditionalCheckFailedException` | did you mean `DynamoDB.ConditionalCheckFailedException`?
-        impossible-error «"ConditionalCheckFailedE» `A` cannot fail with `ConditionalCheckFailedException` | did you mean `DynamoDB.ConditionalCheckFailedException`?
-        impossible-error «"DynamoDB.ValidationExce» `A` cannot fail with `DynamoDB.ValidationException` | an error that the service's model does not list is named `DynamoDB.AmazonDynamoDBException`
-        warning impossible-error «"Lambda.ServiceException» `A` cannot fail with `Lambda.ServiceException` | its errors start with `DynamoDB.`
-        impossible-error «"S3.NoSuchKey"» `A` cannot fail with `S3.NoSuchKey` | did you mean `S3.NoSuchKeyException`?
-        impossible-error «"Sqs.SdkClientException"» `A` cannot fail with `Sqs.SdkClientException` | did you mean `SQS.SdkClientException`?
-        ok
-        ok
-        ok
-        ok
-        ok
-    "#]],
-    );
-}
-
-#[test]
-fn errors_of_functions_and_gateways_are_checked_too() {
-    let cases = [
-        (
-            "lambda:invoke",
-            r#""Lambda.TooManyRequestException", "lambda.ServiceException""#,
-        ),
-        (
-            "lambda:invoke",
-            r#""Lambda.Unknown", "Lambda.AWSLambdaException", "OutOfStock""#,
-        ),
-        ("apigateway:invoke", r#""ApiGateway.429", "ApiGateway.5xx""#),
-    ]
-    .map(|(resource, names)| {
-        (
-            resource,
-            format!(r#""Retry": [{{"ErrorEquals": [{names}]}}]"#),
-        )
-    });
-    let tasks: Vec<_> = cases
-        .iter()
-        .map(|(resource, it)| (*resource, &**it))
-        .collect();
-    check_tasks(
-        &tasks,
-        expect![[r#"
-        warning impossible-error «"Lambda.TooManyRequestEx» `A` cannot fail with `Lambda.TooManyRequestException` | did you mean `Lambda.TooManyRequestsException`?
-        warning impossible-error «"lambda.ServiceException» `A` cannot fail with `lambda.ServiceException` | did you mean `Lambda.ServiceException`?
-        ok
-        warning impossible-error «"ApiGateway.5xx"» `A` cannot fail with `ApiGateway.5xx`
-    "#]],
-    );
-}
-
-#[test]
 fn a_jsonata_array_takes_in_the_items_of_a_conditional_part() {
     let tags = |tags| {
         format!(
@@ -508,30 +420,6 @@ fn a_jsonata_array_takes_in_the_items_of_a_conditional_part() {
         ok
         unknown-parameter «Kye» `Tags[*]` has no parameter `Kye` | did you mean `Key`?
         mismatched-parameter «[{'Key': 'a'}]» `Tags[*]` takes an object, but gets an array | its members are `Key`, `Value`
-    "#]],
-    );
-}
-
-#[test]
-fn a_parallel_can_fail_as_its_branches_can() {
-    let text = "
-StartAt: Both
-States:
-  Both:
-    Type: Parallel
-    Retry: [{ErrorEquals: [Gone, SNS.NotFoundException, Sns.NotFoundException, Went]}]
-    Branches:
-      - StartAt: Tell
-        States: {Tell: {Type: Task, Resource: 'arn:aws:states:::sns:publish', End: true}}
-      - StartAt: Quit
-        States: {Quit: {Type: Fail, Error: Gone}}
-    End: true";
-    check_with(
-        text,
-        &built_in(&["all"]),
-        expect![[r#"
-        impossible-error «Sns.NotFoundException» `Both` cannot fail with `Sns.NotFoundException` | did you mean `SNS.NotFoundException`?
-        warning impossible-error «Went» `Both` cannot fail with `Went` | its errors start with `SNS.`
     "#]],
     );
 }

@@ -14,6 +14,7 @@ mod files;
 mod fingerprints;
 mod flow;
 #[cfg(feature = "aws")]
+mod integration_errors;
 mod integrations;
 mod limits;
 mod mutations;
